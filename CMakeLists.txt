@@ -52,6 +52,10 @@ function(ssdtlm_layer name)
   list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/(tests/|main\\.cpp$)")
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PUBLIC ssdtlm_options)
+  # Fit for a shared library, in which calls are still inlined and made directly.
+  set_target_properties(${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition)
   ssdtlm_join_sources(${name})
 endfunction()
 
