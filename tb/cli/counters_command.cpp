@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "tb/cli/settings_options.hpp"
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -23,7 +23,7 @@ std::string without_numbers(const std::string& name) {
 }
 
 ExitStatus list_counters(const Arguments& arguments) {
-  const Drive drive("drive", settings_from(arguments));
+  const DriveModel drive("drive", settings_from(arguments));
   std::map<std::string, std::string_view> descriptions;
   std::size_t width = 0;
   for (const Statistics::Figure& figure : drive.statistics().figures()) {

@@ -16,7 +16,7 @@ const FlagSetting check_data{
 
 }  // namespace
 
-Host::Host(const sc_core::sc_module_name& name, const Settings& settings, Drive& drive)
+Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive)
     : sc_module(name), timeline_(drive.timeline()), drive_depth_(drive.queue_depth()) {
   socket_.register_nb_transport_bw(this, &Host::respond);
   socket_.bind(drive.host);

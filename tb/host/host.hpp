@@ -8,7 +8,7 @@
 
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 #include "tb/host/scoreboard.hpp"
 #include "tb/workload/workload.hpp"
 
@@ -35,7 +35,7 @@ struct WarmUp {
 /// memory. Their latency still counts from their arrival.
 class Host : public sc_core::sc_module {
  public:
-  Host(const sc_core::sc_module_name& name, const Settings& settings, Drive& drive);
+  Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive);
 
   /// Begins the workload, with requests numbered from zero. The last one must have ended.
   void play(RequestSource& workload, std::vector<CompletionListener*> listeners);

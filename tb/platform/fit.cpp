@@ -71,7 +71,7 @@ Settings fit_drive(Settings settings) {
   return settings;
 }
 
-void warn_of_loose_fit(const Settings& settings, Drive& drive) {
+void warn_of_loose_fit(const Settings& settings, DriveModel& drive) {
   if (settings.get(geometry_fit) == "none" ||
       drive.geometry().blocks_per_plane != blocks_for_spare(settings)) {
     return;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 #include "tb/workload/workload.hpp"
 
 namespace ssdtlm {
@@ -13,6 +13,6 @@ DriveShape shape_of_drive(const Geometry& geometry, std::uint64_t capacity);
 Settings fit_drive(Settings settings);
 
 /// Warns if the spare that its planes need, and not the trace, has decided a fitted drive's size.
-void warn_of_loose_fit(const Settings& settings, Drive& drive);
+void warn_of_loose_fit(const Settings& settings, DriveModel& drive);
 
 }  // namespace ssdtlm

@@ -191,7 +191,8 @@ std::uint64_t share_of_pages(double share, std::uint64_t pages) {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
 }
 
-std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings, const Drive& drive,
+std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings,
+                                                      const DriveModel& drive,
                                                       std::uint64_t pages) {
   const Geometry& geometry = drive.geometry();
   const auto steady = [&geometry, &programs = drive.statistics().count("flash.programs.total"),
@@ -205,7 +206,7 @@ std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings, 
                                       [](std::uint64_t) { return true; }, steady});
 }
 
-Phases plan_ageing(const Settings& settings, const Drive& drive, Workload& workload) {
+Phases plan_ageing(const Settings& settings, const DriveModel& drive, Workload& workload) {
   const Geometry& geometry = drive.geometry();
   const std::uint64_t exported = drive.capacity() / geometry.page_size;
   const std::uint64_t used = share_of_pages(settings.get(precondition_used), geometry.pages());
@@ -236,7 +237,7 @@ Phases plan_ageing(const Settings& settings, const Drive& drive, Workload& workl
 
 }  // namespace
 
-Phases plan_preconditioning(const Settings& settings, const Drive& drive, Workload& workload) {
+Phases plan_preconditioning(const Settings& settings, const DriveModel& drive, Workload& workload) {
   const std::string mode = settings.get(precondition_mode);
   if (mode == "aged") return plan_ageing(settings, drive, workload);
   const std::uint64_t pages = drive.capacity() / drive.geometry().page_size;

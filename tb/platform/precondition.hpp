@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hw/base/settings.hpp"
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 #include "tb/workload/workload.hpp"
 
 namespace ssdtlm {
@@ -12,7 +12,7 @@ namespace ssdtlm {
 /// The writes that bring a new drive into the state that `precondition.mode` asks for, in phases
 /// that are played one after another. It may read the workload through, and rewinds it.
 std::vector<std::unique_ptr<RequestSource>> plan_preconditioning(const Settings& settings,
-                                                                 const Drive& drive,
+                                                                 const DriveModel& drive,
                                                                  Workload& workload);
 
 }  // namespace ssdtlm

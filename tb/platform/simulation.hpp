@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 #include "tb/host/host.hpp"
 #include "tb/platform/load.hpp"
 #include "tb/results/request_statistics.hpp"
@@ -29,8 +29,8 @@ class Simulation {
   void run();
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  Drive& drive() { return drive_; }
-  [[nodiscard]] const Drive& drive() const { return drive_; }
+  DriveModel& drive() { return drive_; }
+  [[nodiscard]] const DriveModel& drive() const { return drive_; }
   [[nodiscard]] const Host& host() const { return host_; }
   [[nodiscard]] const Load& workload() const { return workload_; }
   [[nodiscard]] const RequestStatistics& requests() const { return requests_; }
@@ -63,7 +63,7 @@ class Simulation {
   void run_to_rest(const Progress& progress);
 
   Settings settings_;
-  Drive drive_;
+  DriveModel drive_;
   std::shared_ptr<OnfiMonitor> monitor_;
   Host host_;
   Load workload_;

@@ -17,7 +17,7 @@ constexpr int results_format_version = 1;
 
 Json quotient(double part, double whole) { return whole == 0 ? Json() : Json(part / whole); }
 
-Json drive_json(const Drive& drive) {
+Json drive_json(const DriveModel& drive) {
   const Geometry& geometry = drive.geometry();
   return {{"capacity_bytes", drive.capacity()},
           {"raw_bytes", geometry.pages() * geometry.page_size},

@@ -6,13 +6,13 @@
 #include <gtest/gtest.h>
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 
 namespace ssdtlm::test {
 namespace {
 
 struct PlainInitiator : sc_core::sc_module {
-  PlainInitiator(const sc_core::sc_module_name& name, Drive& drive) : sc_module(name) {
+  PlainInitiator(const sc_core::sc_module_name& name, DriveModel& drive) : sc_module(name) {
     socket.register_nb_transport_bw(this, &PlainInitiator::backward);
     socket.bind(drive.host);
   }
@@ -50,7 +50,7 @@ Settings queue_of_one() {
 }
 
 TEST(HostPort, StoresPlainBytesAndKeepsBothExclusionRules) {
-  Drive drive("drive", queue_of_one());
+  DriveModel drive("drive", queue_of_one());
   PlainInitiator initiator("initiator", drive);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
 
@@ -72,7 +72,7 @@ TEST(HostPort, StoresPlainBytesAndKeepsBothExclusionRules) {
 }
 
 TEST(HostPort, GivesTheStandardErrorResponses) {
-  Drive drive("drive", {});
+  DriveModel drive("drive", {});
   PlainInitiator initiator("initiator", drive);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
   const auto response = [&](Access&& access, auto spoil) {

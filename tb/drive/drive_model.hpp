@@ -10,12 +10,12 @@
 namespace ssdtlm {
 
 /// A whole SSD, hardware and firmware, behind one base-protocol target socket. It owns its
-/// settings, statistics and pools.
-class Drive : public sc_core::sc_module {
+/// settings, statistics and pools. The testbench steers and watches it from the inside.
+class DriveModel : public sc_core::sc_module {
  public:
   /// Throws an InputError for settings that cannot work.
-  Drive(const sc_core::sc_module_name& name, Settings settings);
-  ~Drive() override;
+  DriveModel(const sc_core::sc_module_name& name, Settings settings);
+  ~DriveModel() override;
 
   tlm::tlm_target_socket<> host{"host"};
 

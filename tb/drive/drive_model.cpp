@@ -1,4 +1,4 @@
-#include "tb/drive/drive.hpp"
+#include "tb/drive/drive_model.hpp"
 
 #include <deque>
 #include <utility>
@@ -38,7 +38,7 @@ struct Channel : sc_core::sc_module {
 
 }  // namespace
 
-struct Drive::Parts {
+struct DriveModel::Parts {
   explicit Parts(HardwareContext& context)
       : hal("hal", context.timeline),
         firmware(context, hal),
@@ -73,7 +73,7 @@ struct Drive::Parts {
   std::vector<std::unique_ptr<sc_core::sc_module>> channels;
 };
 
-Drive::Drive(const sc_core::sc_module_name& name, Settings settings)
+DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
     : sc_module(name),
       settings_(with_scheme_defaults(std::move(settings))),
       geometry_(settings_),
@@ -83,35 +83,35 @@ Drive::Drive(const sc_core::sc_module_name& name, Settings settings)
   declare_energy(context_);
 }
 
-Drive::~Drive() = default;
+DriveModel::~DriveModel() = default;
 
-std::uint64_t Drive::capacity() const {
+std::uint64_t DriveModel::capacity() const {
   return std::uint64_t{parts_->firmware.exported_units()} * geometry_.slot_size;
 }
 
-std::uint32_t Drive::queue_depth() const { return parts_->host_interface.queue_depth(); }
+std::uint32_t DriveModel::queue_depth() const { return parts_->host_interface.queue_depth(); }
 
-void Drive::create_queues(const std::vector<std::uint32_t>& weights) {
+void DriveModel::create_queues(const std::vector<std::uint32_t>& weights) {
   parts_->host_interface.create_queues(weights);
 }
 
-void Drive::begin_preconditioning() {
+void DriveModel::begin_preconditioning() {
   context_.untimed = true;
   parts_->firmware.begin_preconditioning();
 }
 
-void Drive::end_preconditioning() {
+void DriveModel::end_preconditioning() {
   context_.untimed = false;
   statistics_.reset();
   random_.restart();
   parts_->firmware.end_preconditioning();
 }
 
-void Drive::drain() { parts_->firmware.drain(); }
+void DriveModel::drain() { parts_->firmware.drain(); }
 
-void Drive::go_cold() { parts_->firmware.go_cold(); }
+void DriveModel::go_cold() { parts_->firmware.go_cold(); }
 
-std::vector<std::string> Drive::describe_waiting() const {
+std::vector<std::string> DriveModel::describe_waiting() const {
   std::vector<std::string> lines;
   parts_->hal.describe_waiting(lines);
   parts_->host_interface.describe_outstanding(lines);
