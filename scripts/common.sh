@@ -47,6 +47,34 @@ fail_for_lack_of() {
   exit 1
 }
 
+# python_requirements [EXTRA]...: the dependencies of pyproject.toml, and those of its extras.
+python_requirements() {
+  .venv/bin/python - "$@" <<'PYTHON'
+import sys
+try:
+    import tomllib
+except ImportError:  # Python 3.10
+    from pip._vendor import tomli as tomllib
+with open("pyproject.toml", "rb") as file:
+    project = tomllib.load(file)["project"]
+extras = [project["optional-dependencies"][name] for name in sys.argv[1:]]
+print(*sum(extras, project["dependencies"]), sep="\n")
+PYTHON
+}
+
+# set_up_python [EXTRA]...: .venv, with the requirements and with scripts/ssdtlm importable in place.
+set_up_python() {
+  install_packages python
+  announce "Setting up Python in .venv"
+  .venv/bin/python -m pip --version &>/dev/null || python3 -m venv --clear .venv ||
+    fail_for_lack_of python
+  python_requirements "$@" >.venv/requirements.txt
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check -r .venv/requirements.txt
+  local packages
+  packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+  echo "$PWD/scripts" >"$packages/ssdtlm.pth"
+}
+
 # configure PRESET
 configure() {
   local jobs=(build)

@@ -1,0 +1,1 @@
+"""Reports, sweeps and reproductions with the ssdtlm simulator."""

@@ -1,0 +1,6 @@
+"""One self-contained HTML file of text, tables and Plotly charts."""
+
+from ssdtlm.page.figure import COLOURS, Figure
+from ssdtlm.page.page import Page
+
+__all__ = ["COLOURS", "Figure", "Page"]
