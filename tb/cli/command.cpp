@@ -69,6 +69,7 @@ std::vector<po::option> parse_words(const Command& command, const std::vector<st
 }
 
 ExitStatus run_command(const Command& command, const std::vector<std::string>& words) {
+  if (command.run_unparsed) return command.run_unparsed(words);
   const std::string see_help = fmt::format("; see 'ssdtlm {} --help'", command.name);
   Arguments::Values values;
   std::size_t operands = 0;

@@ -55,6 +55,8 @@ struct Command {
   std::vector<Option> options;
   std::vector<std::string> examples;
   std::function<ExitStatus(const Arguments&)> run;
+  /// In place of the four above, for a command that parses its own words and gives its own help.
+  std::function<ExitStatus(const std::vector<std::string>&)> run_unparsed;
 };
 
 /// Runs the command that `words` name, and turns any error into a message and an exit status.
