@@ -19,6 +19,7 @@ class Signals {
     std::string path;                          ///< Dotted: "firmware.buffer.bytes".
     std::span<const std::string_view> states;  ///< The names of its values, if they have any.
     std::uint64_t initial = 0;
+    unsigned bits = 32;  ///< Of a number, up to 63. Higher bits of its values are lost.
   };
 
   class Listener {
@@ -57,6 +58,10 @@ class Signals {
   Signal declare(Declaration declaration) {
     declarations_.push_back(std::move(declaration));
     return {*this, declarations_.size() - 1};
+  }
+  /// One that is 0 or 1.
+  Signal declare_flag(std::string path, bool initial = false) {
+    return declare({.path = std::move(path), .initial = initial ? 1U : 0U, .bits = 1});
   }
 
   [[nodiscard]] const std::vector<Declaration>& declarations() const { return declarations_; }

@@ -76,6 +76,13 @@ void AtomicFile::commit() {
   temporary_.clear();
 }
 
+bool AtomicFile::seekable() const { return lseek(descriptor_, 0, SEEK_CUR) >= 0; }
+
+void AtomicFile::replace_start(std::string_view text) {
+  flush();
+  if (pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text)) fail();
+}
+
 void AtomicFile::flush() {
   for (std::string_view rest = buffer_; !rest.empty();) {
     const ssize_t written = ::write(descriptor_, rest.data(), rest.size());

@@ -22,6 +22,11 @@ class AtomicFile {
   void write(std::string_view text);
   void commit();
 
+  /// Whether `replace_start` works. On a pipe it does not.
+  [[nodiscard]] bool seekable() const;
+  /// Writes over the first bytes, for a header that is known only at the end.
+  void replace_start(std::string_view text);
+
  private:
   int open_target();
   int open_temporary();
