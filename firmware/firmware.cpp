@@ -34,11 +34,11 @@ Firmware::Firmware(const Environment& environment, Hal& hal)
     : context_(environment, hal), ftl_(make_scheme(context_)), dispatcher_(context_, *ftl_) {}
 
 void Firmware::drain() {
-  context_.hal.start({"drain"}, [this](Task& task) { ftl_->flush(task); });
+  context_.hal.start({Party::host_write, "drain"}, [this](Task& task) { ftl_->flush(task); });
 }
 
 void Firmware::go_cold() {
-  context_.hal.start({"going cold"}, [this](Task& task) {
+  context_.hal.start({Party::host_write, "going cold"}, [this](Task& task) {
     ftl_->flush(task);
     ftl_->go_cold(task);
   });

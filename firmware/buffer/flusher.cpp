@@ -25,7 +25,7 @@ const CountSetting write_depth{
      .initial = "auto",
      .min = "1",
      .max = "8192",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "Pages that are written out at once. `auto` is four a plane, up to 2048."}};
 const auto write_out_cycles =
     cycle_setting("buffer_write_out", "60", "Taking one mapping unit out of the buffer.");
@@ -166,7 +166,8 @@ void Flusher::kick() {
   if (thread_starting_ || threads_.value() == most_threads_ || !has_work()) return;
   thread_starting_ = true;
   threads_.up();
-  hal_.start({"writing out the buffer", threads_.value()}, [this](Task& task) { work(task); });
+  hal_.start({Party::host_write, "writing out the buffer", threads_.value()},
+             [this](Task& task) { work(task); });
 }
 
 void Flusher::work(Task& task) {

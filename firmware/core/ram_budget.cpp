@@ -14,7 +14,7 @@ const SizeSetting ram_setting{
      .initial = "unlimited",
      .min = "1B",
      .max = "1TiB",
-     .zero_word = "unlimited",
+     .word = "unlimited",
      .description = "One RAM budget for any scheme. A scheme whose tables and `buffer.size` exceed "
                     "it is refused, a "
                     "map cache grows into it, and the whole pages that remain are added to the "

@@ -27,7 +27,10 @@ RangeLocks::Hold::~Hold() {
   if (!blocks_others_) return;
   for (const Range& other : ranges) {
     if (!range.conflicts_with(other) || other.hold->order_ < order_) continue;
-    if (--other.hold->blockers_ == 0) other.hold->task_.wake();
+    if (--other.hold->blockers_ != 0) continue;
+    other.hold->account_ = {Stage::lock_wait,
+                            range.exclusive ? Party::host_write : Party::host_read};
+    other.hold->task_.wake();
   }
 }
 

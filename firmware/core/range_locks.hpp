@@ -20,7 +20,7 @@ class RangeLocks {
     ~Hold();
 
     void wait() {
-      task_.wait_until(Stage::lock_wait, "an earlier command on the same addresses",
+      task_.wait_until(account_, "an earlier command on the same addresses",
                        [this] { return blockers_ == 0; });
     }
 
@@ -31,6 +31,7 @@ class RangeLocks {
     std::uint64_t order_;
     std::uint32_t blockers_ = 0;
     bool blocks_others_ = false;
+    Account account_{Stage::lock_wait, Party::host_write};  ///< The last blocker to leave sets it.
   };
 
  private:

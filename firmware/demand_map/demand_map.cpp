@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "firmware/core/costs.hpp"
+#include "firmware/hal/single_stage.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -23,27 +24,6 @@ const NumberSetting unloaded_share{
 
 /// Going cold evicts in steps of this size, so that the outgoing entries stay few.
 constexpr std::uint64_t cooling_step = 4096;
-
-/// While it lasts, all of a thread's time is Stage::map_miss, its flash operations included.
-class MissTime {
- public:
-  explicit MissTime(Task& task) : task_(task), ledger_(task.ledger()) {
-    task.settle();
-    inner_.start(ledger_.clock());
-    task.serve(task.request(), inner_);
-  }
-  MissTime(const MissTime&) = delete;
-  MissTime& operator=(const MissTime&) = delete;
-  ~MissTime() {
-    ledger_.charge_until(Stage::map_miss, inner_.clock());
-    task_.serve(task_.request(), ledger_);
-  }
-
- private:
-  Task& task_;
-  Ledger& ledger_;
-  Ledger inner_;
-};
 
 MapShape shape_of(const FirmwareContext& context, std::uint32_t extra) {
   const std::uint32_t per_page = context.geometry.page_size / map_entry_bytes;
@@ -98,7 +78,7 @@ void DemandMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose
   }
   const bool loads = !overwrite || scheduler_->loads_for_overwrite();
   if (loads && !misses.empty()) {
-    const MissTime time(task);
+    const SingleStage time(task, Stage::map_miss);
     scheduler_->fetch(task, misses.all());
   }
   bool all_hit = true;
@@ -141,7 +121,7 @@ void DemandMap::commit(Task& task) {
     late_loads_ += to_load.size();
     Scratch<Miss> misses;
     for (Mapping& mapping : to_load) misses.push_back({&mapping, Miss::Need::old_slot});
-    const MissTime time(task);
+    const SingleStage time(task, Stage::map_miss);
     scheduler_->fetch(task, misses.all());
   }
   fit_cache(task);
@@ -151,7 +131,7 @@ void DemandMap::fit_cache(Task& task) {
   MapCache& cache = pager_->cache();
   cache.shed_clean(cache.capacity());
   if (cache.used() <= cache.capacity()) return;
-  const MissTime time(task);
+  const SingleStage time(task, Stage::map_miss);
   scheduler_->make_room(task);
 }
 
@@ -181,7 +161,7 @@ void DemandMap::clear_page(Task& task, std::uint32_t page) {
     charge_update(task);
     if (!pager_->assign(task, {key, no_slot}, false)) to_write.add(page);
   }
-  const MissTime time(task);
+  const SingleStage time(task, Stage::map_miss);
   scheduler_->write(task, to_write, MapCause::trim);
 }
 
@@ -207,7 +187,7 @@ bool DemandMap::write_parked(Task& task) {
 
 void DemandMap::use_idle_time() {
   if (std::exchange(writing_parked_, true)) return;
-  context_.hal.start({"parked map entries"}, [this](Task& task) {
+  context_.hal.start({Party::map, "parked map entries"}, [this](Task& task) {
     bool more = true;
     while (more && context_.idle) more = write_parked(task);
     writing_parked_ = false;

@@ -13,7 +13,7 @@ const SizeSetting map_cache_setting{
      .initial = "auto",
      .min = "8B",
      .max = "1TiB",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "Bytes of cached mapping in a demand-paged scheme; a DFTL entry takes 8. With "
                     "auto, what `ftl.ram` leaves, or 2MiB without a budget, up to the whole map."}};
 

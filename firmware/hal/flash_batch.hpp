@@ -4,6 +4,7 @@
 
 #include "firmware/hal/hal.hpp"
 #include "firmware/hal/scratch.hpp"
+#include "hw/base/journal.hpp"
 
 namespace ssdtlm {
 
@@ -35,7 +36,11 @@ class FlashBatch {
   void run() {
     if (ops_.empty()) return;
     outstanding_ = ops_.size();
-    for (FlashOp* op : ops_) hal_.submit(*op);
+    const Time now = task_.now();
+    for (FlashOp* op : ops_) {
+      op->ledger.start(now, journal_for(*op));
+      hal_.submit(*op);
+    }
     task_.settle();
     while (outstanding_ != 0) task_.sleep("flash operations");
     task_.ledger().adopt(last_->ledger);
@@ -52,6 +57,14 @@ class FlashBatch {
   FlashOp& operator[](std::size_t index) const { return *ops_[index]; }
 
  private:
+  [[nodiscard]] Journal* journal_for(const FlashOp& op) const {
+    Journal* whole = task_.ledger().journal();
+    if (whole == nullptr) [[likely]]
+      return nullptr;
+    return &whole->branch(
+        {{flash_command_names[raw(op.command)], cause_names[raw(op.cause)], op.address}});
+  }
+
   Hal& hal_;
   Task& task_;
   Scratch<FlashOp*> ops_;

@@ -9,8 +9,9 @@
 
 namespace ssdtlm {
 
-/// What a thread is for, in a report of a stuck run: {"request", 17}.
+/// What a thread is for: {Party::host_read, "request", 17}.
 struct Duty {
+  Party party;  ///< Others who wait for its core wait for this party.
   const char* name = "";
   std::uint64_t number = 0;
 };
@@ -29,7 +30,7 @@ class Hal {
 
   virtual FlashOp& acquire_op() = 0;
   virtual void release_op(FlashOp& op) = 0;
-  /// The operation returns to the FlashBatch that is its sender.
+  /// The operation, whose ledger starts now, returns to the FlashBatch that is its sender.
   virtual void submit(FlashOp& op) = 0;
 
   /// Starts a DMA of the command's next sectors, and moves its ledger ahead to the end of it.

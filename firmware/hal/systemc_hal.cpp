@@ -11,7 +11,10 @@ namespace ssdtlm {
 
 class SystemcHal::Worker final : public Task {
  public:
-  explicit Worker(SystemcHal& hal) : hal_(hal), thread_(hal.timeline_, [this] { work(); }) {}
+  explicit Worker(SystemcHal& hal)
+      : hal_(hal),
+        number_(static_cast<std::uint32_t>(hal.workers_.size())),
+        thread_(hal.timeline_, [this] { work(); }) {}
 
   void assign(Duty duty, std::function<void(Task&)> job) {
     duty_ = duty;
@@ -45,10 +48,13 @@ class SystemcHal::Worker final : public Task {
  private:
   [[noreturn]] void work() {
     while (true) {
-      own_ledger_.start(now());
+      const Time start = now();
+      own_ledger_.start(start);
       serve(no_request, own_ledger_);
       job_(*this);
       settle();
+      if (hal_.spans_.heard())
+        hal_.spans_.publish({number_, duty_.party, duty_.name, duty_.number, start, now()});
       hal_.idle_.push_back(this);
       thread_.sleep();
     }
@@ -56,7 +62,9 @@ class SystemcHal::Worker final : public Task {
 
   void pay() override {
     if (cycles_owed_ != 0) {
-      hal_.cores.use({.cycles = std::exchange(cycles_owed_, 0)}, ledger(), Stage::firmware);
+      hal_.cores.use(
+          {.cycles = std::exchange(cycles_owed_, 0), .party = duty_.party, .request = request()},
+          ledger(), Stage::firmware);
     }
     if (lookups_owed_ != 0) {
       hal_.memory.use({.lookups = std::exchange(lookups_owed_, 0)}, ledger(), Stage::memory);
@@ -65,15 +73,21 @@ class SystemcHal::Worker final : public Task {
   }
 
   SystemcHal& hal_;
-  Duty duty_;
+  std::uint32_t number_;
+  Duty duty_{};
   std::function<void(Task&)> job_;
   const char* waiting_for_ = nullptr;
   Ledger own_ledger_;
   Thread thread_;
 };
 
-SystemcHal::SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline)
-    : sc_module(name), cores("cores", timeline), memory("memory", timeline), timeline_(timeline) {
+SystemcHal::SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline,
+                       Probe<ThreadSpan>& spans)
+    : sc_module(name),
+      cores("cores", timeline),
+      memory("memory", timeline),
+      timeline_(timeline),
+      spans_(spans) {
   host_interface.register_nb_transport_fw(this, &SystemcHal::command_fetched);
   interconnect.register_nb_transport_bw(this, &SystemcHal::op_returned);
 }
@@ -93,7 +107,6 @@ void SystemcHal::set_alarm(Time at, std::function<void()> ring) {
 
 void SystemcHal::submit(FlashOp& op) {
   if (op.command == FlashCommand::erase && erase_handler_) erase_handler_(op.address);
-  op.ledger.start(timeline_.now());
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   auto& payload = static_cast<FlashPayload&>(op);

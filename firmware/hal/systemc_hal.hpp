@@ -7,7 +7,9 @@
 
 #include "firmware/hal/hal.hpp"
 #include "hw/base/timeline.hpp"
+#include "hw/protocol/probe.hpp"
 #include "hw/protocol/service.hpp"
+#include "hw/protocol/spans.hpp"
 
 namespace ssdtlm {
 
@@ -15,7 +17,7 @@ namespace ssdtlm {
 /// reused last in, first out, which keeps their stacks in the cache.
 class SystemcHal final : public sc_core::sc_module, public Hal {
  public:
-  SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline);
+  SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline, Probe<ThreadSpan>& spans);
   ~SystemcHal() override;
 
   Target<SystemcHal, HostCommand> host_interface{"host_interface"};
@@ -50,6 +52,7 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   void tell_host_interface(HostCommand& command, tlm::tlm_phase phase);
 
   Timeline& timeline_;
+  Probe<ThreadSpan>& spans_;
   std::function<void(HostCommand&)> handler_;
   std::function<void(PageAddress)> erase_handler_;
   std::function<void()> ring_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "hw/base/ledger.hpp"
@@ -7,10 +8,14 @@
 
 namespace ssdtlm {
 
+/// What carries out a firmware step: the cores, or an accelerator.
+enum class Engine : std::uint8_t { cores, map_lookup, victim_search, gc_copy };
+
 /// The price of one firmware step, and the counter of the cycles spent on it.
 struct Cost {
   std::uint64_t cycles;
   std::uint64_t* spent;
+  Engine engine = Engine::cores;
 };
 
 /// A running firmware thread. A function that takes one may block.
@@ -22,6 +27,11 @@ class Task {
   virtual ~Task() = default;
 
   void spend(const Cost& cost, std::uint64_t times = 1) {
+    if (cost.engine != Engine::cores) [[unlikely]] {
+      jobs_owed_[raw(cost.engine)] += times;
+      owes_jobs_ |= times != 0;
+      return;
+    }
     cycles_owed_ += cost.cycles * times;
     *cost.spent += cost.cycles * times;
   }
@@ -29,13 +39,13 @@ class Task {
 
   /// Pays what is owed. Whatever was checked before this call may have changed after it.
   void settle() {
-    if (cycles_owed_ != 0 || lookups_owed_ != 0) pay();
+    if (cycles_owed_ != 0 || lookups_owed_ != 0 || owes_jobs_) pay();
   }
 
   /// Blocks until `done()` holds, and charges the time to `stage`. Whoever makes it hold must call
   /// `wake`. `reason` is what a report of a stuck run says this thread waits for.
   template <class Condition>
-  void wait_until(Stage stage, const char* reason, Condition done) {
+  void wait_until(const Account& stage, const char* reason, Condition done) {
     if (done()) return;
     settle();
     while (!done()) {
@@ -68,6 +78,8 @@ class Task {
 
   std::uint64_t cycles_owed_ = 0;
   std::uint64_t lookups_owed_ = 0;
+  bool owes_jobs_ = false;
+  std::array<std::uint64_t, 4> jobs_owed_{};  ///< For each Engine.
 
  private:
   std::uint64_t request_ = no_request;

@@ -11,7 +11,7 @@ class Turnstile {
   /// Returns when this thread is first in line and `available()` holds. It must take what it needs
   /// without blocking, and then call `signal` if some is left.
   template <class Condition>
-  void pass(Task& task, Stage stage, const char* reason, Condition available) {
+  void pass(Task& task, Account stage, const char* reason, Condition available) {
     if (line_.empty() && available()) return;
     line_.push(&task);
     task.wait_until(stage, reason, [&] { return line_.front() == &task && available(); });

@@ -17,7 +17,7 @@ const NumberSetting ftl_log_fraction{
      .initial = "auto",
      .min = "0.000001",
      .max = "0.99",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "The share of all blocks that a log-block scheme uses as logs. `auto` is all "
                     "usable spare, or half of it where set blocks need the rest."}};
 

@@ -5,23 +5,19 @@
 #include <vector>
 
 #include "firmware/core/gauge.hpp"
+#include "firmware/hal/single_stage.hpp"
 #include "firmware/log_block/good_blocks.hpp"
 
 namespace ssdtlm {
 
 /// Does `work`, and explains all of its time to the request by one stage.
 template <class Work>
-void charge_whole(Task& task, Stage stage, Work work) {
+void charge_whole(Task& task, Account stage, Work work) {
   task.settle();
   task.catch_up();
-  Ledger& own = task.ledger();
-  Ledger aside;
-  aside.start(task.now());
-  task.serve(task.request(), aside);
+  const SingleStage whole(task, stage);
   work();
   task.settle();
-  task.serve(task.request(), own);
-  own.charge_until(stage, task.now());
 }
 
 /// Some sectors of a page to read.

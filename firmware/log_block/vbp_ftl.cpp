@@ -15,7 +15,7 @@ const CountSetting vbp_stripe_width{
      .initial = "auto",
      .min = "1",
      .max = "65536",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "`vbp-fast` and `vpi`: the planes that a big page spans. It divides both the "
                     "drive's planes and a block's pages; `auto` is the widest that does."}};
 const CountSetting vbp_buffer_pages{
@@ -145,7 +145,7 @@ void VbpFtl::evict(std::size_t count) {
   }
   evictions_ += divide_up(count, big_page_);
   evictions_under_way_.push_back(++evictions_chosen_);
-  context_.hal.start({"eviction", evictions_chosen_},
+  context_.hal.start({Party::host_write, "eviction", evictions_chosen_},
                      [this, count](Task& task) { write_out(task, count); });
 }
 

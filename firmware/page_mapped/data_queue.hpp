@@ -14,7 +14,7 @@ inline const CountSetting ftl_queue_depth_setting{
      .initial = "auto",
      .min = "1",
      .max = "65536",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "The pages that each internal queue of a page-mapped scheme holds. With auto, "
                     "multi-queue translation takes twice the planes, at least 32, and otherwise "
                     "there is no limit."}};

@@ -30,7 +30,7 @@ const CountSetting wear_static_gap{
      .initial = "off",
      .min = "1",
      .max = "1000000",
-     .zero_word = "off",
+     .word = "off",
      .description = "Static wear levelling: the data of a block is moved once the block lags the "
                     "most worn one of its plane by more than this many erases."}};
 
@@ -86,7 +86,7 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
 void GarbageCollector::start(PlanePool& pool) {
   if (at_work(pool.plane())) return;
   at_work_[raw(pool.plane())] = true;
-  context_.hal.start({"garbage collection in plane", raw(pool.plane())},
+  context_.hal.start({Party::gc, "garbage collection in plane", raw(pool.plane())},
                      [this, &pool](Task& task) { work(task, pool); });
 }
 

@@ -109,7 +109,7 @@ void PlanePool::take_victim(std::uint32_t block) {
 
 void PlanePool::wait_for_readers(Task& task, std::uint32_t victim) {
   eraser_ = &task;
-  task.wait_until(Stage::lock_wait, "the reads under way in its victim",
+  task.wait_until({Stage::lock_wait, Party::host_read}, "the reads under way in its victim",
                   [&] { return blocks_[victim].readers == 0; });
   eraser_ = nullptr;
 }

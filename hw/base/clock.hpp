@@ -10,7 +10,7 @@ inline const FrequencySetting frequency_setting{
      .initial = "1GHz",
      .min = "1kHz",
      .max = "1000GHz",
-     .zero_word = "unlimited",
+     .word = "unlimited",
      .description = "Clock of the cores that run the firmware."}};
 
 }  // namespace ssdtlm

@@ -51,7 +51,7 @@ const SizeSetting mapping_unit_setting{
      .initial = "page",
      .min = "512B",
      .max = "1MiB",
-     .zero_word = "page",
+     .word = "page",
      .description = "Bytes that one map entry covers. It divides the page into slots, each valid "
                     "or stale on its own."}};
 

@@ -1,75 +1,70 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
-#include <string_view>
 
-#include "hw/base/index.hpp"
-#include "hw/base/units.hpp"
+#include "hw/base/stages.hpp"
 
 namespace ssdtlm {
 
-/// What a request can spend time on. The stages of a flash operation stand last, in their order.
-enum class Stage : std::uint8_t {
-  host_queue,
-  link,
-  core_wait,
-  firmware,
-  lock_wait,
-  buffer_wait,
-  space_wait,
-  map_miss,
-  interconnect,
-  memory,
-  die_wait,
-  bus_wait,
-  bus_command,
-  array,
-  status_poll,
-  transfer,
-  ecc,
-};
-
-inline constexpr auto stage_names = std::to_array<std::string_view>(
-    {"host_queue", "link", "core_wait", "firmware", "lock_wait", "buffer_wait", "space_wait",
-     "map_miss", "interconnect", "memory", "die_wait", "bus_wait", "bus_command", "array",
-     "status_poll", "transfer", "ecc"});
-
-using StageTimes = std::array<Time, stage_names.size()>;
+class Journal;
 
 /// Accounts for the time of a request or an operation. Its clock moves only by charging a stage,
 /// so the stages always add up to the time since the start.
 class Ledger {
  public:
-  void start(Time at) {
+  /// With a journal it also notes each charge, in order.
+  void start(Time at, Journal* journal = nullptr) {
     clock_ = at;
+    journal_ = journal;
     stages_ = {};
   }
 
   [[nodiscard]] Time clock() const { return clock_; }
   [[nodiscard]] const StageTimes& stages() const { return stages_; }
+  [[nodiscard]] Journal* journal() const { return journal_; }
 
-  void add(Stage stage, Time duration) {
-    stages_[raw(stage)] += duration;
+  void add(Account account, Time duration) {
+    if (journal_ != nullptr) [[unlikely]]
+      note(account, duration, nullptr);
+    stages_.of(account) += duration;
     clock_ += duration;
   }
 
   /// Nothing is charged if the clock is past `until`.
-  void charge_until(Stage stage, Time until) {
-    if (until > clock_) add(stage, until - clock_);
+  void charge_until(Account account, Time until) {
+    if (until > clock_) add(account, until - clock_);
   }
 
   /// Joins parallel work that ended last: the time up to its end is explained by its last stages.
   /// What it did before this ledger began to wait was off the critical path.
   void adopt(const Ledger& finisher) {
-    for (std::size_t stage = stages_.size(); stage-- > 0 && clock_ < finisher.clock_;) {
-      add(static_cast<Stage>(stage), std::min(finisher.stages_[stage], finisher.clock_ - clock_));
-    }
+    if (journal_ != nullptr) [[unlikely]]
+      note_adoption(finisher);
+    take_last_stages(finisher);
   }
 
+  /// Starts `part`, whose time `absorb` will charge to a single stage.
+  void branch(Ledger& part) const;
+  void absorb(Account account, const Ledger& part);
+
  private:
+  void take_last_stages(const Ledger& finisher) {
+    if (finisher.clock_ <= clock_) return;
+    Time left = finisher.clock_ - clock_;
+    clock_ = finisher.clock_;
+    for (std::size_t account = stages_.size(); left != Time{} && account-- > 0;) {
+      const Time taken = std::min(finisher.stages_[account], left);
+      stages_[account] += taken;
+      left -= taken;
+    }
+    clock_ -= left;
+  }
+
+  void note(Account account, Time duration, const Journal* detail) const;
+  void note_adoption(const Ledger& finisher) const;
+
   Time clock_{};
+  Journal* journal_ = nullptr;
   StageTimes stages_{};
 };
 

@@ -55,13 +55,13 @@ auto parse_in_range(const SettingSpec& spec, std::string_view text, Parse parse)
     }
     return value;
   } catch (const InputError& error) {
-    if (spec.zero_word.empty()) throw;
-    throw InputError(fmt::format("{} (or '{}')", error.what(), spec.zero_word));
+    if (spec.word.empty()) throw;
+    throw InputError(fmt::format("{} (or '{}')", error.what(), spec.word));
   }
 }
 
 std::uint64_t parse_integer(const SettingSpec& spec, std::string_view text) {
-  if (!spec.zero_word.empty() && text == spec.zero_word) return spec.word_value;
+  if (!spec.word.empty() && text == spec.word) return spec.word_value;
   const auto dimension = spec.dimension();
   return parse_in_range(spec, text, [&](std::string_view part) {
     return dimension ? parse_quantity(part, *dimension) : parse_count(part);
@@ -121,7 +121,7 @@ SettingValue SettingSpec::parse(std::string_view text) const {
     case SettingKind::flag:
       return parse_flag(text);
     case SettingKind::number:
-      if (!zero_word.empty() && text == zero_word) return 0.0;
+      if (!word.empty() && text == word) return 0.0;
       return parse_in_range(*this, text, parse_number);
     case SettingKind::choice: {
       const auto names = choices();
@@ -141,10 +141,10 @@ std::string SettingSpec::format(const SettingValue& value) const {
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* number = std::get_if<double>(&value)) {
-    return *number == 0 && !zero_word.empty() ? zero_word : fmt::format("{}", *number);
+    return *number == 0 && !word.empty() ? word : fmt::format("{}", *number);
   }
   const auto format_integer = [&](std::uint64_t integer) {
-    if (integer == word_value && !zero_word.empty()) return zero_word;
+    if (integer == word_value && !word.empty()) return word;
     const auto measured = dimension();
     return measured ? format_quantity(integer, *measured) : std::to_string(integer);
   };

@@ -40,10 +40,9 @@ struct SettingSpec {
   std::string initial;
   std::string min;
   std::string max;
-  /// A word, such as "auto" or "unlimited", that is accepted besides the range and reads as zero.
-  std::string zero_word;
-  /// What the word reads as instead, where zero is in the range.
-  std::uint64_t word_value = 0;
+  /// A word, such as "auto" or "unlimited", that is accepted besides the range.
+  std::string word;
+  std::uint64_t word_value = 0;  ///< What it reads as.
   std::function<std::vector<std::string>()> choices;
   std::string description;
   SettingKind kind = SettingKind::text;

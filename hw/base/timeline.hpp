@@ -9,6 +9,7 @@
 
 #include <systemc>
 
+#include "hw/base/fifo.hpp"
 #include "hw/base/units.hpp"
 
 namespace ssdtlm {
@@ -61,30 +62,6 @@ class Timeline : public sc_core::sc_module {
     [[nodiscard]] bool cancelled() const;
   };
 
-  /// Entries of the present instant, in order. It is nearly always short, and cheaper than a ring.
-  class Lane {
-   public:
-    [[nodiscard]] bool empty() const { return entries_.empty(); }
-    void push(const Entry& entry) { entries_.push_back(entry); }
-    Entry pop() {
-      const Entry entry = entries_[next_];
-      if (++next_ == entries_.size()) {
-        entries_.clear();
-        next_ = 0;
-      } else if (next_ == long_instant) {
-        entries_.erase(entries_.begin(), entries_.begin() + long_instant);
-        next_ = 0;
-      }
-      return entry;
-    }
-
-   private:
-    static constexpr std::ptrdiff_t long_instant = 4096;  ///< Preconditioning is all one instant.
-
-    std::vector<Entry> entries_;
-    std::size_t next_ = 0;
-  };
-
   void schedule(Timer& timer, Time at);
   Timer* take_due();
   /// Fires timers until a thread's turn comes, and returns its event; null when the instant is
@@ -95,8 +72,8 @@ class Timeline : public sc_core::sc_module {
 
   const sc_core::sc_time* now_;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> future_;
-  Lane present_;
-  Lane end_of_instant_;
+  Fifo<Entry> present_;
+  Fifo<Entry> end_of_instant_;
   std::uint64_t tickets_ = 0;
   std::uint64_t activations_ = 0;
   Time last_activity_{};

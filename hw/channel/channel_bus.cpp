@@ -49,6 +49,7 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
           context.statistics.counter(channel_figure(channel, "tenures"), "Grants of the bus.")),
       bytes_(context.statistics.counter("flash.bus_bytes",
                                         "Data and spare bytes that crossed the channels.")),
+      worst_waits_(context.statistics, channel),
       waiting_signal_(context.signals.declare({fmt::format("channel{}.waiting", channel)})) {
   if (const OnfiDelays delays(context.settings); delays.rate_capped && channel == 0) {
     context.statistics.warn([rate = delays.rate] {
@@ -82,6 +83,7 @@ tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& 
     drive(tenure);
     return tlm::TLM_COMPLETED;
   }
+  worst_waits_.advance(tenure.requested, waiting());
   (commands_first_ && tenure.transfer_time == Time{} ? waiting_first_ : waiting_)
       .push_back(&tenure);
   show_waiting();
@@ -90,6 +92,7 @@ tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& 
 }
 
 void ChannelBus::arbitrate() {
+  worst_waits_.advance(context_.timeline.now(), waiting());
   std::vector<Tenure*>& queue = waiting_first_.empty() ? waiting_ : waiting_first_;
   const auto winner = queue.begin() + static_cast<std::ptrdiff_t>(arbiter_->choose(queue));
   auto& tenure = static_cast<Payload<Tenure>&>(**winner);
@@ -118,6 +121,7 @@ void ChannelBus::drive(Payload<Tenure>& tenure) {
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   dies[static_cast<int>(tenure.die)]->nb_transport_fw(tenure, phase, delay);
+  if (context_.grants.heard()) context_.grants.publish({channel_, tenure});
 }
 
 void ChannelBus::publish(const Tenure& tenure) {

@@ -6,6 +6,7 @@
 
 #include "hw/channel/arbiter.hpp"
 #include "hw/channel/onfi_timing.hpp"
+#include "hw/channel/worst_waits.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/sockets.hpp"
 
@@ -28,8 +29,9 @@ class ChannelBus : public sc_core::sc_module {
   void drive(Payload<Tenure>& tenure);
   void publish(const Tenure& tenure);
   void show_waiting() const {
-    if (waiting_signal_.recorded()) waiting_signal_.set(waiting_first_.size() + waiting_.size());
+    if (waiting_signal_.recorded()) waiting_signal_.set(waiting());
   }
+  [[nodiscard]] std::size_t waiting() const { return waiting_first_.size() + waiting_.size(); }
 
   HardwareContext& context_;
   std::uint32_t channel_;
@@ -46,6 +48,7 @@ class ChannelBus : public sc_core::sc_module {
   Time& waited_;
   std::uint64_t& tenures_;
   std::uint64_t& bytes_;
+  WorstWaits worst_waits_;
   Signal waiting_signal_;
 };
 

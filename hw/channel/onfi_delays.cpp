@@ -41,7 +41,7 @@ DurationSetting mode_delay(const char* key, const char* description) {
   return DurationSetting{{.key = key,
                           .initial = "mode",
                           .max = "1s",
-                          .zero_word = "mode",
+                          .word = "mode",
                           .word_value = Time::max().count(),
                           .description = description}};
 }
@@ -55,7 +55,7 @@ const TransferRateSetting bus_rate{
      .initial = "1600MT/s",
      .min = "1kT/s",
      .max = "1000000MT/s",
-     .zero_word = "unlimited",
+     .word = "unlimited",
      .description = "Transfers a second on the 8-bit channel, up to what `onfi.mode` allows."}};
 const ChoiceSetting onfi_mode{{.key = "onfi.mode",
                                .initial = "nv-lpddr4",

@@ -15,7 +15,7 @@ const ByteRateSetting dram_rate{
     {.key = "dram.rate",
      .initial = "17GB/s",
      .min = "1kB/s",
-     .zero_word = "unlimited",
+     .word = "unlimited",
      .description = "Bandwidth that host DMA, flash DMA and table lookups (32 bytes each) share."}};
 const DurationSetting sram_latency{{.key = "sram.latency",
                                     .initial = "4ns",
@@ -24,7 +24,7 @@ const DurationSetting sram_latency{{.key = "sram.latency",
 const ByteRateSetting sram_rate{{.key = "sram.rate",
                                  .initial = "64GB/s",
                                  .min = "1kB/s",
-                                 .zero_word = "unlimited",
+                                 .word = "unlimited",
                                  .description = "As `dram.rate`, for what lies in SRAM."}};
 const ChoiceSetting memory_tables{{.key = "memory.tables",
                                    .initial = "dram",

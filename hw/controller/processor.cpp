@@ -30,6 +30,7 @@ Processor::Processor(const sc_core::sc_module_name& name, HardwareContext& conte
   socket.register_nb_transport_fw(this, &Processor::execute);
   for (std::size_t core = 0; core < free_at_.size(); ++core) {
     running_.push_back(context.signals.declare({fmt::format("cores.core{}_busy", core)}));
+    holders_.emplace_back([&context] { return context.timeline.now(); });
   }
 }
 
@@ -38,12 +39,18 @@ tlm::tlm_sync_enum Processor::execute(ServicePayload& work, tlm::tlm_phase& /*ph
   if (context_.untimed) return tlm::TLM_COMPLETED;
   const Time ready = context_.timeline.now() + from_sc(delay);
   const Time service = frequency_.time_for(work.cycles);
-  Time& core = *std::ranges::min_element(free_at_);
-  work.waited = std::max(core, ready) - ready;
-  core = ready + work.waited + service;
-  running_[&core - free_at_.data()].pulse(core - service, core);
+  const auto number =
+      static_cast<std::uint32_t>(std::ranges::min_element(free_at_) - free_at_.begin());
+  Time& core = free_at_[number];
+  const Time start = std::max(core, ready);
+  core = start + service;
+  holders_[number].charge(*work.ledger, Stage::core_wait, start);
+  holders_[number].hold(start, work.party);
+  running_[number].pulse(start, core);
+  if (context_.core_spans.heard())
+    context_.core_spans.publish({number, work.party, work.request, start, core});
   busy_ += service;
-  waited_ += work.waited;
+  waited_ += start - ready;
   delay = context_.timeline.delay_until(core);
   return tlm::TLM_COMPLETED;
 }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "hw/base/holders.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/service.hpp"
 
@@ -22,6 +23,7 @@ class Processor : public sc_core::sc_module {
   Rate frequency_;
   std::vector<Time> free_at_;
   std::vector<Signal> running_;
+  std::vector<Holders> holders_;
   Time& busy_;
   Time& waited_;
 };

@@ -18,7 +18,7 @@ const DurationSetting flash_status_polling{
      .initial = "off",
      .min = "10ns",
      .max = "1s",
-     .zero_word = "off",
+     .word = "off",
      .description = "The pause between status commands to a busy die. With `off` each die has a "
                     "ready/busy line."}};
 const CountSetting flash_max_suspends{
@@ -153,6 +153,7 @@ void DieSequencer::finish_at(Time end) {
   idle_ = true;
   suspends_ = 0;
   free_at_ = end;
+  current_.ops.clear();
   // Never straight on to the next tenure: this call may come from the bus, on the backward path.
   if (!queue_.empty()) continue_at(end, &DieSequencer::start_next);
 }
@@ -174,6 +175,8 @@ void DieSequencer::add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCo
 
 void DieSequencer::drive(State next) {
   state_ = next;
+  wants_bus_ = true;
+  holders_.hold(timeline_.now(), party_of(*tenure_.steps.front().op));
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   if (controller_.bus->nb_transport_fw(tenure_, phase, delay) == tlm::TLM_COMPLETED) on_granted();
@@ -185,20 +188,31 @@ void DieSequencer::drive(OnfiCommand command, State next) {
   drive(next);
 }
 
-/// Brings the operation's ledger to the end of the tenure. `lag` is the stage of any time between
-/// the end of its array time and the request for the bus.
-void DieSequencer::charge(FlashOp& op, Time array_done, Stage lag) const {
+/// Brings the operation's ledger to the end of the tenure. Between the end of its array time and
+/// the request for the bus it waited for the die, unless it was only a status that it awaited.
+void DieSequencer::charge(FlashOp& op, Time array_done, Awaited awaited) const {
   const Time end = tenure_.end();
   op.ledger.charge_until(Stage::array, array_done);
-  op.ledger.charge_until(lag, tenure_.requested);
-  op.ledger.charge_until(Stage::bus_wait, tenure_.start());
+  if (awaited == Awaited::status) op.ledger.charge_until(Stage::status_poll, tenure_.requested);
+  holders_.charge(op.ledger, Stage::die_wait, tenure_.requested);
+  controller_.bus_holders().charge(op.ledger, Stage::bus_wait, tenure_.start());
   op.ledger.charge_until(Stage::bus_command, end - tenure_.transfer_time);
   op.ledger.charge_until(Stage::transfer, end);
 }
 
+Time DieSequencer::oldest_wait() const {
+  Time oldest = timeline_.now();
+  for (std::size_t place = 0; place < queue_.size(); ++place)
+    oldest = std::min(oldest, queue_[place].ledger.clock());
+  for (const OpGroup* group : {&current_, &next_, &previous_, &suspended_}) {
+    for (const FlashOp* op : group->ops) oldest = std::min(oldest, op->ledger.clock());
+  }
+  return oldest;
+}
+
 /// The tenure just granted has set the array to work on the group.
 void DieSequencer::start_array(OpGroup& group) {
-  for (FlashOp* op : group.ops) charge(*op, group.array_done, Stage::die_wait);
+  for (FlashOp* op : group.ops) charge(*op, group.array_done);
   group.array_done = tenure_.array_ready_at;
 }
 
@@ -234,7 +248,7 @@ void DieSequencer::on_status() {
     return keep_waiting();
   }
   if (awaited_ == Awaited::status) return (this->*when_ready_)();
-  for (FlashOp* op : current_.ops) charge(*op, current_.array_done, Stage::status_poll);
+  for (FlashOp* op : current_.ops) charge(*op, current_.array_done, Awaited::status);
   continue_at(tenure_.end(), when_ready_);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "hw/base/holders.hpp"
 #include "hw/context.hpp"
 #include "hw/flash_controller/scheduler.hpp"
 #include "hw/nand/nand_features.hpp"
@@ -29,7 +30,13 @@ class DieSequencer {
   /// The bus has granted this die's tenure, and the die has taken it.
   void on_granted() {
     bus_wait_ += tenure_.start() - tenure_.requested;
+    wants_bus_ = false;
     (this->*state_)();
+  }
+
+  /// Since when it has been waiting for the bus; the present if it is not.
+  [[nodiscard]] Time wants_bus_since() const {
+    return wants_bus_ ? tenure_.requested : timeline_.now();
   }
 
  private:
@@ -50,7 +57,8 @@ class DieSequencer {
   void add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCommand last);
   void drive(State next);
   void drive(OnfiCommand command, State next);
-  void charge(FlashOp& op, Time array_done, Stage lag) const;
+  void charge(FlashOp& op, Time array_done, Awaited awaited = Awaited::data) const;
+  [[nodiscard]] Time oldest_wait() const;
   void start_array(OpGroup& group);
   void await_ready(Awaited awaited, State next);
   void keep_waiting();
@@ -95,9 +103,11 @@ class DieSequencer {
   bool idle_ = true;
   bool interruptible_ = false;  ///< A timer runs, which a new read may bring forward to suspend.
   bool in_cache_read_ = false;
+  bool wants_bus_ = false;
   Time free_at_{};
   Timer timer_;
   Payload<Tenure> tenure_;
+  Holders holders_{[this] { return oldest_wait(); }};
 
   OpGroup current_;
   OpGroup next_;      ///< Follows in a cache operation.

@@ -33,7 +33,7 @@ void DieSequencer::on_sensed() {
 }
 
 void DieSequencer::on_cache_command() {
-  for (FlashOp* op : current_.ops) charge(*op, current_.array_done, Stage::die_wait);
+  for (FlashOp* op : current_.ops) charge(*op, current_.array_done);
   current_.array_done = tenure_.ready_at;
   start_array(next_);
   await_ready(Awaited::data, &DieSequencer::output_next);
@@ -48,7 +48,7 @@ void DieSequencer::output_next() {
 
 void DieSequencer::on_output() {
   FlashOp& op = *current_.ops[outputs_done_++];
-  charge(op, current_.array_done, Stage::die_wait);
+  charge(op, current_.array_done);
   if (!controller_.deliver_read(op, tenure_.erases)) queue_.add_in_front(op);
   if (outputs_done_ < current_.ops.size())
     return continue_at(tenure_.end(), &DieSequencer::output_next);

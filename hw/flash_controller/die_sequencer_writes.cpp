@@ -37,7 +37,8 @@ void DieSequencer::on_write_started() {
   start_array(current_);
   // Until the earlier page is programmed, this one only waits in the cache register.
   for (std::size_t i = 0; !previous_.empty() && i < current_.ops.size(); ++i) {
-    current_.ops[i]->ledger.charge_until(Stage::die_wait, previous_.array_done);
+    current_.ops[i]->ledger.charge_until({Stage::die_wait, party_of(*previous_.ops.front())},
+                                         previous_.array_done);
   }
   await_ready(Awaited::status, &DieSequencer::on_written);
 }
@@ -60,7 +61,7 @@ void DieSequencer::on_written() {
 
 void DieSequencer::finish_writes(OpGroup& group) {
   for (FlashOp* op : group.ops) {
-    charge(*op, group.array_done, &group == &current_ ? Stage::status_poll : Stage::die_wait);
+    charge(*op, group.array_done, &group == &current_ ? Awaited::status : Awaited::data);
     controller_.deliver(*op);
   }
   group.ops.clear();

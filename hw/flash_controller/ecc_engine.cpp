@@ -20,7 +20,7 @@ const ByteRateSetting ecc_rate{
     {.key = "ecc.rate",
      .initial = "4GB/s",
      .min = "1kB/s",
-     .zero_word = "unlimited",
+     .word = "unlimited",
      .description = "Throughput of each channel's encoder, and of its decoder."}};
 const DurationSetting ecc_encode_latency{
     {.key = "ecc.encode_latency",

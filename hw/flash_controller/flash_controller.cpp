@@ -68,8 +68,15 @@ tlm::tlm_sync_enum FlashController::accept(FlashPayload& op, tlm::tlm_phase& /*p
 
 tlm::tlm_sync_enum FlashController::granted(Payload<Tenure>& tenure, tlm::tlm_phase& /*phase*/,
                                             sc_core::sc_time& /*delay*/) {
+  bus_holders_.hold(context_.timeline.now(), party_of(*tenure.steps.front().op));
   sequencers_[tenure.die]->on_granted();
   return tlm::TLM_COMPLETED;
+}
+
+Time FlashController::oldest_bus_wait() const {
+  Time oldest = Time::max();
+  for (const auto& sequencer : sequencers_) oldest = std::min(oldest, sequencer->wants_bus_since());
+  return oldest;
 }
 
 bool FlashController::deliver_read(FlashOp& op, std::uint32_t erases) {

@@ -22,7 +22,10 @@ class FlashController : public sc_core::sc_module {
   Initiator<FlashController, Tenure> bus{"bus"};
   ServicePort memory;
 
+  [[nodiscard]] const Holders& bus_holders() const { return bus_holders_; }
+
  private:
+  [[nodiscard]] Time oldest_bus_wait() const;
   friend class DieSequencer;
 
   tlm::tlm_sync_enum accept(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
@@ -47,6 +50,7 @@ class FlashController : public sc_core::sc_module {
   EccEngine ecc_;
   double spare_ratio_;
   std::vector<std::unique_ptr<DieSequencer>> sequencers_;
+  Holders bus_holders_{[this] { return oldest_bus_wait(); }};
 };
 
 }  // namespace ssdtlm

@@ -130,7 +130,8 @@ tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
   entry.request = &request;
   entry.pair = pairs_[entry.queue].get();
   entry.progress = Progress::submitted;
-  entry.ledger.start(at);
+  const auto* extension = request.get_extension<HostExtension>();
+  entry.ledger.start(at, extension != nullptr ? extension->ledger.journal() : nullptr);
   if (entry.pair->outstanding == queue_depth_) {
     held_back_ = &entry;
     return tlm::TLM_ACCEPTED;

@@ -42,7 +42,7 @@ const ByteRateSetting pcie_lane_rate{
      .initial = "auto",
      .min = "1kB/s",
      .max = "1000GB/s",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "Rate of one lane in each direction, in place of the generation's."}};
 const SizeSetting pcie_max_payload{{.key = "pcie.max_payload",
                                     .initial = "256B",

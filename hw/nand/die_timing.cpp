@@ -36,6 +36,9 @@ DieTiming::DieTiming(const Environment& environment, DiePosition position)
       array_busy_(
           environment.statistics.utilization(environment.geometry.figure(position, "array_share"),
                                              "Share of the run in which its array works.")),
+      on_bus_(environment.statistics.utilization(
+          environment.geometry.figure(position, "transfer_share"),
+          "Share of the run in which it holds the bus, for commands or data.")),
       suspends_(environment.statistics.counter("flash.suspends",
                                                "Times that a program or erase was suspended.")),
       state_signal_(environment.signals.declare({position.signal("state"), die_state_names})),

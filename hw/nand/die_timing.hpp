@@ -25,7 +25,10 @@ class DieTiming {
   /// Starts what the step starts, on that many planes.
   void advance(const OnfiStep& step, std::size_t planes);
 
-  void held_bus(const Tenure& tenure) { count_busy(tenure.start(), tenure.end()); }
+  void held_bus(const Tenure& tenure) {
+    count_busy(tenure.start(), tenure.end());
+    on_bus_ += tenure.end() - tenure.start();
+  }
 
   /// Gives the tenure, which has ended, the die's answer.
   void answer(Tenure& tenure) const {
@@ -65,6 +68,7 @@ class DieTiming {
   Time counted_until_{};
   Time& busy_;
   Time& array_busy_;
+  Time& on_bus_;
   std::uint64_t& suspends_;
   Signal state_signal_;
   Signal ready_signal_;

@@ -63,6 +63,19 @@ struct FlashOp {
   void* sender = nullptr;  ///< The hardware returns it untouched.
 };
 
+inline Party party_of(const FlashOp& op) {
+  switch (op.cause) {
+    case Cause::host:
+      return op.command == FlashCommand::read ? Party::host_read : Party::host_write;
+    case Cause::rmw:
+      return Party::host_write;
+    case Cause::map:
+      return Party::map;
+    default:
+      return Party::gc;
+  }
+}
+
 /// A read that a request is likely to wait for, as against one of background work.
 inline bool is_urgent_read(const FlashOp& op) {
   return op.command == FlashCommand::read &&

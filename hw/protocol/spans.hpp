@@ -40,4 +40,31 @@ struct BusSpan {
   const FlashOp* op = nullptr;  ///< Lasts only as long as the call.
 };
 
+struct Tenure;
+
+/// A whole tenure, published at its grant, once the die has answered.
+struct Grant {
+  std::uint32_t channel;
+  const Tenure& tenure;
+};
+
+/// A stretch of firmware on a core. It is published when it is booked, ahead of its time.
+struct CoreSpan {
+  std::uint32_t core = 0;
+  Party party = Party::host_read;
+  std::uint64_t request = no_request;
+  Time from{};
+  Time to{};
+};
+
+/// One job of a firmware thread, with the waits in it. It is published at its end.
+struct ThreadSpan {
+  std::uint32_t thread = 0;
+  Party party = Party::host_read;
+  const char* duty = "";
+  std::uint64_t number = 0;  ///< Of the duty: for "request", its id.
+  Time from{};
+  Time to{};
+};
+
 }  // namespace ssdtlm

@@ -48,7 +48,7 @@ nlohmann::ordered_json to_json(const Settings& settings) {
 
 nlohmann::ordered_json to_json(const SettingSpec& spec, const SettingValue& value) {
   const std::string text = spec.format(value);
-  if (text == spec.zero_word) return text;
+  if (text == spec.word) return text;
   switch (spec.kind) {
     case SettingKind::flag:
       return std::get<bool>(value);

@@ -131,8 +131,8 @@ std::string range_of(const SettingSpec& spec) {
   } else if (!spec.max.empty()) {
     range = "at most " + spec.max;
   }
-  if (spec.zero_word.empty()) return range;
-  return fmt::format("{}, or {}", range.empty() ? "any" : range, spec.zero_word);
+  if (spec.word.empty()) return range;
+  return fmt::format("{}, or {}", range.empty() ? "any" : range, spec.word);
 }
 
 std::string settings_reference() {

@@ -45,7 +45,7 @@ Schema value_schema(const SettingSpec& spec) {
   if (spec.kind == SettingKind::choice) return {{"type", "string"}, {"enum", spec.choices()}};
   const auto dimension = spec.dimension();
   Schema one = dimension ? quantity_schema(*dimension) : numeric_schema(spec);
-  if (!spec.zero_word.empty()) one = any_of(one, {{"const", spec.zero_word}});
+  if (!spec.word.empty()) one = any_of(one, {{"const", spec.word}});
   if (spec.kind != SettingKind::durations) return one;
   return any_of(one, {{"type", "array"}, {"items", one}, {"minItems", 1}});
 }

@@ -40,7 +40,7 @@ struct Channel : sc_core::sc_module {
 
 struct DriveModel::Parts {
   explicit Parts(HardwareContext& context)
-      : hal("hal", context.timeline),
+      : hal("hal", context.timeline, context.thread_spans),
         firmware(context, hal),
         host_interface(
             "host_interface", context,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hw/base/errors.hpp"
+#include "hw/base/journal.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -100,6 +101,10 @@ void Host::issue(Player& player, Time arrival) {
   request.measured = !warm_up_;
   request.arrival = arrival;
   request.submitted = timeline_.now();
+  if (journaling_) {
+    request.journal = std::make_shared<Journal>();
+    request.ledger.start(request.submitted, request.journal.get());
+  }
 
   const bool moves_data = next.op == HostOp::read || next.op == HostOp::write;
   const std::uint32_t length = moves_data ? next.sectors * sector_size : sector_size;
@@ -130,7 +135,7 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
 
   const Time latency = timeline_.now() - request.arrival;
   StageTimes stages = request.ledger.stages();
-  stages[raw(Stage::host_queue)] += request.submitted - request.arrival;
+  stages.of(Stage::host_queue) += request.submitted - request.arrival;
   for (CompletionListener* listener : listeners_) {
     listener->completed({request, request.arrival, latency, stages, contended_});
   }

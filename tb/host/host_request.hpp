@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "hw/protocol/host_command.hpp"
@@ -21,6 +22,7 @@ struct HostRequest : Payload<HostCommand> {
   Time arrival{};
   Time submitted{};
   std::vector<Expectation> expected;
+  std::shared_ptr<Journal> journal;  ///< From the submission on, if the host keeps journals.
 };
 
 /// What listeners learn of a request when it completes.

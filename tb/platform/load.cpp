@@ -36,7 +36,7 @@ const CountSetting flow_weight{
      .initial = "1",
      .min = "1",
      .max = "256",
-     .zero_word = "urgent",
+     .word = "urgent",
      .description = "A flow's turns in each round of weighted arbitration. An urgent flow goes "
                     "before all others."}};
 const CountSetting flow_namespace{
@@ -44,7 +44,7 @@ const CountSetting flow_namespace{
      .initial = "auto",
      .min = "1",
      .max = "1024",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "The namespace that a flow addresses; with auto the flows take them in turn."}};
 const TextSetting fio_file{
     {.key = "fio.file",

@@ -43,7 +43,7 @@ struct RequestStatistics final : CompletionListener {
   std::array<OfOneOp, 4> by_op;
   std::uint64_t unmapped_reads = 0;
   std::uint64_t read_errors = 0;
-  std::array<Wide, stage_names.size()> stage_sums{};  ///< In picoseconds.
+  Accounts<Wide> stage_sums{};  ///< In picoseconds.
   Time first_arrival = Time::max();
   Time last_arrival{};
   Time last_completion{};

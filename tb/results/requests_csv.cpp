@@ -22,7 +22,8 @@ void RequestsCsv::completed(const Completion& completion) {
                  command.drive_sector * sector_size, std::uint64_t{command.sectors} * sector_size);
   add_time(completion.arrival);
   add_time(completion.latency);
-  for (const Time stage : completion.stages) add_time(stage);
+  for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
+    add_time(completion.stages.total(static_cast<Stage>(stage)));
   fmt::format_to(fmt::appender(row), FMT_COMPILE(",{},{:d}\n"), command.queue,
                  !command.is_response_ok());
 

@@ -67,8 +67,8 @@ Json stages_json(const RequestStatistics& requests) {
   const auto count = static_cast<double>(requests.all().count());
   Json means;
   for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
-    means[std::string(stage_names[stage])] =
-        quotient(static_cast<double>(requests.stage_sums[stage]) / 1e6, count);
+    means[std::string(stage_names[stage])] = quotient(
+        static_cast<double>(requests.stage_sums.total(static_cast<Stage>(stage))) / 1e6, count);
   }
   return {{"all", means}};
 }

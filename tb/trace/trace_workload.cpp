@@ -22,7 +22,7 @@ const CountSetting trace_depth_setting{
     {.key = "trace.queue_depth",
      .initial = "open",
      .max = "65536",
-     .zero_word = "open",
+     .word = "open",
      .description = "Ignores the trace's times and keeps so many requests outstanding; with open, "
                     "each arrives at its time."}};
 

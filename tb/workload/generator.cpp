@@ -32,7 +32,7 @@ const SizeSetting workload_alignment{
      .initial = "auto",
      .min = "512B",
      .max = "1GiB",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "Random addresses are multiples of this, counted from `workload.offset`; auto "
                     "is the smallest request size."}};
 const CountSetting workload_requests{{.key = "workload.requests",
@@ -46,7 +46,7 @@ const SizeSetting workload_span{
     {.key = "workload.span",
      .initial = "drive",
      .min = "512B",
-     .zero_word = "drive",
+     .word = "drive",
      .description = "The bytes addressed, from `workload.offset`. A sequential load starts again "
                     "when it reaches their end."}};
 const NumberSetting workload_across_fraction{

@@ -35,7 +35,7 @@ class PageQueue {
     items_.push(item);
     length_.set(++unfinished_);
     if (threads_ == depth_) return;
-    hal_.start({duty_, threads_++}, [this](Task& task) { serve(task); });
+    hal_.start({Party::map, duty_, threads_++}, [this](Task& task) { serve(task); });
   }
 
  private:

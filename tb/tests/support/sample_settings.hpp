@@ -23,7 +23,7 @@ inline const DurationsSetting steps{
 inline const SizeSetting room{{.key = "sample.room",
                                .initial = "auto",
                                .min = "512B",
-                               .zero_word = "auto",
+                               .word = "auto",
                                .description = "A size."}};
 
 }  // namespace ssdtlm::test::sample

@@ -12,7 +12,7 @@ const SizeSetting offset_unit_setting{
      .initial = "auto",
      .min = "1B",
      .max = "1GiB",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "What the addresses of a trace in columns count: 1B for bytes, 512B for "
                     "sectors; auto is the unit of its header or format."}};
 
@@ -20,7 +20,7 @@ const SizeSetting size_unit_setting{{.key = "trace.size_unit",
                                      .initial = "auto",
                                      .min = "1B",
                                      .max = "1GiB",
-                                     .zero_word = "auto",
+                                     .word = "auto",
                                      .description = "Likewise, what its request sizes count."}};
 
 bool read_fua(std::string_view word) {

@@ -21,7 +21,7 @@ const SizeSetting extent_setting{
      .initial = "auto",
      .min = "512B",
      .max = "1TiB",
-     .zero_word = "auto",
+     .word = "auto",
      .description = "The aligned pieces in which a trace's addresses move, in whole pages; auto is "
                     "the least multiple of a block and of a translation page's reach, or less if "
                     "only that fits."}};

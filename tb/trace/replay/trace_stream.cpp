@@ -23,7 +23,7 @@ const DurationSetting until_setting{
     {.key = "trace.until",
      .initial = "end",
      .min = "1ps",
-     .zero_word = "end",
+     .word = "end",
      .description = "Leaves out what comes this long after the trace's first request, or later."}};
 const CountSetting skip_setting{
     {.key = "trace.skip",
@@ -32,13 +32,13 @@ const CountSetting skip_setting{
 const CountSetting limit_setting{{.key = "trace.requests",
                                   .initial = "all",
                                   .min = "1",
-                                  .zero_word = "all",
+                                  .word = "all",
                                   .description = "Keeps at most so many requests after those."}};
 const DurationSetting max_gap_setting{
     {.key = "trace.max_gap",
      .initial = "unlimited",
      .min = "1ps",
-     .zero_word = "unlimited",
+     .word = "unlimited",
      .description = "Shortens longer pauses between arrivals to this, before they are scaled."}};
 const NumberSetting time_scale_setting{
     {.key = "trace.time_scale",
