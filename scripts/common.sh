@@ -91,6 +91,14 @@ build() {
   cmake --build --preset "$@" --parallel "$cores" >&2
 }
 
+# run_python_tests PRESET [OPTION OF pytest]...
+run_python_tests() {
+  set_up_python test
+  install_packages pages
+  announce "Testing the Python package with build/$1"
+  SSDTLM_EXECUTABLE=$PWD/build/$1/bin/ssdtlm .venv/bin/python -m pytest "${@:2}"
+}
+
 # run_tests PRESET [OPTION OF ctest]...
 run_tests() {
   build "$1"
