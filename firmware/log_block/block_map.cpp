@@ -13,7 +13,12 @@ BlockMap::BlockMap(FirmwareContext& context, BlockOrder& order, BlockPool& pool)
       logged_(context.units),
       invalid_released_(context.statistics.counter(
           "log.invalid_pages_released",
-          "Pages that the host had overwritten or trimmed in the blocks that were given up.")) {}
+          "Pages that the host had overwritten or trimmed in the blocks that were given up.")) {
+  context.statistics.derived("space.free_blocks", "Blocks that are neither logs nor data blocks.",
+                             [this](Time) -> std::uint64_t {
+                               return pool_.capacity() - (blocks_.size() - released_.size());
+                             });
+}
 
 BlockPage BlockMap::locate(std::uint32_t unit) {
   if (const std::uint32_t entry = logged_.get(unit); entry != 0)

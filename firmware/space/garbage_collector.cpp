@@ -66,8 +66,10 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
                                                "Those that it chose while the drive was idle.")),
       slots_moved_(context.statistics.counter(region.prefix() + "gc.slots_moved",
                                               "Valid slots that it copied out of its victims.")),
-      switch_merges_(context.statistics.counter("merges.switch", "Victims with no valid slot.")),
-      partial_merges_(context.statistics.counter("merges.partial", "Victims with some to copy.")),
+      switch_merges_(
+          context.statistics.counter("merges.switch.count", "Victims with no valid slot.")),
+      partial_merges_(
+          context.statistics.counter("merges.partial.count", "Victims with some to copy.")),
       examined_(context.statistics.counter(
           "gc.blocks_examined",
           "Blocks, or lists of them, that the searches for victims looked at.")),

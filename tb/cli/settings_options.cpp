@@ -39,7 +39,8 @@ std::vector<Option> settings_options() {
   std::vector<Option> options{
       {.name = "config",
        .value = "CONFIG",
-       .help = "A preset ('ssdtlm list configs') or a settings file. Later ones override earlier.",
+       .help = "A preset ('ssdtlm list configs'), a settings file or a result folder. Later ones "
+               "override earlier.",
        .letter = 'c',
        .repeatable = true},
       {.name = "set",

@@ -6,9 +6,11 @@
 #include <system_error>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "tb/config/encoding.hpp"
 #include "tb/config/presets.hpp"
+#include "tb/config/saved_run.hpp"
 #include "tb/config/settings_reader.hpp"
 
 namespace ssdtlm {
@@ -37,6 +39,10 @@ void apply_config(Settings& settings, const std::string& preset_or_path) {
     throw InputError(fmt::format("there is no settings file {}, and the preset {}",
                                  quote(preset_or_path),
                                  unknown_choice(preset_or_path, Presets::names())));
+  }
+  if (names_saved_run(preset_or_path)) {
+    apply_saved_run(settings, preset_or_path);
+    return;
   }
   std::string text;
   try {

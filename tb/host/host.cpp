@@ -101,8 +101,8 @@ void Host::issue(Player& player, Time arrival) {
   request.measured = !warm_up_;
   request.arrival = arrival;
   request.submitted = timeline_.now();
-  if (journaling_) {
-    request.journal = std::make_shared<Journal>();
+  if (journaled_.count != 0) {
+    request.journal = journaled_.contains(request.id) ? std::make_shared<Journal>() : nullptr;
     request.ledger.start(request.submitted, request.journal.get());
   }
 

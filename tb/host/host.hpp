@@ -44,8 +44,8 @@ class Host : public sc_core::sc_module {
   void play(const std::vector<FlowPlan>& flows, std::vector<CompletionListener*> listeners,
             std::optional<WarmUp> warm_up);
 
-  /// Requests issued from now on have a journal, which costs time.
-  void keep_journals() { journaling_ = true; }
+  /// A journal costs time.
+  void keep_journals(IdRange requests) { journaled_ = requests; }
 
   [[nodiscard]] bool warming_up() const { return warm_up_.has_value(); }
   /// With those of the warm-up.
@@ -97,7 +97,7 @@ class Host : public sc_core::sc_module {
   std::vector<CompletionListener*> listeners_;
   std::optional<WarmUp> warm_up_;  ///< Empty once it has ended.
   bool contended_ = false;
-  bool journaling_ = false;
+  IdRange journaled_;
   std::uint64_t issued_ = 0;
 };
 

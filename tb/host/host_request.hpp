@@ -25,6 +25,13 @@ struct HostRequest : Payload<HostCommand> {
   std::shared_ptr<Journal> journal;  ///< From the submission on, if the host keeps journals.
 };
 
+struct IdRange {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+
+  [[nodiscard]] bool contains(std::uint64_t id) const { return id - first < count; }
+};
+
 /// What listeners learn of a request when it completes.
 struct Completion {
   const HostRequest& command;  ///< Its `queue` is the number of its flow.

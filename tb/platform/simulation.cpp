@@ -95,6 +95,7 @@ void Simulation::run() {
     untimed_activations = drive_.timeline().activations();
     progress.begin("Running", workload_.requests());
     listeners_.push_back(&progress);
+    host_.keep_journals(journaled_);
     host_.play(plans_of(workload_), listeners_, warm_up_);
     play_out(progress);
     if (host_.warming_up()) {

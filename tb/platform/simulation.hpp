@@ -9,6 +9,7 @@
 #include "tb/host/host.hpp"
 #include "tb/platform/load.hpp"
 #include "tb/results/request_statistics.hpp"
+#include "tb/results/time_series.hpp"
 
 namespace ssdtlm {
 
@@ -24,6 +25,9 @@ class Simulation {
   /// It hears the requests of the timed run.
   void listen(CompletionListener& listener) { listeners_.push_back(&listener); }
 
+  /// These requests of the timed run will have a journal.
+  void keep_journals(IdRange requests) { journaled_ = requests; }
+
   /// Preconditions the drive, plays the workload and drains the drive. A fault or an interrupt
   /// ends it early, with the figures so far.
   void run();
@@ -34,6 +38,7 @@ class Simulation {
   [[nodiscard]] const Host& host() const { return host_; }
   [[nodiscard]] const Load& workload() const { return workload_; }
   [[nodiscard]] const RequestStatistics& requests() const { return requests_; }
+  [[nodiscard]] const TimeSeries& series() const { return series_; }
   /// Empty unless the settings list flows.
   [[nodiscard]] const FlowStatistics& flow_statistics() const { return flow_statistics_; }
 
@@ -71,7 +76,9 @@ class Simulation {
   std::vector<std::unique_ptr<RequestSource>> preconditioning_;
   RequestStatistics requests_;
   FlowStatistics flow_statistics_;
-  std::vector<CompletionListener*> listeners_{&requests_};
+  TimeSeries series_{drive_.hardware()};
+  std::vector<CompletionListener*> listeners_{&requests_, &series_};
+  IdRange journaled_;
 
   bool timed_ = false;
   bool interrupted_ = false;

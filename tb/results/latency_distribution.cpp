@@ -1,31 +1,23 @@
 #include "tb/results/latency_distribution.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace ssdtlm {
-namespace {
 
-// A bucket keeps a latency's leading eight bits, so its middle is within 1/256 of all in it.
-constexpr unsigned kept_bits = 8;
-constexpr std::uint64_t per_octave = 1U << (kept_bits - 1);
-
-std::size_t bucket_of(std::uint64_t value) {
-  const unsigned shift =
-      std::max(static_cast<unsigned>(std::bit_width(value)), kept_bits) - kept_bits;
-  return shift * per_octave + (value >> shift);
-}
-
-Time middle_of(std::size_t bucket) {
-  const std::uint64_t shift = std::max<std::uint64_t>(bucket / per_octave, 1) - 1;
+Time LatencyDistribution::middle_of(std::size_t bucket) {
+  const std::uint64_t shift = shift_of(bucket);
   return Time{((bucket - shift * per_octave) << shift) + (std::uint64_t{1} << shift) / 2};
 }
 
-}  // namespace
+double LatencyDistribution::lower_edge(std::size_t bucket) {
+  const std::uint64_t shift = shift_of(bucket);
+  return std::ldexp(static_cast<double>(bucket - shift * per_octave), static_cast<int>(shift)) /
+         1e6;
+}
 
 void LatencyDistribution::add(Time latency) {
-  const std::size_t bucket = bucket_of(latency.count());
+  const std::size_t bucket = bucket_of(latency);
   if (bucket >= buckets_.size()) buckets_.resize(bucket + 1);
   ++buckets_[bucket];
   ++count_;

@@ -7,6 +7,7 @@
 
 #include "tb/host/host_request.hpp"
 #include "tb/results/latency_distribution.hpp"
+#include "tb/results/stage_profile.hpp"
 
 namespace ssdtlm {
 
@@ -25,8 +26,7 @@ struct RequestStatistics final : CompletionListener {
     same.bytes += std::uint64_t{command.sectors} * sector_size;
     unmapped_reads += command.unmapped ? 1 : 0;
     read_errors += command.is_response_ok() ? 0 : 1;
-    for (std::size_t stage = 0; stage < stage_sums.size(); ++stage)
-      stage_sums[stage] += completion.stages[stage].count();
+    stages.add(completion.latency, completion.stages);
     first_arrival = std::min(first_arrival, completion.arrival);
     last_arrival = std::max(last_arrival, completion.arrival);
     last_completion = completion.arrival + completion.latency;
@@ -43,7 +43,7 @@ struct RequestStatistics final : CompletionListener {
   std::array<OfOneOp, 4> by_op;
   std::uint64_t unmapped_reads = 0;
   std::uint64_t read_errors = 0;
-  Accounts<Wide> stage_sums{};  ///< In picoseconds.
+  StageProfile stages;
   Time first_arrival = Time::max();
   Time last_arrival{};
   Time last_completion{};

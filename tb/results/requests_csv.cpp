@@ -4,17 +4,35 @@
 #include <fmt/format.h>
 
 namespace ssdtlm {
+namespace {
+
+template <class Visit>
+void for_each_blamed_account(Visit visit) {
+  for (std::size_t number = 0; number < stage_names.size(); ++number) {
+    const auto stage = static_cast<Stage>(number);
+    for (std::size_t party = 0; names_party(stage) && party < party_names.size(); ++party)
+      visit(Account(stage, static_cast<Party>(party)));
+  }
+}
+
+}  // namespace
 
 RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
   file_.write("id,op,offset,size,arrival_ns,latency_ns");
   for (const std::string_view stage : stage_names) file_.write(fmt::format(",stage_{}_ns", stage));
-  file_.write(",flow,failed\n");
+  file_.write(",flow,failed");
+  for_each_blamed_account([&](Account account) {
+    file_.write(fmt::format(",{}_for_{}_ns", stage_names[raw(account.stage())],
+                            party_names[raw(account.party())]));
+  });
+  file_.write("\n");
 }
 
 void RequestsCsv::completed(const Completion& completion) {
   const HostRequest& command = completion.command;
   fmt::memory_buffer row;
   const auto add_time = [&](Time time) {
+    if (time == Time{}) return row.append(std::string_view(",0.000"));
     fmt::format_to(fmt::appender(row), FMT_COMPILE(",{}.{:03}"), time.count() / 1000,
                    time.count() % 1000);
   };
@@ -24,8 +42,10 @@ void RequestsCsv::completed(const Completion& completion) {
   add_time(completion.latency);
   for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
     add_time(completion.stages.total(static_cast<Stage>(stage)));
-  fmt::format_to(fmt::appender(row), FMT_COMPILE(",{},{:d}\n"), command.queue,
+  fmt::format_to(fmt::appender(row), FMT_COMPILE(",{},{:d}"), command.queue,
                  !command.is_response_ok());
+  for_each_blamed_account([&](Account account) { add_time(completion.stages.of(account)); });
+  row.push_back('\n');
 
   const std::size_t place = command.id - next_id_;
   if (place >= early_rows_.size()) early_rows_.resize(place + 1);

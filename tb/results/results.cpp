@@ -1,21 +1,18 @@
 #include "tb/results/results.hpp"
 
 #include <algorithm>
-
-#include <nlohmann/json.hpp>
+#include <filesystem>
 
 #include "hw/host/queue_arbiter.hpp"
+#include "tb/config/saved_run.hpp"
 #include "tb/config/settings_json.hpp"
 #include "tb/platform/simulation.hpp"
+#include "tb/results/bottleneck.hpp"
+#include "tb/results/json.hpp"
+#include "tb/results/latency_results.hpp"
 
 namespace ssdtlm {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int results_format_version = 1;
-
-Json quotient(double part, double whole) { return whole == 0 ? Json() : Json(part / whole); }
 
 Json drive_json(const DriveModel& drive) {
   const Geometry& geometry = drive.geometry();
@@ -38,39 +35,6 @@ Json counts_json(const RequestStatistics& requests, std::uint64_t issued) {
           {"read_errors", requests.read_errors},
           {"bytes_read", requests.of(HostOp::read).bytes},
           {"bytes_written", requests.of(HostOp::write).bytes}};
-}
-
-Json distribution_json(const LatencyDistribution& latency) {
-  Json json;
-  const auto add = [&](const char* name, auto figure) {
-    json[name] = latency.count() == 0 ? Json() : Json(figure());
-  };
-  add("mean", [&] { return latency.mean(); });
-  add("stddev", [&] { return latency.stddev(); });
-  add("min", [&] { return latency.min(); });
-  add("p50", [&] { return latency.percentile(500'000); });
-  add("p90", [&] { return latency.percentile(900'000); });
-  add("p99", [&] { return latency.percentile(990'000); });
-  add("p99_9", [&] { return latency.percentile(999'000); });
-  add("p99_99", [&] { return latency.percentile(999'900); });
-  add("max", [&] { return latency.max(); });
-  return json;
-}
-
-Json latency_json(const RequestStatistics& requests) {
-  return {{"all", distribution_json(requests.all())},
-          {"read", distribution_json(requests.of(HostOp::read).latency)},
-          {"write", distribution_json(requests.of(HostOp::write).latency)}};
-}
-
-Json stages_json(const RequestStatistics& requests) {
-  const auto count = static_cast<double>(requests.all().count());
-  Json means;
-  for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
-    means[std::string(stage_names[stage])] = quotient(
-        static_cast<double>(requests.stage_sums.total(static_cast<Stage>(stage))) / 1e6, count);
-  }
-  return {{"all", means}};
 }
 
 Json throughput_json(const RequestStatistics& requests, bool open_loop) {
@@ -100,9 +64,8 @@ Json flows_json(const Simulation& simulation) {
                     {"share", quotient(static_cast<double>(flows[number].contended), contended)},
                     {"trace", nullptr},
                     {"requests", counts_json(requests, simulation.issued(number))},
-                    {"latency_us", latency_json(requests)},
-                    {"stages_us", stages_json(requests)},
                     {"throughput", throughput_json(requests, flow.deepest_queue() == 0)}});
+    add_latency(requests, list.back());
     flow.describe_trace(list.back()["trace"]);
   }
   return list;
@@ -181,19 +144,28 @@ Json make_results(const Simulation& simulation) {
        {{"requests", simulation.warm_up_requests()},
         {"time_us", to_us(simulation.elapsed() - simulation.measured_time())}}},
       {"requests", counts_json(requests, simulation.issued())},
-      {"latency_us", latency_json(requests)},
-      {"stages_us", stages_json(requests)},
+      {"bottleneck", nullptr},
+      {"latency_us", nullptr},
+      {"stages_us", nullptr},
+      {"waited_for_us", nullptr},
       {"throughput", throughput_json(requests, simulation.workload().queue_depth() == 0)},
       {"flows", flows_json(simulation)},
       {"fairness", nullptr},
       {"check", check_json(simulation)}};
+  add_latency(requests, results);
   results["fairness"] = fairness_json(results["flows"]);
   simulation.workload().describe_trace(results["trace"]);
   add_amplification(simulation, results);
   add_drive_figures(simulation, results);
+  rank_worst_waits(results);
+  results["bottleneck"] = find_bottleneck(simulation, results);
+  add_latency_curves(requests, results);
+  results["series"] = simulation.series().to_json();
   results["config"] = to_json(simulation.settings());
   results["warnings"] = find_warnings(simulation, results);
   results["simulator"] = describe_simulator(simulation);
+  std::error_code gone;
+  results["simulator"]["directory"] = std::filesystem::current_path(gone).string();
   return results;
 }
 

@@ -2,16 +2,14 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "hw/base/text.hpp"
 #include "hw/base/units.hpp"
+#include "tb/results/json.hpp"
 #include "tb/results/results.hpp"
 
 namespace ssdtlm {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string line(std::string_view label, const std::string& text) {
   return fmt::format("{:<14}{}\n", label, text);
@@ -83,8 +81,7 @@ std::string request_lines(const Json& results) {
 }
 
 std::string latency_lines(const Json& results) {
-  const Json& mean = results["latency_us"]["all"]["mean"];
-  if (mean.is_null()) return "";
+  if (results["latency_us"]["all"]["mean"].is_null()) return "";
   const auto row = [](std::string_view label, auto cell) {
     std::string cells;
     for (const char* column : {"mean", "p50", "p90", "p99", "p99_9", "max"})
@@ -100,14 +97,56 @@ std::string latency_lines(const Json& results) {
     text +=
         row("  " + kind.key(), [&](const char* column) { return time_text(kind.value()[column]); });
   }
-  text += "\nWhere the mean latency goes\n";
+  return text;
+}
+
+/// "gc 80%, host_read 20%"
+std::string parties_text(const Json& parties, double whole) {
+  std::vector<std::string> shares;
+  for (const auto& party : parties.items()) {
+    const double percent = 100 * party.value().get<double>() / whole;
+    if (percent >= 0.5) shares.push_back(fmt::format("{} {:.0f}%", party.key(), percent));
+  }
+  return join(shares, ", ");
+}
+
+std::string stage_lines(const Json& results) {
+  if (results["bottleneck"].is_null()) return "";
+  std::string text = "\n" + line("Stages", fmt::format("{:>20}{:>20}  {}", "mean of all",
+                                                       "of the slowest 1%", "who wait for"));
+  const Json& slowest = results["stages_us"]["slowest_1pct"];
+  const auto cell = [](const Json& stages, const std::string& name) {
+    double whole = 0;
+    for (const Json& stage : stages) whole += stage.get<double>();
+    return fmt::format("{:>12}{:>7.1f}%", time_text(stages[name]),
+                       100 * stages[name].get<double>() / whole);
+  };
+  const Json& waits = results["waited_for_us"]["slowest_1pct"];
   for (const auto& stage : results["stages_us"]["all"].items()) {
     if (stage.value() == 0) continue;
-    text += line("  " + stage.key(),
-                 fmt::format("{:>10}{:>9.1f}%", time_text(stage.value()),
-                             100 * stage.value().get<double>() / mean.get<double>()));
+    const std::string& name = stage.key();
+    std::string row = cell(results["stages_us"]["all"], name) + cell(slowest, name);
+    if (waits.contains(name) && slowest[name] != 0)
+      row += "  " + parties_text(waits[name], slowest[name]);
+    text += line("  " + name, row);
   }
   return text;
+}
+
+std::string bottleneck_lines(const Json& results) {
+  const Json& bottleneck = results["bottleneck"];
+  if (bottleneck.is_null() || bottleneck["largest_stage_share"].is_null()) return "";
+  std::string text = "\n" + line("Bottleneck", bottleneck["text"]) +
+                     line("", fmt::format("the largest stage is {}, {:.0f}% of the mean latency",
+                                          bottleneck["largest_stage"].get<std::string>(),
+                                          100 * bottleneck["largest_stage_share"].get<double>()));
+  if (bottleneck["kind"] != "bus") return text;
+  const std::string channel(split(bottleneck["resource"].get_ref<const std::string&>(), '.')[1]);
+  const Json& worst = results["channels"][std::stoul(channel)]["worst_waits"];
+  if (worst.empty()) return text;
+  return text +
+         line("", fmt::format("to see its worst waits, add --vcd bus.vcd --channels {} --window {}",
+                              channel, worst[0]["window"].get<std::string>()));
 }
 
 std::string flow_lines(const Json& results) {
@@ -146,6 +185,16 @@ std::string utilization_text(const Json& units) {
                      100 * most);
 }
 
+std::string die_time_text(const Json& dies) {
+  const auto percent = [&](const char* share) {
+    double sum = 0;
+    for (const Json& die : dies) sum += die[share].get<double>();
+    return 100 * sum / static_cast<double>(dies.size());
+  };
+  return fmt::format("array {:.1f}%, on the bus {:.1f}%, waiting for the bus {:.1f}%",
+                     percent("array_share"), percent("transfer_share"), percent("bus_wait_share"));
+}
+
 std::string drive_lines(const Json& results) {
   std::string text = "\n";
   std::string_view label = "Flash";
@@ -169,6 +218,7 @@ std::string drive_lines(const Json& results) {
       "", fmt::format("cores {:.1f}%, DRAM {:.1f}%, SRAM {:.1f}%, link {:.1f}% in and {:.1f}% out",
                       percent(results["cores"]), percent(results["dram"]), percent(results["sram"]),
                       percent(results["link"]["to_drive"]), percent(results["link"]["to_host"])));
+  text += line("", "a die's time: " + die_time_text(results["dies"]));
   const Json& check = results["check"];
   return text + line("Data check", results["config"]["check"]["data"] == false
                                        ? "off"
@@ -183,7 +233,8 @@ std::string summarize(const Json& results) {
   const std::string partial =
       results["partial"] == true ? "PARTIAL RESULTS: the run did not finish.\n\n" : "";
   return partial + setup_lines(results) + request_lines(results) + latency_lines(results) +
-         flow_lines(results) + drive_lines(results);
+         stage_lines(results) + flow_lines(results) + drive_lines(results) +
+         bottleneck_lines(results);
 }
 
 }  // namespace ssdtlm

@@ -1,0 +1,96 @@
+#include "tb/config/saved_run.hpp"
+
+#include <cerrno>
+#include <fstream>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "hw/base/errors.hpp"
+#include "tb/config/encoding.hpp"
+#include "tb/config/settings_reader.hpp"
+
+namespace ssdtlm {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t largest_results_file = std::uintmax_t{64} << 20U;
+constexpr int deepest_results_nesting = 32;
+
+nlohmann::json parse_results(const fs::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) throw InputError(error.message());
+  if (size > largest_results_file)
+    throw InputError("results may hold at most " + readable_size(largest_results_file));
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)))
+    throw InputError(std::generic_category().message(errno));
+
+  const auto limit_depth = [](int depth, auto /*event*/, auto& /*parsed*/) {
+    if (depth > deepest_results_nesting) throw InputError("it is nested too deep for results");
+    return true;
+  };
+  nlohmann::json results = nlohmann::json::parse(to_plain_utf8(bytes), limit_depth, false);
+  if (results.is_discarded()) throw InputError("it is not valid JSON, or it is cut off");
+  if (!results.is_object() || !results["config"].is_object() ||
+      !results["format_version"].is_number_integer() || !results["simulator"].is_object()) {
+    throw InputError("it does not hold the results of a run");
+  }
+  if (results["format_version"] > results_format_version) {
+    throw InputError(fmt::format("its format_version is {}, and this ssdtlm reads up to {}",
+                                 results["format_version"].dump(), results_format_version));
+  }
+  return results;
+}
+
+void find_files(nlohmann::json& config, const std::vector<fs::path>& folders) {
+  for (const auto& [key, value] : config.items()) {
+    if (value.is_structured()) find_files(value, folders);
+    if (key != "file" || !value.is_string()) continue;
+    const fs::path name = value.get<std::string>();
+    if (name.empty() || name == "-") continue;
+    for (const fs::path& folder : folders) {
+      std::error_code error;
+      if (!fs::exists(folder / name, error)) continue;
+      if (!fs::equivalent(folder / name, name, error)) value = (folder / name).string();
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+bool names_saved_run(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error) || path.filename() == "results.json") return true;
+  if (!fs::is_regular_file(path, error)) return false;  // To look into a pipe would empty it.
+  std::string start(32, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.find("\"format_version\"") != std::string::npos;
+}
+
+nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {
+  std::error_code error;
+  const fs::path file = fs::is_directory(path, error) ? path / "results.json" : path;
+  nlohmann::json results;
+  try {
+    results = parse_results(file);
+  } catch (const InputError& cause) {
+    throw InputError(fmt::format("cannot read '{}': {}", file.string(), cause.what()));
+  }
+  std::vector<fs::path> folders{file.parent_path()};
+  if (const nlohmann::json& made_in = results["simulator"]["directory"]; made_in.is_string())
+    folders.insert(folders.begin(), made_in.get<std::string>());
+  nlohmann::json config = results["config"];
+  find_files(config, folders);
+  apply_json(settings, config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+             file.string() + ":config");
+  return results;
+}
+
+}  // namespace ssdtlm
