@@ -17,7 +17,7 @@ const DurationSetting idle_time{
 void IdleWatch::subscribe(std::function<void()> handler) {
   handlers_.push_back(std::move(handler));
   if (signal_) return;
-  signal_ = environment_.signals.declare({.path = "firmware.idle"});
+  signal_ = environment_.signals.declare_flag("firmware.idle");
   periods_ = &environment_.statistics.counter(
       "controller.idle_periods", "Times that the host was silent for controller.idle_time.");
   delay_ = environment_.settings.get(idle_time);

@@ -24,7 +24,7 @@ Pager::Pager(FirmwareContext& context, MapShape shape, MappedSlots& slots, Trans
       page_work_(context.cost(map_page_cycles)),
       lazy_copies_(context.statistics.counter(
           "map.lazy_copies", "Entries that garbage collection changed in RAM only.")),
-      cache_bytes_(context.signals.declare({"firmware.map.cache_bytes"})),
+      cache_bytes_(context.signals.declare({.path = "firmware.map.cache_bytes", .bits = 48})),
       outgoing_entries_(context.signals.declare({"firmware.map.outgoing_entries"})),
       unloaded_entries_(context.signals.declare({"firmware.map.unloaded_entries"})) {}
 

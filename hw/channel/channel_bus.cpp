@@ -18,6 +18,9 @@ const FlagSetting bus_commands_first{
      .description = "Tenures without data go before transfers. Otherwise a die's next command "
                     "queues behind other dies' data, and the dies move as a convoy."}};
 
+enum class BusUse : std::uint8_t { idle, waiting, holding };
+constexpr auto bus_use_names = std::to_array<std::string_view>({"idle", "waiting", "holding"});
+
 bool contended(const HardwareContext& context) { return context.geometry.dies_per_channel() > 1; }
 
 std::string channel_figure(std::uint32_t channel, std::string_view name) {
@@ -51,6 +54,10 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
                                         "Data and spare bytes that crossed the channels.")),
       worst_waits_(context.statistics, channel),
       waiting_signal_(context.signals.declare({fmt::format("channel{}.waiting", channel)})) {
+  for (std::uint32_t die = 0; die < context.geometry.dies_per_channel(); ++die) {
+    const DiePosition position = context.geometry.die_position(channel, die);
+    use_signals_.push_back(context.signals.declare({position.signal("bus"), bus_use_names}));
+  }
   if (const OnfiDelays delays(context.settings); delays.rate_capped && channel == 0) {
     context.statistics.warn([rate = delays.rate] {
       return fmt::format("onfi.mode caps bus.rate at {}.",
@@ -86,7 +93,10 @@ tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& 
   worst_waits_.advance(tenure.requested, waiting());
   (commands_first_ && tenure.transfer_time == Time{} ? waiting_first_ : waiting_)
       .push_back(&tenure);
-  show_waiting();
+  if (waiting_signal_.recorded()) {
+    waiting_signal_.set(waiting());
+    use_signals_[tenure.die].set(raw(BusUse::waiting));
+  }
   if (!decision_.armed()) decision_.fire_at(std::max(tenure.requested, free_at_));
   return tlm::TLM_ACCEPTED;
 }
@@ -97,10 +107,13 @@ void ChannelBus::arbitrate() {
   const auto winner = queue.begin() + static_cast<std::ptrdiff_t>(arbiter_->choose(queue));
   auto& tenure = static_cast<Payload<Tenure>&>(**winner);
   queue.erase(winner);
-  show_waiting();
 
   drive(tenure);
   free_at_ = tenure.end();
+  if (waiting_signal_.recorded()) {
+    waiting_signal_.set(waiting());
+    use_signals_[tenure.die].pulse(tenure.start(), free_at_, raw(BusUse::holding));
+  }
   busy_ += tenure.end() - tenure.start();
   transferring_ += tenure.transfer_time;
   waited_ += tenure.start() - tenure.requested;

@@ -28,9 +28,6 @@ class ChannelBus : public sc_core::sc_module {
   void arbitrate();
   void drive(Payload<Tenure>& tenure);
   void publish(const Tenure& tenure);
-  void show_waiting() const {
-    if (waiting_signal_.recorded()) waiting_signal_.set(waiting());
-  }
   [[nodiscard]] std::size_t waiting() const { return waiting_first_.size() + waiting_.size(); }
 
   HardwareContext& context_;
@@ -50,6 +47,7 @@ class ChannelBus : public sc_core::sc_module {
   std::uint64_t& bytes_;
   WorstWaits worst_waits_;
   Signal waiting_signal_;
+  std::vector<Signal> use_signals_;  ///< Of each die.
 };
 
 }  // namespace ssdtlm

@@ -43,7 +43,7 @@ Memory::Bank::Bank(HardwareContext& context, const std::string& name)
       dma_bytes(
           context.statistics.counter(name + ".dma_bytes", "Bytes that host and flash DMA moved.")),
       lookups(context.statistics.counter(name + ".lookups", "Accesses to the firmware's tables.")),
-      busy(context.signals.declare({"memory." + name + "_busy"})) {}
+      busy(context.signals.declare_flag("memory." + name + "_busy")) {}
 
 Time Memory::Bank::serve(Time now, Time ready, std::uint64_t bytes_moved, std::uint64_t accesses) {
   const Time service = rate.time_for(bytes_moved);

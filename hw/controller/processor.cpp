@@ -29,7 +29,7 @@ Processor::Processor(const sc_core::sc_module_name& name, HardwareContext& conte
           context.statistics.duration("cores.wait_us", "Time that threads waited for a core.")) {
   socket.register_nb_transport_fw(this, &Processor::execute);
   for (std::size_t core = 0; core < free_at_.size(); ++core) {
-    running_.push_back(context.signals.declare({fmt::format("cores.core{}_busy", core)}));
+    running_.push_back(context.signals.declare_flag(fmt::format("cores.core{}_busy", core)));
     holders_.emplace_back([&context] { return context.timeline.now(); });
   }
 }

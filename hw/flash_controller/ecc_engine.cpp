@@ -49,12 +49,12 @@ EccEngine::EccEngine(HardwareContext& context, std::uint32_t channel)
                    fmt::format("channels.{}.encoder_utilization", channel),
                    "Share of the ECC encoder's throughput in use.")),
                context.settings.get(ecc_encode_latency),
-               context.signals.declare({fmt::format("channel{}.ecc.encoding", channel)})},
+               context.signals.declare_flag(fmt::format("channel{}.ecc.encoding", channel))},
       decoder_{Pipe(context.statistics.utilization(
                    fmt::format("channels.{}.decoder_utilization", channel),
                    "Share of the ECC decoder's throughput in use.")),
                context.settings.get(ecc_decode_latency),
-               context.signals.declare({fmt::format("channel{}.ecc.decoding", channel)})},
+               context.signals.declare_flag(fmt::format("channel{}.ecc.decoding", channel))},
       timed_(!rate_.unlimited() || encoder_.latency + decoder_.latency != Time{}),
       errors_(context.settings, codeword_),
       retries_(context.statistics.counter(

@@ -78,7 +78,7 @@ std::uint64_t lane_rate(const Settings& settings) {
 Link::Direction::Direction(HardwareContext& context, const std::string& name,
                            std::string_view description)
     : pipe(context.statistics.utilization("link." + name + ".utilization", description)),
-      busy(context.signals.declare({"link." + name + "_busy"})) {}
+      busy(context.signals.declare_flag("link." + name + "_busy")) {}
 
 Link::Link(HardwareContext& context)
     : context_(context),

@@ -42,9 +42,9 @@ DieTiming::DieTiming(const Environment& environment, DiePosition position)
       suspends_(environment.statistics.counter("flash.suspends",
                                                "Times that a program or erase was suspended.")),
       state_signal_(environment.signals.declare({position.signal("state"), die_state_names})),
-      ready_signal_(environment.signals.declare({position.signal("ready"), {}, 1})),
+      ready_signal_(environment.signals.declare_flag(position.signal("ready"), true)),
       planes_signal_(environment.signals.declare({position.signal("planes")})),
-      suspended_signal_(environment.signals.declare({position.signal("suspended")})) {}
+      suspended_signal_(environment.signals.declare_flag(position.signal("suspended"))) {}
 
 void DieTiming::admit_while_busy(const OnfiStep& step) const {
   if (step.command == OnfiCommand::status || (step.command == OnfiCommand::suspend && !suspended_))

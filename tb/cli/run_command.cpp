@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -9,7 +10,7 @@
 #include "tb/platform/simulation.hpp"
 #include "tb/results/requests_csv.hpp"
 #include "tb/results/results.hpp"
-#include "tb/waveform/waveform.hpp"
+#include "tb/waveform/recording.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 /// The files of a run. They are opened before it, so that a bad path wastes no simulation.
 class RunOutputs {
  public:
-  RunOutputs(const Arguments& arguments, Window window, Simulation& simulation) {
+  RunOutputs(const Arguments& arguments, Simulation& simulation) {
     if (const auto out = arguments.one("out")) {
       const std::filesystem::path folder = *out;
       std::error_code error;
@@ -28,13 +29,10 @@ class RunOutputs {
       if (arguments.has("requests-csv"))
         simulation.listen(requests_.emplace(folder / "requests.csv"));
     }
-    if (const auto path = arguments.one("vcd"))
-      waveform_.emplace(*path, window, simulation.drive().hardware());
   }
 
-  void commit(const nlohmann::ordered_json& results, Time end) {
+  void commit(const nlohmann::ordered_json& results) {
     if (requests_) requests_->commit();
-    if (waveform_) waveform_->commit(end);
     if (!results_) return;
     results_->write(results.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
     results_->commit();
@@ -43,26 +41,26 @@ class RunOutputs {
  private:
   std::optional<AtomicFile> results_;
   std::optional<RequestsCsv> requests_;
-  std::optional<Waveform> waveform_;
 };
 
 ExitStatus run_simulation(const Arguments& arguments) {
   if (arguments.has("requests-csv") && !arguments.has("out"))
     throw InputError("--requests-csv needs --out DIR to write into");
-  if (arguments.has("window") && !arguments.has("vcd"))
-    throw InputError("--window limits a recording, so it needs --vcd FILE");
-  const Window window = Window::parse(arguments.one("window").value_or(".."));
+  Recording recording(arguments);
 
   Simulation simulation(settings_from(arguments));
-  RunOutputs outputs(arguments, window, simulation);
+  RunOutputs outputs(arguments, simulation);
+  recording.attach(simulation);
   simulation.run();
   const nlohmann::ordered_json results = make_results(simulation);
-  outputs.commit(results, simulation.elapsed());
+  outputs.commit(results);
+  const std::optional<std::string> recording_warning = recording.commit(simulation.elapsed());
 
   fmt::print("{}", summarize(results));
   std::fflush(stdout);
   for (const auto& warning : results["warnings"])
     fmt::print(stderr, "ssdtlm: warning: {}\n", warning.get<std::string>());
+  if (recording_warning) fmt::print(stderr, "ssdtlm: warning: {}\n", *recording_warning);
   if (const auto& fault = simulation.fault()) throw Fault(*fault);
   return simulation.interrupted() ? exit_failed : exit_done;
 }
@@ -72,9 +70,8 @@ std::vector<Option> run_options() {
   options.insert(
       options.end(),
       {{"out", "DIR", "Write DIR/results.json."},
-       {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."},
-       {"vcd", "FILE", "Record the channels and dies as a waveform, for GTKWave."},
-       {"window", "FROM..TO", "Record only this stretch of simulated time, such as 1ms..2.5ms."}});
+       {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."}});
+  std::ranges::move(Recording::options(), std::back_inserter(options));
   return options;
 }
 
@@ -85,7 +82,7 @@ const Registration<Command> run_registration{
      .examples = {"ssdtlm run --trace my-trace.csv --out results/mine",
                   "ssdtlm run --set geometry.channels=4 --set workload.pattern=randwrite",
                   "ssdtlm run -c tiny --set precondition.mode=steady --set workload.pattern=randrw "
-                  "--vcd bus.vcd --window 0..20ms"},
+                  "--fst bus.fst --window 0..20ms"},
      .run = run_simulation}};
 
 }  // namespace

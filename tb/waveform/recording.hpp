@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tb/cli/command.hpp"
+#include "tb/platform/simulation.hpp"
+#include "tb/waveform/window.hpp"
+
+namespace ssdtlm {
+
+class BusTimeline;
+class Perfetto;
+class Waveform;
+
+/// The recordings that the options of `run` ask for, which may be none.
+class Recording {
+ public:
+  static std::vector<Option> options();
+
+  /// Throws an InputError for options that do not go together.
+  explicit Recording(const Arguments& arguments);
+  ~Recording();
+
+  /// Opens the files, and listens. The folder of --out must exist.
+  void attach(Simulation& simulation);
+  /// Returns a warning if there was nothing to record.
+  std::optional<std::string> commit(Time end);
+
+ private:
+  [[nodiscard]] bool wanted() const;
+  void check_paths() const;
+
+  const Arguments& arguments_;
+  Window window_;
+  std::unique_ptr<Waveform> waveform_;
+  std::unique_ptr<Perfetto> perfetto_;
+  std::unique_ptr<BusTimeline> timeline_;
+};
+
+}  // namespace ssdtlm

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "tb/output/atomic_file.hpp"
+#include "tb/waveform/wave_layout.hpp"
+#include "tb/waveform/window.hpp"
+
+namespace ssdtlm {
+
+/// What GTKWave needs to open `NAME.vcd` ready to read: `NAME.gtkw` groups the signals, and the
+/// files in `NAME.filters/` give the states their names and colours.
+class SaveFile {
+ public:
+  /// Not if the waveform goes to a pipe or a device, nor in place of one that the user has saved.
+  static bool belongs_beside(const std::filesystem::path& waveform);
+
+  /// Throws an InputError if it cannot be written. The layout must outlast it.
+  SaveFile(const std::filesystem::path& waveform, const WaveLayout& layout, Window window);
+
+  void commit(Time end);
+
+ private:
+  struct Filter {
+    std::size_t number;
+    std::filesystem::path path;
+  };
+
+  void write_view(Time end);
+  void write_channel(const WaveScope& channel, bool open);
+  /// All that the scope holds, however deep, that has no row yet.
+  void write_rest(const WaveScope& scope, const std::string& prefix);
+  void write_row(std::uint32_t number, const std::string& label);
+  void begin_group(std::string_view name, bool open);
+  void end_group(std::string_view name, bool open);
+  const Filter& filter_for(const WaveVariable& variable);
+
+  std::filesystem::path waveform_;
+  const WaveLayout& layout_;
+  Window window_;
+  AtomicFile file_;
+  std::vector<bool> has_row_;
+  std::map<const std::string*, Filter> filters_;
+};
+
+}  // namespace ssdtlm
