@@ -13,7 +13,7 @@ def commands() -> list[str]:
     return sorted(path.parent.name for path in Path(__file__).parent.glob("*/command.py"))
 
 
-def dispatch(words: list[str]) -> int:
+def dispatch(words: list[str], advice: str) -> int:
     if not words or words[0] not in commands():
         raise InputError(
             f"the Python package's commands are {', '.join(commands())}; "
@@ -24,15 +24,15 @@ def dispatch(words: list[str]) -> int:
     except ModuleNotFoundError as error:
         raise Error(
             f"'{words[0]}' needs the Python package '{error.name}', which {sys.executable} lacks. "
-            "In a checkout, scripts/quickstart sets it up; elsewhere install it with pip, "
-            "or name another Python in SSDTLM_PYTHON"
+            + advice
         ) from error
     return status
 
 
-def main(words: list[str]) -> int:
+def main(words: list[str], advice: str = "Install it with pip") -> int:
+    """The executable gives the `advice` that suits the way in which it was installed."""
     try:
-        return dispatch(words)
+        return dispatch(words, advice)
     except (Error, OSError) as error:
         print(f"ssdtlm: error: {error}", file=sys.stderr)
         return error.exit_status if isinstance(error, Error) else Error.exit_status

@@ -82,6 +82,7 @@ TEST(CommandLine, HelpIsGivenAtEveryLevel) {
 
 TEST(CommandLine, EveryCommandHasAnExample) {
   for (const auto& [name, command] : Registry<Command>::all()) {
+    if (command.run_unparsed) continue;  // It gives its own help.
     EXPECT_THAT(command.examples, testing::Contains(HasSubstr("ssdtlm " + name)));
   }
 }

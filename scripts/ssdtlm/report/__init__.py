@@ -1,0 +1,1 @@
+"""`ssdtlm report`: a file for each section, which shows one run or compares several."""

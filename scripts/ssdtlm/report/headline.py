@@ -1,0 +1,123 @@
+"""What was simulated, the main figures, and the reasons to doubt them."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from ssdtlm.page import Page
+from ssdtlm.report.charts import Quantity, add_by_run, add_run_table
+from ssdtlm.report.runs import Run
+from ssdtlm.units import duration, number, percent, size
+
+FIGURES: Mapping[str, Callable[[Run], str]] = {
+    "IOPS": lambda run: number(run["throughput.iops"]),
+    "MB/s": lambda run: number(run["throughput.mb_per_s"]),
+    "Mean latency": lambda run: duration(run["latency_us.all.mean"]),
+    "p99": lambda run: duration(run["latency_us.all.p99"]),
+    "p99.9": lambda run: duration(run["latency_us.all.p99_9"]),
+    "Write amplification": lambda run: number(run["write_amplification"]),
+    "Map hits": lambda run: percent(run["map.hit_ratio"]),
+}
+
+# A comparison is fair only if these are equal, or in sight.
+MEANS: Mapping[str, Callable[[Run], str]] = {
+    "Map RAM": lambda run: size(run["map.ram_bytes"]),
+    "Spare": lambda run: percent(
+        1 - run["drive.capacity_bytes"] / max(1, run["drive.raw_bytes"]),
+    ),
+}
+
+
+def drive_text(run: Run) -> str:
+    return (
+        f"{size(run['drive.capacity_bytes'])} of {size(run['drive.raw_bytes'])} raw; "
+        f"channels {len(run['channels'])}, dies {len(run['dies'])}, "
+        f"pages of {size(run['drive.page_bytes'])}; "
+        f"{run['config.ftl.scheme']} FTL with {size(run['map.ram_bytes'])} of RAM; "
+        f"precondition {run['config.precondition.mode']}"
+    )
+
+
+def requests_text(run: Run) -> str:
+    counts = run["requests"]
+    text = (
+        f"{counts['completed']:,} of {counts['issued']:,} completed "
+        f"in {duration(run['simulated_time_us'])}: "
+        f"{counts['reads']:,} reads ({size(counts['bytes_read'])}), "
+        f"{counts['writes']:,} writes ({size(counts['bytes_written'])})"
+    )
+    for kind in ("trims", "flushes", "read_errors"):
+        if counts.get(kind):
+            text += f", {counts[kind]} {kind.replace('_', ' ')}"
+    if offered := run["throughput.offered_iops"]:
+        text += f"; {number(offered)} IOPS offered"
+    if left_out := run["warmup.requests"]:
+        text += f"; after a warm-up of {left_out:,} requests"
+    return text
+
+
+def check_text(run: Run) -> str:
+    if run["config.check.data"] is False:
+        return "off"
+    return f"{run['check.sectors_checked']:,} sectors checked, {run['check.mismatches']:,} wrong"
+
+
+DESCRIPTIONS: Mapping[str, Callable[[Run], str]] = {
+    "Bottleneck": lambda run: run["bottleneck.text"] or "",
+    "Drive": drive_text,
+    "Workload": lambda run: "\n".join(run["workload"]),
+    "Requests": requests_text,
+    "Data check": check_text,
+    "Simulator": lambda run: f"ssdtlm {run['simulator.version']}, {run['simulator.hash']}",
+}
+
+
+def doubts(run: Run) -> list[str]:
+    if not run["partial"]:
+        return list(run["warnings"])
+    reason = (
+        f"ended with a fault: {run['check.fault']}" if run["check.fault"] else "was interrupted."
+    )
+    return [f"Partial results: the run {reason}", *run["warnings"]]
+
+
+def add_warnings(page: Page, runs: Sequence[Run]) -> None:
+    """Each warning once, with the runs that it is about unless that is all of them."""
+    for text in dict.fromkeys(text for run in runs for text in doubts(run)):
+        names = [run.name for run in runs if text in doubts(run)]
+        page.warning(text if len(names) == len(runs) else f"{', '.join(names)}: {text}")
+    if len({run["simulator.hash"] for run in runs}) > 1:
+        page.warning("The runs were made by different builds of the simulator or its plugins.")
+
+
+def add_descriptions(page: Page, runs: Sequence[Run]) -> None:
+    """What all runs share stands once; for the rest there is a table with a row for each."""
+    texts = {topic: [describe(run) for run in runs] for topic, describe in DESCRIPTIONS.items()}
+    shared = {topic: each[0] for topic, each in texts.items() if len(set(each)) == 1}
+    page.table([], ([topic, text] for topic, text in shared.items() if text), text_columns=(0, 1))
+
+    def add_differing(topics: Sequence[str]) -> None:
+        rows = zip((run.name for run in runs), *(texts[topic] for topic in topics), strict=True)
+        page.table(["Run", *topics], rows, text_columns=range(len(topics) + 1))
+
+    if "Bottleneck" not in shared:
+        add_differing(["Bottleneck"])
+    if differing := [topic for topic in texts if topic not in shared and topic != "Bottleneck"]:
+        with page.folded(f"The runs differ in: {', '.join(differing).lower()}"):
+            add_differing(differing)
+
+
+def add_headline(page: Page, runs: Sequence[Run]) -> None:
+    page.section("Summary")
+    if len(runs) == 1:
+        page.cards((name, figure(runs[0])) for name, figure in FIGURES.items())
+    else:
+        add_run_table(page, runs, {**FIGURES, **MEANS})
+    add_warnings(page, runs)
+    add_descriptions(page, runs)
+    if len(runs) == 1:
+        return
+    with page.columns():
+        add_by_run(page, "Requests a second", runs, "throughput.iops", Quantity("IOPS"))
+        add_by_run(page, "Bytes a second", runs, "throughput.mb_per_s", Quantity("MB/s"))
+        for title, key in (("Mean latency", "mean"), ("99th percentile", "p99")):
+            path = f"latency_us.all.{key}"
+            add_by_run(page, title, runs, path, Quantity.time(max(run[path] or 0 for run in runs)))

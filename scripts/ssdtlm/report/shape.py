@@ -1,0 +1,127 @@
+"""What the report needs of its input files, so that a damaged one is refused by key."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ssdtlm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Nullable:
+    shape: Any
+
+
+@dataclass(frozen=True)
+class Each:
+    """An object with any keys, whose values have this shape."""
+
+    shape: Any
+
+
+class Columns(dict[str, Any]):
+    """An object with these keys, each a list of the key's shape, and all of one length."""
+
+
+# Otherwise a shape is a type, a list of one shape, or a dict of the shapes of required keys.
+# Here `float` is any number that is not negative.
+FIGURE = Nullable(float)
+PERCENTILES = ("mean", "min", "p50", "p90", "p99", "p99_9", "p99_99", "max")
+KINDS = ("all", "read", "write")
+GROUPS = ("all", "slowest_1pct")
+
+LOAD = {
+    "requests": dict.fromkeys(
+        ("issued", "completed", "reads", "writes", "bytes_read", "bytes_written"), int
+    ),
+    "latency_us": dict.fromkeys(KINDS, dict.fromkeys(PERCENTILES, FIGURE)),
+    "throughput": dict.fromkeys(("iops", "mb_per_s", "offered_iops"), FIGURE),
+}
+SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
+DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share")
+
+RESULTS = {
+    **LOAD,
+    "partial": bool,
+    "warnings": [str],
+    "workload": [str],
+    "drive": dict.fromkeys(("capacity_bytes", "raw_bytes", "page_bytes"), int),
+    "simulated_time_us": float,
+    "warmup": {"requests": int, "time_us": float},
+    "stages_us": dict.fromkeys(GROUPS, Each(FIGURE)),
+    "waited_for_us": dict.fromkeys(GROUPS, Each(Each(FIGURE))),
+    "bottleneck": Nullable({"text": str}),
+    "latency_histogram": {"edges_us": [float], "all": [int], "read": [int], "write": [int]},
+    "latency_tail": Columns(quantiles=float, all_us=FIGURE, read_us=FIGURE, write_us=FIGURE),
+    "series": Columns(
+        dict.fromkeys((*SERIES, "write_amplification", "free_blocks"), FIGURE), time_us=float
+    ),
+    "flows": [{**LOAD, "name": str, "share": FIGURE, "stages_us": {"all": Each(FIGURE)}}],
+    "fairness": Nullable({"jain_index": float}),
+    "check": {"sectors_checked": int, "mismatches": int, "fault": Nullable(str)},
+    "write_amplification": FIGURE,
+    "write_amplification_parts": Each(FIGURE),
+    "map": {"hit_ratio": FIGURE, "ram_bytes": float},
+    "flash": dict.fromkeys(("reads", "programs", "erases"), Each(int)),
+    "wear": {"erase_counts": Each(FIGURE), "lifetime": Each(FIGURE)},
+    "channels": [
+        {"utilization": FIGURE, "worst_waits": [{"wait_us": float, "window": str}]},
+    ],
+    "dies": [{**dict.fromkeys(DIE_SHARES, FIGURE), "channel": int, "erases": int}],
+    "config": {"ftl": {"scheme": str}},
+    "simulator": {"version": str, "hash": Nullable(str)},
+}
+
+TIMELINE = {
+    "truncated": bool,
+    "tenures": Columns(
+        channel=int,
+        die=int,
+        from_ns=float,
+        to_ns=float,
+        waited_ns=float,
+        command=str,
+        cause=str,
+        request=Nullable(int),
+    ),
+}
+
+LARGEST = 1e30
+WORDS = {float: "a number, zero or more", int: "a count", str: "text", bool: "true or false"}
+
+
+def is_a(value: Any, kind: type) -> bool:
+    if kind in (int, float):
+        return type(value) in (int, kind) and 0 <= value < LARGEST
+    return isinstance(value, kind)
+
+
+def require(holds: bool, file: Path, key: str, expected: str) -> None:
+    if not holds:
+        raise InputError(f"'{file}': {key} must be {expected}")
+
+
+def check_members(value: Any, shape: Any, file: Path, key: str) -> None:
+    require(isinstance(value, dict), file, key, "an object")
+    members = dict.fromkeys(value, shape.shape) if isinstance(shape, Each) else shape
+    for name, member in members.items():
+        path = f"{key}.{name}" if key else name
+        if name not in value:
+            raise InputError(f"'{file}' lacks {path}")
+        check_shape(value[name], [member] if isinstance(shape, Columns) else member, file, path)
+    if isinstance(shape, Columns):
+        require(len({len(value[name]) for name in shape}) == 1, file, key, "lists of one length")
+
+
+def check_shape(value: Any, shape: Any, file: Path, key: str = "") -> None:
+    if isinstance(shape, Nullable):
+        if value is not None:
+            check_shape(value, shape.shape, file, key)
+    elif isinstance(shape, type):
+        require(is_a(value, shape), file, key, WORDS[shape])
+    elif isinstance(shape, list):
+        require(isinstance(value, list), file, key, "a list")
+        for index, item in enumerate(value):
+            check_shape(item, shape[0], file, f"{key}.{index}")
+    else:
+        check_members(value, shape, file, key)

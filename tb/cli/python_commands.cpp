@@ -1,0 +1,89 @@
+// `ssdtlm report`, `sweep` and `reproduce`, which hand the process over to the Python package.
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "tb/cli/command.hpp"
+#include "tb/cli/find_python.hpp"
+
+namespace ssdtlm {
+namespace {
+
+// As `python -m ssdtlm`, but it says what is missing, and imports nothing from the working folder.
+// An old Python must be able to parse it.
+constexpr const char* python_start = R"(
+import sys
+sys.path = [folder for folder in sys.path if folder]
+advice = sys.argv.pop(1)
+def fail(why):
+    sys.exit("ssdtlm: error: '%s' needs %s. %s" % (sys.argv[1], why, advice))
+if sys.version_info < (3, 10):
+    fail("Python 3.10 or later, and %s is older" % sys.executable)
+try:
+    from ssdtlm.__main__ import main
+except ImportError as error:
+    fail("the Python package 'ssdtlm', which %s cannot import (%s)" % (sys.executable, error))
+sys.exit(main(sys.argv[1:], advice))
+)";
+
+/// The library if there is one: a user's own executable may stand anywhere.
+std::filesystem::path file_with_this_code(const std::filesystem::path& executable) {
+  Dl_info symbol{};
+  void* object = nullptr;
+  dladdr1(python_start, &symbol, &object, RTLD_DL_LINKMAP);
+  const std::string name = object == nullptr ? "" : static_cast<link_map*>(object)->l_name;
+  return name.empty() ? executable : std::filesystem::weakly_canonical(name);
+}
+
+void prepend_to_python_path(const std::filesystem::path& folder) {
+  const char* const rest = std::getenv("PYTHONPATH");
+  const bool has_rest = rest != nullptr && *rest != '\0';
+  setenv("PYTHONPATH", (has_rest ? folder.string() + ':' + rest : folder.string()).c_str(), 1);
+}
+
+[[noreturn]] void become_python(const std::string& command, const std::vector<std::string>& words) {
+  const std::filesystem::path executable = std::filesystem::read_symlink("/proc/self/exe");
+  const Python python = find_python(file_with_this_code(executable));
+  setenv("SSDTLM_EXECUTABLE", executable.c_str(), 1);
+  if (!python.module_path.empty()) prepend_to_python_path(python.module_path);
+
+  std::vector<std::string> line{python.interpreter, "-c", python_start, python.advice, command};
+  line.insert(line.end(), words.begin(), words.end());
+  std::vector<char*> pointers;
+  for (std::string& word : line) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  execvp(pointers.front(), pointers.data());
+
+  const std::string reason = std::generic_category().message(errno);
+  throw std::runtime_error(fmt::format("'{}' needs Python, and '{}' cannot be run: {}. {}", command,
+                                       line.front(), reason, python.advice));
+}
+
+Command python_command(const std::string& name, const std::string& description) {
+  return {.name = name,
+          .description = description,
+          .run_unparsed = [name](const std::vector<std::string>& words) -> ExitStatus {
+            become_python(name, words);
+          }};
+}
+
+const Registration<Command> report_command{
+    python_command("report", "Make an HTML report of a run's results, or compare several runs.")};
+const Registration<Command> sweep_command{
+    python_command("sweep", "Simulate many settings in parallel, into a table and a report.")};
+const Registration<Command> reproduce_command{
+    python_command("reproduce", "Run a paper's experiments, and set each claim beside ours.")};
+
+}  // namespace
+}  // namespace ssdtlm
