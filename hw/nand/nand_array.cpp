@@ -8,6 +8,12 @@
 #include "hw/base/errors.hpp"
 
 namespace ssdtlm {
+namespace {
+
+/// The slots that a whole drive programs between two rounds of packing, at least.
+constexpr std::uint64_t least_packing_period = 1U << 16U;
+
+}  // namespace
 
 NandArray::NandArray(const Environment& environment, DiePosition position)
     : settings_(environment.settings),
@@ -58,8 +64,36 @@ NandArray::Block& NandArray::block(PageAddress address) {
   return blocks[address.block];
 }
 
+NandArray::Block& NandArray::unpacked_block(PageAddress address) {
+  Block& found = block(address);
+  found.in_use = true;
+  if (found.packed) [[unlikely]] {
+    found.slots.reserve(geometry_.slots_per_block());
+    std::exchange(found.packed, nullptr)->append_to(found.slots);
+  }
+  return found;
+}
+
+void NandArray::pack_unused_blocks() {
+  std::uint64_t blocks = 0;
+  std::uint64_t unpacked = 0;
+  for (Plane& each : planes_) {
+    blocks += each.blocks.size();
+    for (Block& held : each.blocks) {
+      if (!std::exchange(held.in_use, false) && !held.slots.empty()) {
+        held.packed = std::make_unique<PackedSlots>(held.slots, geometry_.sectors_per_slot());
+        held.slots = std::vector<Slot>();
+      }
+      unpacked += held.slots.size();
+    }
+  }
+  // The period follows the work of a round, so that packing costs a constant for each program.
+  slots_until_packing_ = static_cast<std::int64_t>(
+      std::max({least_packing_period / geometry_.dies, unpacked / 4, blocks}));
+}
+
 NandArray::Page NandArray::page(PageAddress address) {
-  const Block& holder = block(address);
+  const Block& holder = unpacked_block(address);
   const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
   if (first >= holder.slots.size()) return {{}, holder.erases};
   return {{&holder.slots[first], geometry_.slots_per_page}, holder.erases};
@@ -93,7 +127,7 @@ void NandArray::skip_to(Block& block, PageAddress address) {
 }
 
 bool NandArray::program(PageAddress address, std::span<const Slot> slots) {
-  Block& target = block(address);
+  Block& target = unpacked_block(address);
   if (slots.size() != geometry_.slots_per_page)
     refuse("a program of more or less than a page", address);
   target.slots.reserve(geometry_.slots_per_block());
@@ -107,6 +141,8 @@ bool NandArray::program(PageAddress address, std::span<const Slot> slots) {
     return false;
   }
   for (const Slot& slot : slots) target.slots.emplace_back(slot).spare.copy_backs = 0;
+  slots_until_packing_ -= std::ssize(slots);
+  if (slots_until_packing_ <= 0) pack_unused_blocks();
   return true;
 }
 
@@ -130,12 +166,13 @@ bool NandArray::erase(PageAddress address) {
     ++erase_failures_;
     return false;
   }
-  unused_pages_erased_ +=
-      geometry_.pages_per_block - target.slots.size() / geometry_.slots_per_page;
+  const std::size_t slots = target.packed ? target.packed->size() : target.slots.size();
+  unused_pages_erased_ += geometry_.pages_per_block - slots / geometry_.slots_per_page;
   if (std::vector<std::uint32_t>& holes = plane(address).holes; !holes.empty()) {
     unused_pages_erased_ += std::exchange(holes[address.block], 0);
   }
   target.slots.clear();
+  target.packed.reset();
   ++target.erases;
   return true;
 }

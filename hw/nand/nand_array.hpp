@@ -1,17 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "hw/base/environment.hpp"
 #include "hw/base/nand_limits.hpp"
+#include "hw/nand/packed_slots.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {
 
 /// The cells of one die: what they hold, how they wear and fail, and the rules on programming
-/// them. A block that was never programmed takes no memory.
+/// them. A block that was never programmed takes no memory. A die cannot tell stale pages from
+/// valid ones, so it keeps both, and packs the blocks that go unused.
 class NandArray {
  public:
   struct Page {
@@ -33,8 +36,10 @@ class NandArray {
 
   struct Block {
     std::vector<Slot> slots;  ///< Up to the last programmed page; skipped pages stay erased.
+    std::unique_ptr<PackedSlots> packed;  ///< If set, it stands for `slots`, which is empty.
     std::uint32_t erases = 0;
     Health health = Health::good;
+    bool in_use = false;  ///< Read or programmed since the last round of packing.
   };
 
   struct Plane {
@@ -45,6 +50,8 @@ class NandArray {
 
   Plane& plane(PageAddress address) { return planes_[geometry_.plane_in_die(address.plane)]; }
   Block& block(PageAddress address);
+  Block& unpacked_block(PageAddress address);
+  void pack_unused_blocks();
   void skip_to(Block& block, PageAddress address);
   bool fails(Block& block, PageAddress address, double rate);
   [[noreturn]] void refuse(const char* what, PageAddress address) const;
@@ -56,6 +63,7 @@ class NandArray {
   std::uint32_t most_gone_bad_;
   Random* random_ = nullptr;
   std::uint32_t copy_back_limit_ = 0;  ///< Read at the first copy-back.
+  std::int64_t slots_until_packing_ = 0;
 
   std::uint64_t& holes_;
   std::uint64_t& unused_pages_erased_;

@@ -28,7 +28,7 @@ class FlowRecords {
 
   void advance() {
     Request request;
-    for (; !ended() && !flow_->phases[phase_]->next(request); ++phase_) {
+    for (; !ended() && (is_out_of_time() || !flow_->phases[phase_]->next(request)); ++phase_) {
       phase_start_ = record_.time + nominal_gap;
     }
     if (ended()) return;
@@ -41,6 +41,11 @@ class FlowRecords {
   }
 
  private:
+  [[nodiscard]] bool is_out_of_time() const {
+    const Time duration = flow_->phases[phase_]->duration();
+    return duration != Time{} && record_.time + nominal_gap - phase_start_ >= duration.count();
+  }
+
   const Flow* flow_;
   std::size_t phase_ = 0;
   TraceTime phase_start_ = 0;

@@ -189,7 +189,7 @@ void import_synthetic(MqsimParameters& flow, std::uint64_t capacity) {
   if (seconds > 0 && paced) {
     flow.give("workload.requests", std::ceil(seconds * iops));
   } else if (seconds > 0) {
-    flow.give_back("Stop_Time");
+    flow.give("workload.duration", fmt::format("{:.9f}s", seconds));
   } else if (requests > 0) {
     flow.give("workload.requests", requests);
   }

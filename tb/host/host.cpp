@@ -51,6 +51,8 @@ void Host::play(const std::vector<FlowPlan>& flows, std::vector<CompletionListen
 void Host::begin_phase(Player& player) {
   player.source = player.plan.phases[player.phases_begun++];
   player.phase_start = timeline_.now();
+  const Time duration = player.source->duration();
+  player.phase_end = duration == Time{} ? Time::max() : player.phase_start + duration;
   const std::uint32_t depth = player.source->queue_depth();
   player.closed_loop = depth != 0;
   player.depth = player.closed_loop ? std::min(depth, drive_depth_) : drive_depth_;
@@ -61,10 +63,15 @@ void Host::begin_phase(Player& player) {
 void Host::look_ahead(Player& player) {
   player.has_next = player.source->next(player.next);
   if (!player.has_next) {
-    contended_ &= player.phases_begun < player.plan.phases.size();
+    run_out(player);
   } else if (scoreboard_) {
     scoreboard_->prefetch(player.plan.first_sector + player.next.sector);
   }
+}
+
+void Host::run_out(Player& player) {
+  player.has_next = false;
+  contended_ &= player.phases_begun < player.plan.phases.size();
 }
 
 void Host::issue_due(Player& player) {
@@ -141,6 +148,7 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
   }
   Player& player = *players_[request.queue];
   request.release();
+  if (timeline_.now() >= player.phase_end) run_out(player);
   if (player.outstanding-- == player.depth) player.timer.fire_at(timeline_.now());
   if (!player.has_next && player.outstanding == 0 &&
       player.phases_begun < player.plan.phases.size()) {

@@ -69,6 +69,7 @@ class Host : public sc_core::sc_module {
     std::size_t phases_begun = 0;
     RequestSource* source = nullptr;
     Time phase_start{};
+    Time phase_end{};  ///< Of a closed loop that has a duration; otherwise never.
     Request next;
     bool has_next = false;
     bool closed_loop = false;
@@ -80,6 +81,7 @@ class Host : public sc_core::sc_module {
   void begin_phase(Player& player);
   void issue_due(Player& player);
   void look_ahead(Player& player);
+  void run_out(Player& player);
   void issue(Player& player, Time arrival);
   tlm::tlm_sync_enum respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);

@@ -7,7 +7,7 @@
 
 #include "firmware/page_mapped/map_store.hpp"
 #include "hw/base/errors.hpp"
-#include "tb/trace/trace_workload.hpp"
+#include "tb/platform/load.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -17,8 +17,7 @@ const ChoiceSetting geometry_fit{
      .initial = "none",
      .choices = one_of({"none", "trace"}),
      .description = "With `trace`, `geometry.blocks_per_plane` is the least that exports the "
-                    "trace's extents and leaves each plane 8 spare blocks: the DFTL paper's active "
-                    "region."}};
+                    "extents of the largest trace in each namespace, and leaves each plane 8 spare blocks: the DFTL paper's active region."}};
 
 const std::string blocks_key = "geometry.blocks_per_plane";
 
@@ -53,10 +52,10 @@ DriveShape shape_of_drive(const Geometry& geometry, std::uint64_t capacity) {
 
 Settings fit_drive(Settings settings) {
   if (settings.get(geometry_fit) == "none") return settings;
-  if (!has_trace(settings)) throw InputError("geometry.fit: there is no trace to fit the drive to");
   settings.set(blocks_key, "1");
   const Geometry row(settings);  // One block of every plane.
-  const std::uint64_t needed = trace_capacity_needed(settings, shape_of_drive(row, 0));
+  const std::uint64_t needed = capacity_for_traces(settings, shape_of_drive(row, 0));
+  if (needed == 0) throw InputError("geometry.fit: there is no trace to fit the drive to");
   const double exported_by_row =
       static_cast<double>(row.pages() * row.page_size) * (1 - spare_of(settings));
   const auto for_trace = static_cast<std::uint64_t>(static_cast<double>(needed) / exported_by_row);

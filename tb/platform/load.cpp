@@ -1,6 +1,7 @@
 #include "tb/platform/load.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include <fmt/format.h>
 
@@ -72,6 +73,22 @@ std::vector<std::string> expand_fio_file(Settings& settings, const DriveShape& d
 
 }  // namespace
 
+std::uint64_t capacity_for_traces(const Settings& settings, const DriveShape& drive) {
+  const auto entries_or_itself = [](const Settings& outer, const std::string& list) {
+    return outer.length(list) == 0 ? std::vector<Settings>{outer} : outer.entries(list);
+  };
+  // Each trace begins at the start of its namespace, and namespaces are of one size.
+  std::uint64_t most = 0;
+  for (const Settings& flow : entries_or_itself(settings, "flows")) {
+    for (const Settings& phase : entries_or_itself(flow, "phases")) {
+      if (has_trace(phase)) most = std::max(most, trace_capacity_needed(phase, drive));
+    }
+  }
+  constexpr std::uint64_t largest = std::numeric_limits<std::uint64_t>::max();
+  const std::uint32_t namespaces = Namespaces(settings, largest, 1).count();
+  return std::min(most, largest / namespaces) * namespaces;
+}
+
 std::uint32_t Flow::deepest_queue() const {
   std::uint32_t deepest = 0;
   for (const auto& phase : phases) deepest = std::max(deepest, phase->queue_depth());
@@ -132,16 +149,26 @@ void Load::add_phase(const Settings& settings, const DriveShape& space, bool lis
     throw InputError(label + error.what());
   }
   const Workload& phase = *flow.phases.back();
-  requests_ += phase.requests();
+  requests_ += std::min(phase.requests(), ~requests_);
   for (const std::string& line : phase.description()) description_.push_back(label + line);
   for (const std::string& line : phase.warnings()) warnings_.push_back(label + line);
+}
+
+bool Load::next_of(Workload& phase, Request& request) {
+  const SectorSpan reach = phase.reach();
+  if (reach.begin == reach.end) return phase.next(request);
+  const std::uint64_t first = reach.begin + reached_;
+  const std::uint64_t sectors = std::min<std::uint64_t>(reach.end - first, max_request_sectors);
+  request = {.sector = first, .sectors = static_cast<std::uint32_t>(sectors)};
+  reached_ = sectors == 0 ? 0 : reached_ + sectors;
+  return sectors != 0;
 }
 
 bool Load::next(Request& request) {
   for (; flow_ < flows_.size(); ++flow_, phase_ = 0) {
     const Flow& flow = flows_[flow_];
     for (; phase_ < flow.phases.size(); ++phase_) {
-      if (!flow.phases[phase_]->next(request)) continue;
+      if (!next_of(*flow.phases[phase_], request)) continue;
       request.sector += flow.first_sector;
       return true;
     }
@@ -155,6 +182,7 @@ void Load::rewind() {
   }
   flow_ = 0;
   phase_ = 0;
+  reached_ = 0;
 }
 
 std::uint32_t Load::queue_depth() const {

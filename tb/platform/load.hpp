@@ -26,7 +26,7 @@ struct Flow {
 
 /// All that the settings ask the host to do: flows side by side, each a row of phases, each a trace
 /// or a generator. As a Workload it gives their requests one phase after another, with sectors
-/// counted from the start of the drive.
+/// counted from the start of the drive; for a phase with a `reach`, it gives reads of all that.
 class Load final : public Workload {
  public:
   /// Throws an InputError for bad settings or a bad trace.
@@ -47,6 +47,7 @@ class Load final : public Workload {
  private:
   void add_flow(const Settings& settings, DriveShape drive, bool weighted);
   void add_phase(const Settings& settings, const DriveShape& space, bool listed);
+  bool next_of(Workload& phase, Request& request);
 
   std::vector<Flow> flows_;
   bool lists_flows_ = false;
@@ -55,6 +56,11 @@ class Load final : public Workload {
   std::vector<std::string> warnings_;
   std::size_t flow_ = 0;
   std::size_t phase_ = 0;
+  std::uint64_t reached_ = 0;  ///< The sectors given of that phase's reach.
 };
+
+/// The least capacity that takes the traces of all flows and phases with their locality unchanged,
+/// whatever `drive.capacity` is. Zero if no trace addresses anything.
+std::uint64_t capacity_for_traces(const Settings& settings, const DriveShape& drive);
 
 }  // namespace ssdtlm

@@ -15,6 +15,7 @@ namespace {
 using Formats = Registry<TraceFormat>;
 
 constexpr std::size_t sampled_lines = 200;
+constexpr std::size_t sampled_bytes = 1U << 18U;
 
 /// How a format fared on the sample.
 struct Trial {
@@ -22,7 +23,7 @@ struct Trial {
   std::size_t requests = 0;
   bool named_by_header = false;
   std::size_t bad_numbers = 0;
-  std::string complaint;  ///< About the first of those.
+  std::string complaint;  ///< About the first of those, or about the header.
 };
 
 Trial try_format(const TraceFormat& format, const TraceSample& sample, const Settings& settings) {
@@ -30,6 +31,10 @@ Trial try_format(const TraceFormat& format, const TraceSample& sample, const Set
   std::unique_ptr<LineParser> parser;
   try {
     parser = format.make_parser(sample, settings);
+  } catch (const UnclearHeader& error) {
+    trial.named_by_header = true;
+    trial.complaint = error.what();
+    return trial;
   } catch (const InputError&) {
     return trial;
   }
@@ -42,7 +47,7 @@ Trial try_format(const TraceFormat& format, const TraceSample& sample, const Set
       if (!format.is_typical || format.is_typical(record, sample.lines[i])) ++trial.requests;
     } catch (const BadNumber& error) {
       if (trial.bad_numbers++ > 0) continue;
-      trial.complaint = fmt::format("line {}: {}", record.line, error.what());
+      trial.complaint = fmt::format("see line {}: {}", record.line, error.what());
     } catch (const InputError&) {
       continue;
     }
@@ -55,13 +60,18 @@ Trial try_format(const TraceFormat& format, const TraceSample& sample, const Set
   if (sample.lines.front().find('\0') != std::string::npos) {
     throw InputError(name + ": this is a binary file, and traces are read as text");
   }
+  if (sample.lines.size() == 1 &&
+      sample.lines.front().find_first_of("0123456789") == std::string::npos) {
+    throw InputError(fmt::format("{}, line {}: {} is all that the trace holds, and is no request",
+                                 name, sample.line_numbers.front(), quote(sample.lines.front())));
+  }
   const Trial nearest = std::ranges::max(trials, {}, [](const Trial& trial) {
     return std::tuple(trial.named_by_header, trial.bad_numbers, trial.format->precedence);
   });
   const std::string hint =
-      nearest.bad_numbers == 0
+      nearest.complaint.empty()
           ? ""
-          : fmt::format(". If it is {}, see {}", nearest.format->name, nearest.complaint);
+          : fmt::format(". If it is {}, {}", nearest.format->name, nearest.complaint);
   throw InputError(fmt::format(
       "{}, line {}: {} does not begin a trace in a known format{}. 'ssdtlm list formats' lists "
       "them, --format NAME shows what one of them objects to, and trace.columns describes any "
@@ -106,7 +116,11 @@ TimeUnit chosen_time_unit(const Settings& settings, TimeUnit usual) {
 
 TraceSample::TraceSample(TraceInput from) : input(std::move(from)) {
   LineReader reader(input);
-  for (std::string_view line; lines.size() < sampled_lines && reader.next(line);) {
+  std::size_t bytes = 0;
+  std::string_view line;
+  while (lines.size() < sampled_lines && bytes < sampled_bytes && reader.next(line)) {
+    if (lines.empty()) comment_above = reader.last_comment();
+    bytes += line.size();
     lines.emplace_back(line);
     line_numbers.push_back(reader.number());
   }
@@ -124,6 +138,8 @@ const TraceFormat& format_of(const TraceSample& sample, const Settings& settings
   for (const auto& [name, format] : Formats::all()) {
     if (!format.has_signature) trials.push_back(try_format(format, sample, settings));
   }
+  // It lacks the signature, so it reads no line, but it may have the best advice.
+  trials.push_back(try_format(Formats::find("native"), sample, settings));
   return best_of(std::move(trials), sample);
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "hw/base/errors.hpp"
 #include "hw/base/registry.hpp"
 #include "hw/base/settings.hpp"
 #include "tb/trace/input/trace_input.hpp"
@@ -36,6 +37,13 @@ struct TraceSample {
   TraceInput input;
   std::vector<std::string> lines;
   std::vector<std::uint64_t> line_numbers;
+  std::string comment_above;  ///< The last one above the first line; it may be a header.
+};
+
+/// A header that is much like a format's, and that its parser yet cannot go by.
+class UnclearHeader : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// Turns the lines of one trace, given in order, into requests.
@@ -81,6 +89,7 @@ struct TraceFormat {
 
   bool time_unit_varies = false;  ///< Files circulate with other units than the usual one.
   bool whole_seconds = false;
+  bool devices_are_files = false;  ///< Then the letter case of their names matters.
 };
 
 /// The format that the user chose, or else the one that the content shows. Throws InputError.

@@ -37,6 +37,7 @@ TraceReader::TraceReader(const TraceInput& input, const Settings& settings)
     lines_.check_ahead();
     throw;
   }
+  devices_.emplace(format_->devices_are_files);
   try {
     parser_ = format_->make_parser(sample, settings);
   } catch (const InputError& error) {
@@ -91,21 +92,15 @@ bool TraceReader::read_line(std::string_view line, TraceRecord& record) {
 }
 
 std::uint32_t TraceReader::index_of(std::string_view device) {
-  if (const auto known = device_indices_.find(device); known != device_indices_.end()) {
-    return known->second;
-  }
-  if (devices_.size() == max_trace_devices || device.size() > max_device_name) {
-    throw InputError(fmt::format(
-        "{}, line {}: the device {} is past the limit of {} devices with names of up to {} bytes",
-        name_, lines_.number(), quote(device), max_trace_devices, max_device_name));
-  }
-  const auto index = static_cast<std::uint32_t>(devices_.size());
-  device_indices_.emplace(devices_.emplace_back(device), index);
-  return index;
+  if (const auto index = devices_->index_of(device, lines_.number())) return *index;
+  throw InputError(fmt::format(
+      "{}, line {}: the device {} is past the limit of {} devices with names of up to {} bytes",
+      name_, lines_.number(), quote(device), max_trace_devices, max_device_name));
 }
 
 void TraceReader::remark(TraceRemarks& remarks) const {
   parser_->remark(remarks);
+  devices_->remark(remarks);
   // No warning, as several published traces end so.
   if (lines_.unended_line() != 0) {
     remarks.notes.push_back(fmt::format(

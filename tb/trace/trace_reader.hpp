@@ -1,19 +1,15 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
+#include "tb/trace/device_table.hpp"
 #include "tb/trace/input/line_reader.hpp"
 #include "tb/trace/trace_format.hpp"
 
 namespace ssdtlm {
-
-/// The names of a trace's devices, in the order in which they appear.
-using DeviceNames = std::deque<std::string>;
 
 /// One pass over the requests of a trace, in the order of its lines.
 /// Its InputErrors name the file, the line and the cause.
@@ -30,7 +26,11 @@ class TraceReader {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const TraceFormat& format() const { return *format_; }
   [[nodiscard]] TimeUnit time_unit() const { return parser_->time_unit(); }
-  [[nodiscard]] const DeviceNames& devices() const { return devices_; }
+  [[nodiscard]] const DeviceNames& devices() const { return devices_->names(); }
+  /// Among those read so far.
+  [[nodiscard]] std::optional<std::uint32_t> find_device(std::string_view name) const {
+    return devices_->find(name);
+  }
   [[nodiscard]] std::uint64_t bad_lines() const { return bad_lines_.count; }
 
   void remark(TraceRemarks& remarks) const;
@@ -48,8 +48,7 @@ class TraceReader {
   std::string first_complaint_;
   bool any_request_ = false;
   std::optional<TraceRecord> after_flush_;
-  DeviceNames devices_;
-  std::unordered_map<std::string_view, std::uint32_t> device_indices_;
+  std::optional<DeviceTable> devices_;
 };
 
 }  // namespace ssdtlm

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "tb/trace/parse/cells.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -66,8 +68,10 @@ const WrittenDevice& TraceWriter::device_called(std::string_view name, const Tra
     device.number = numbers_.empty() ? 0 : *numbers_.rbegin() + 1;
   }
   numbers_.insert(device.number);
-  device.name =
-      digits != name && is_safe_name(name) ? std::string(name) : std::to_string(device.number);
+  // Files whose names differ only in letter case must not be read back as one device.
+  const bool keeps_name =
+      digits != name && is_safe_name(name) && folded_names_.insert(folded_name(name)).second;
+  device.name = keeps_name ? std::string(name) : std::to_string(device.number);
   if (format_.open_device != nullptr) format_.open_device(text_, record, device);
   return devices_.emplace(name, device).first->second;
 }

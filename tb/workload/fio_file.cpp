@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::size_t most_fio_jobs = 256;
 constexpr std::size_t most_fio_options = 256;
+constexpr std::size_t most_fio_job_text = 1U << 16U;
+constexpr std::size_t longest_fio_name = 255;
 constexpr std::uint64_t largest_fio_amount = std::uint64_t{1} << 56U;
 
 const std::map<std::string_view, std::string_view> fio_aliases{
@@ -35,19 +37,25 @@ std::string lowered(std::string_view text) {
 void read_fio_option(std::string_view line, FioJob& job) {
   if (line.starts_with("include ")) throw InputError("includes are not followed; write them out");
   const std::size_t equals = line.find('=');
-  std::string_view name = trim(line.substr(0, equals));
+  const std::string given_name = lowered(trim(line.substr(0, equals)));
+  std::string_view name = given_name;
   std::string value(equals == std::string_view::npos ? "" : trim(line.substr(equals + 1)));
+  if (value.size() > 1 && value.front() == '"' && value.back() == '"') {
+    value = value.substr(1, value.size() - 2);
+  }
   if (fio_aliases.contains(name)) name = fio_aliases.at(name);
   // Of these rivals, the later one counts.
   if (name == "rwmixread") job.options.erase("rwmixwrite");
   if (name == "rwmixwrite") job.options.erase("rwmixread");
   if (name == "name") {
-    job.name = value;
+    job.name = value.substr(0, longest_fio_name);
   } else {
     job.options[std::string(name)] = std::move(value);
   }
-  if (job.options.size() > most_fio_options) {
-    throw InputError(fmt::format("a job may have at most {} options", most_fio_options));
+  job.text_size += line.size();
+  if (job.options.size() > most_fio_options || job.text_size > most_fio_job_text) {
+    throw InputError(fmt::format("a job may have at most {} options, in {} of text",
+                                 most_fio_options, readable_size(most_fio_job_text)));
   }
 }
 
@@ -62,7 +70,7 @@ std::optional<std::string> FioJob::text(const std::string& option) {
                                  quote(found->second)));
   }
   used_.insert(option);
-  return found->second;
+  return option == "filename" ? found->second : lowered(found->second);
 }
 
 bool FioJob::flag(const std::string& option) { return text(option).value_or("0") != "0"; }
@@ -118,14 +126,14 @@ std::vector<FioJob> read_fio_jobs(std::string_view text) {
     ++number;
     line = trim(line.substr(0, line.find_first_of(";#")));
     try {
-      if (line == "[global]") {
+      if (lowered(line) == "[global]") {
         section = &global;
       } else if (line.starts_with('[') && line.ends_with(']')) {
         if (jobs.size() == most_fio_jobs) {
           throw InputError(fmt::format("a file may have at most {} jobs", most_fio_jobs));
         }
         section = &jobs.emplace_back(global);
-        section->name = line.substr(1, line.size() - 2);
+        section->name = line.substr(1, std::min(line.size() - 2, longest_fio_name));
       } else if (!line.empty()) {
         if (section == nullptr || line.starts_with('[')) {
           throw InputError(quote(line) + " stands where a [job] or [global] must");

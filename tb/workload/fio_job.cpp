@@ -30,7 +30,7 @@ class FioThread {
     // As in fio, a thread that names no file has one of its own.
     file = job.text("filename").value_or(size == 0 ? "" : fmt::format("{}.{}", job.name, clone));
     translate_pace();
-    translate_length();
+    translate_length(capacity);
     if (size == 0) return;
     // Threads that are played as one cover what all of them would.
     const std::uint64_t others = (folded - 1) * (job.text("filename") ? increment : size);
@@ -182,24 +182,26 @@ class FioThread {
         std::to_string(folded_ * (blocks ? 1 : job_->amount("iodepth").value_or(1)));
   }
 
-  /// Gives no count where fio's depends on the drive's size or speed.
-  void translate_length() {
+  /// Gives no count where fio's depends on the drive's speed, or on its size alone.
+  void translate_length(std::uint64_t capacity) {
     std::optional<double> transfers;
     const auto at_most = [&](double count) {
       transfers = std::min(transfers.value_or(count), count);
     };
-    if (!job_->flag("time_based")) {
+    const double seconds = seconds_of(job_->text("runtime").value_or("0"));
+    if (!job_->flag("time_based") || seconds == 0) {
       const auto loops = static_cast<double>(job_->amount("loops").value_or(1));
-      if (const std::uint64_t bytes = job_->amount("io_size", size).value_or(size); bytes != 0) {
+      const std::uint64_t pass =
+          size == 0 && seconds > 0 ? capacity - std::min(offset, capacity) : size;
+      if (const std::uint64_t bytes = job_->amount("io_size", size).value_or(pass); bytes != 0) {
         at_most(loops * static_cast<double>(bytes) / mean_bytes_);
       }
       if (const std::uint64_t count = job_->amount("number_ios").value_or(0); count != 0) {
         at_most(loops * static_cast<double>(count));
       }
     }
-    if (const auto runtime = iops_ > 0 ? job_->text("runtime") : std::nullopt) {
-      if (const double seconds = seconds_of(*runtime); seconds > 0) at_most(iops_ * seconds);
-    }
+    if (seconds > 0 && iops_ > 0) at_most(iops_ * seconds);
+    if (seconds > 0 && iops_ == 0) values["duration"] = fmt::format("{:.6f}s", seconds);
     if (transfers) {
       give("requests", std::max(1.0, std::round(*transfers * static_cast<double>(folded_) *
                                                 (1 + flushes_each_))));
@@ -285,7 +287,8 @@ std::vector<std::string> apply_fio_jobs(Settings& settings, std::string_view tex
         warnings.push_back(fmt::format("fio job {}: {}.", quote(job.name), what));
       };
       if (in_turn && clones > 1) warn("its threads are played as one, with their depths added up");
-      if (!threads.back().second.values.contains("requests")) {
+      const auto& values = threads.back().second.values;
+      if (!values.contains("requests") && !values.contains("duration")) {
         warn("it has no fixed length, so each thread makes workload.requests requests");
       }
       if (!job.flag("direct")) warn("no page cache is modelled, so it runs as with direct=1");

@@ -35,11 +35,21 @@ const SizeSetting workload_alignment{
      .word = "auto",
      .description = "Random addresses are multiples of this, counted from `workload.offset`; auto "
                     "is the smallest request size."}};
-const CountSetting workload_requests{{.key = "workload.requests",
-                                      .initial = "100000",
-                                      .min = "1",
-                                      .max = "1000000000000",
-                                      .description = "Requests to make."}};
+const CountSetting workload_requests{
+    {.key = "workload.requests",
+     .initial = "auto",
+     .min = "1",
+     .max = "1000000000000",
+     .word = "auto",
+     .description = "Requests to make; auto is 100,000, or as many as `workload.duration` takes."}};
+const DurationSetting workload_duration{
+    {.key = "workload.duration",
+     .initial = "unlimited",
+     .min = "1ns",
+     .max = "8640000s",
+     .word = "unlimited",
+     .description = "No request arrives this long after the first, or later. A count in "
+                    "`workload.requests` may end the load sooner."}};
 const SizeSetting workload_offset{
     {.key = "workload.offset", .initial = "0B", .description = "Where the span begins."}};
 const SizeSetting workload_span{
@@ -75,10 +85,16 @@ SizeMix sizes_of(const Settings& settings, bool writes) {
   return {workload_request_size.key(), fmt::format("{}B", settings.get(workload_request_size))};
 }
 
-/// The sectors from `begin` up to `end`.
-struct AddressedSpan {
+/// A duration alone has a bound too, of a request a nanosecond, since requests may take no time.
+std::uint64_t most_requests(const Settings& settings, Time duration) {
+  constexpr std::uint64_t usual = 100'000;
+  if (const std::uint64_t given = settings.get(workload_requests)) return given;
+  return usual + duration.count() / 1000;
+}
+
+struct AddressedSpan : SectorSpan {
   AddressedSpan(const Settings& settings, const DriveShape& drive)
-      : begin(whole_sectors(settings, workload_offset)), end(drive.capacity / sector_size) {
+      : SectorSpan{whole_sectors(settings, workload_offset), drive.capacity / sector_size} {
     const auto exact = [](std::uint64_t bytes) { return format_quantity(bytes, Dimension::size); };
     if (begin >= end) {
       throw InputError(fmt::format("workload.offset: {} is not within the drive's {}",
@@ -100,9 +116,6 @@ struct AddressedSpan {
                                  readable_size(std::uint64_t{sizes.largest()} * sector_size),
                                  readable_size(bytes())));
   }
-
-  std::uint64_t begin;
-  std::uint64_t end;
 };
 
 class Generator final : public Workload {
@@ -115,11 +128,13 @@ class Generator final : public Workload {
         alignment_(alignment(settings)),
         popularity_(settings,
                     mix_.sequential ? 1 : (span_.end - span_.begin - smallest()) / alignment_ + 1),
-        requests_(settings.get(workload_requests)),
+        duration_(settings.get(workload_duration)),
+        counted_(duration_ == Time{} || settings.get(workload_requests) != 0),
+        requests_(most_requests(settings, duration_)),
         across_(settings.get(workload_across_fraction)),
         page_(static_cast<std::uint32_t>(drive.page_size / sector_size)),
         fresh_{.random = Random(is_random() ? settings.get(seed_setting) : 0, stream),
-               .arrivals = Arrivals(settings, requests_, stream),
+               .arrivals = Arrivals(settings, duration_ == Time{} ? requests_ : 0, stream),
                .cursors = {span_.begin, span_.begin}},
         state_(fresh_) {
     if (across_ > 0 && (page_ < 2 || span_.end / page_ < divide_up(span_.begin, page_) + 2)) {
@@ -133,6 +148,10 @@ class Generator final : public Workload {
     ++state_.made;
     request = {.op = HostOp::flush};
     if (queue_depth() == 0) request.arrival = state_.arrivals.next();
+    if (duration_ != Time{} && request.arrival >= duration_) {
+      state_.made = requests_;
+      return false;
+    }
     if (happens(mix_.flushes)) return true;
     draw_transfer(request);
     if (happens(mix_.trims)) request.op = HostOp::trim;
@@ -144,14 +163,26 @@ class Generator final : public Workload {
 
   [[nodiscard]] std::uint64_t requests() const override { return requests_; }
   [[nodiscard]] std::uint32_t queue_depth() const override { return fresh_.arrivals.queue_depth(); }
+  [[nodiscard]] Time duration() const override { return queue_depth() == 0 ? Time{} : duration_; }
+
+  [[nodiscard]] SectorSpan reach() const override {
+    const bool open_ended =
+        duration() != Time{} && (!counted_ || requests_ * smallest() >= span_.end - span_.begin);
+    return open_ended ? SectorSpan{span_.begin, span_.end} : SectorSpan{};
+  }
 
   [[nodiscard]] std::vector<std::string> description() const override {
     std::string sizes = readable_size(std::uint64_t{smallest()} * sector_size);
     if (largest() != smallest()) {
       sizes += " to " + readable_size(std::uint64_t{largest()} * sector_size);
     }
+    std::string length = fmt::format("{} requests", requests_);
+    if (duration_ != Time{}) {
+      length = fmt::format("for {}, {}", readable_time(duration_),
+                           counted_ ? "up to " + length : "requests");
+    }
     std::vector<std::string> lines{
-        fmt::format("Synthetic {}: {} requests of {} over {}, {}.", mix_.pattern, requests_, sizes,
+        fmt::format("Synthetic {}: {} of {} over {}, {}.", mix_.pattern, length, sizes,
                     readable_size(span_.bytes()), fresh_.arrivals.description())};
     std::vector<std::string> extras = mix_.description();
     if (std::string skew = popularity_.description(); !skew.empty()) extras.push_back(skew);
@@ -225,6 +256,8 @@ class Generator final : public Workload {
   SizeMix write_sizes_;
   std::uint64_t alignment_;
   Popularity popularity_;
+  Time duration_;
+  bool counted_;  ///< Whether `requests_` is more than a bound.
   std::uint64_t requests_;
   double across_;
   std::uint32_t page_;  ///< In sectors, as all addresses here.

@@ -24,6 +24,12 @@ struct Request {
   bool fua = false;
 };
 
+/// The sectors from `begin` up to `end`.
+struct SectorSpan {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
 /// What a workload needs to know of the drive that it addresses. All in bytes.
 struct DriveShape {
   std::uint64_t capacity = 0;
@@ -43,6 +49,9 @@ class RequestSource {
 
   /// The requests that a closed loop keeps outstanding; zero if each comes at its arrival time.
   [[nodiscard]] virtual std::uint32_t queue_depth() const = 0;
+
+  /// How long a closed loop goes on making requests, if it has not run out by then; zero for ever.
+  [[nodiscard]] virtual Time duration() const { return {}; }
 };
 
 /// The load that a run measures.
@@ -51,8 +60,12 @@ class Workload : public RequestSource {
   /// Starts the same stream again.
   virtual void rewind() = 0;
 
-  /// The length of the stream.
+  /// The length of the stream; at most that, if a time ends it.
   [[nodiscard]] virtual std::uint64_t requests() const = 0;
+
+  /// For a stream whose end depends on the drive's speed: all the sectors that it may address.
+  /// Empty if going through the stream is the quicker way to find them.
+  [[nodiscard]] virtual SectorSpan reach() const { return {}; }
 
   /// For the summary: what the load is, and how it was read or changed. One sentence a line.
   [[nodiscard]] virtual std::vector<std::string> description() const = 0;

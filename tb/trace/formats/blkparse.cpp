@@ -33,8 +33,27 @@ enum BlkparseField : std::size_t {
 
 /// "8,16": a major and a minor number.
 bool is_device_pair(std::string_view text) {
-  return std::ranges::count(text, ',') == 1 && text.front() != ',' && text.back() != ',' &&
-         std::ranges::all_of(text, [](char c) { return c == ',' || (c >= '0' && c <= '9'); });
+  std::size_t commas = 0;
+  for (const char c : text) {
+    if (c == ',') {
+      ++commas;
+    } else if (c < '0' || c > '9') {
+      return false;
+    }
+  }
+  return commas == 1 && text.front() != ',' && text.back() != ',';
+}
+
+/// A line of the summary, or a message of blkparse, has no device at its start, no time with nine
+/// decimals and no "sector + count".
+bool is_damaged_event(const Cells& cells) {
+  const std::string_view first = cells[0];
+  const std::size_t comma = first.find(',');
+  return looks_numeric(first.substr(0, comma)) ||
+         std::ranges::any_of(cells, [](std::string_view cell) {
+           return cell == "+" ||
+                  (cell.size() > 10 && cell[cell.size() - 10] == '.' && looks_numeric(cell));
+         });
 }
 
 bool is_blkparse_event(const Cells& cells) {
@@ -48,8 +67,12 @@ std::string action_to_replay(const TraceSample& sample, const Settings& settings
   LineReader lines(sample.input);
   Cells cells(any_blanks);
   for (std::string_view line; lines.next(line);) {
-    cells.split(line);
-    if (is_blkparse_event(cells) && cells[action_field] == "D" && cells[plus_field] == "+") {
+    if (line.find('D') == std::string_view::npos && line.find('d') == std::string_view::npos) {
+      continue;
+    }
+    cells.split(line, plus_field + 1);
+    if (same_word(cells[action_field], "d") && is_blkparse_event(cells) &&
+        cells[plus_field] == "+") {
       return "D";
     }
   }
@@ -65,11 +88,15 @@ class BlkparseParser final : public LineParser {
   bool parse(std::string_view line, TraceRecord& record, std::string_view& device) override {
     cells_.split(line);
     if (!is_blkparse_event(cells_)) {
-      // The summary and blkparse's own messages begin with a word.
-      if (!looks_numeric(cells_[0])) return false;
-      throw InputError("this is no event: device, CPU, sequence, time, pid, action, RWBS");
+      if (is_damaged_event(cells_)) {
+        throw InputError("this is no event: device, CPU, sequence, time, pid, action, RWBS");
+      }
+      other_lines_.add(record.line);
+      return false;
     }
-    if (cells_[action_field] != action_ || !read_transfer(record)) return false;
+    const std::string_view action = cells_[action_field];
+    if (action.size() != 1 || ascii_lower(action[0]) != ascii_lower(action_[0])) return false;
+    if (!read_transfer(record)) return false;
     record.time = parse_time(cells_[time_field], unit_.picoseconds);
     device_ = cells_[device_field];
     std::ranges::replace(device_, ',', ':');
@@ -86,15 +113,21 @@ class BlkparseParser final : public LineParser {
         "Its {} events are the requests, but for {} that address no data; trace.blkparse_action "
         "changes that.",
         action_, without_data_));
+    if (other_lines_.count == 0) return;
+    remarks.notes.push_back(
+        fmt::format("{} line(s), the first being line {}, are taken as summary or messages.",
+                    other_lines_.count, other_lines_.first_line));
   }
 
  private:
   bool read_transfer(TraceRecord& record) {
     std::string_view rwbs = cells_[rwbs_field];
-    const bool flush = rwbs.starts_with('F');
+    const auto is_f = [](char c) { return ascii_lower(c) == 'f'; };
+    const bool flush = !rwbs.empty() && is_f(rwbs.front());
     if (flush) rwbs.remove_prefix(1);
-    const std::size_t kind = std::string_view("RWD").find(rwbs.empty() ? 'N' : rwbs.front());
-    const bool addressed = cells_[plus_field] == "+" && !rwbs.starts_with('N');
+    const char letter = rwbs.empty() ? 'n' : ascii_lower(rwbs.front());
+    const std::size_t kind = std::string_view("rwd").find(letter);
+    const bool addressed = cells_[plus_field] == "+" && (rwbs.empty() || letter != 'n');
     if (addressed) {
       record.offset = parse_whole(cells_[sector_field], "sector", sector_size);
       record.size = parse_whole(cells_[count_field], "count", sector_size);
@@ -105,7 +138,7 @@ class BlkparseParser final : public LineParser {
         throw InputError(fmt::format("{} is no read, write or discard", quote(cells_[rwbs_field])));
       }
       record.op = std::array{HostOp::read, HostOp::write, HostOp::trim}.at(kind);
-      record.fua = rwbs.find('F') != std::string_view::npos;
+      record.fua = std::ranges::any_of(rwbs, is_f);
       return true;
     }
     // Barriers and pass-through commands have no address, but end in the name of their process.
@@ -123,6 +156,7 @@ class BlkparseParser final : public LineParser {
   std::string device_;
   bool preflush_ = false;
   std::uint64_t without_data_ = 0;
+  LineTally other_lines_;
 };
 
 bool has_blkparse_events(const TraceSample& sample, const Settings& /*settings*/) {

@@ -77,6 +77,9 @@ decltype(TableLayout::operation) described_operations(const Settings& settings) 
     for (const auto& [op, spelling] : words) {
       if (word == spelling) return op;
     }
+    for (const auto& [op, spelling] : words) {
+      if (folded_name(word) == folded_name(spelling)) return op;
+    }
     throw InputError(fmt::format("the operation {} is not in trace.operations", quote(word)));
   };
 }

@@ -84,7 +84,8 @@ const Registration<TraceFormat> fio_format{
      .make_parser = make_line_parser<FioParser>,
      .has_signature = [](const TraceSample& sample, const Settings&) {
        return std::ranges::any_of(sample.lines, iolog_version);
-     }}};
+     },
+     .devices_are_files = true}};
 
 }  // namespace
 }  // namespace ssdtlm

@@ -11,6 +11,12 @@
 namespace ssdtlm {
 namespace {
 
+/// Nearly all lines are, and need no closer look.
+bool is_ordinary(std::string_view line) {
+  return !line.empty() && static_cast<signed char>(line.front()) >= '/' && line.front() != ';' &&
+         line.back() > ' ';
+}
+
 std::string_view without_wrapping(std::string_view line) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   constexpr char dos_end_of_file = '\x1a';
@@ -60,9 +66,17 @@ LineReader::LineReader(const TraceInput& input)
 
 bool LineReader::next(std::string_view& line) {
   while (next_raw(line)) {
-    line = without_wrapping(line);
-    const std::size_t first = line.find_first_not_of(" \t,;\"");
-    if (first == std::string_view::npos || is_comment(line.substr(first))) continue;
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    while (line.starts_with(' ')) line.remove_prefix(1);
+    if (!is_ordinary(line)) {
+      line = without_wrapping(line);
+      const std::size_t first = line.find_first_not_of(" \t,;\"");
+      if (first == std::string_view::npos) continue;
+      if (is_comment(line.substr(first))) {
+        last_comment_ = line.substr(first + 1);
+        continue;
+      }
+    }
     if (!line_is_ended_) unended_line_ = number_;
     return true;
   }

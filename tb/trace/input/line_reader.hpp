@@ -23,6 +23,9 @@ class LineReader {
   /// Of the line last given, from 1.
   [[nodiscard]] std::uint64_t number() const { return number_; }
 
+  /// The latest comment that was passed over, without its '#'.
+  [[nodiscard]] const std::string& last_comment() const { return last_comment_; }
+
   /// The number of a last line that was given and has no line end, or else 0.
   [[nodiscard]] std::uint64_t unended_line() const { return unended_line_; }
 
@@ -42,6 +45,7 @@ class LineReader {
   std::shared_ptr<XXH3_state_s> hash_;
   std::vector<char> buffer_;
   std::string_view unread_;
+  std::string last_comment_;
   char line_end_ = '\n';
   bool ended_ = false;
   bool line_is_ended_ = true;

@@ -1,6 +1,7 @@
 #include "tb/trace/input/unpack.hpp"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <vector>
 
@@ -32,6 +33,10 @@ class BoostUnpacker final : public ByteSource {
       std::streamsize got = 0;
       while (got == 0) got = decompressor_.read(packed_, buffer.data(), std::ssize(buffer));
       return got < 0 ? 0 : static_cast<std::size_t>(got);
+    } catch (const io::lzma_error& error) {
+      constexpr int lzma_memlimit_error = 6;
+      if (error.error() != lzma_memlimit_error) refuse_archive(kind_);
+      throw InputError("the xz archive's dictionary is past the limit; pipe it in from 'xz -dc'");
     } catch (const std::ios_base::failure&) {
       refuse_archive(kind_);
     }
@@ -69,6 +74,10 @@ class ZstdUnpacker final : public ByteSource {
       const bool exhausted = in_.size == 0;
       if (exhausted && !within_frame_) break;
       const std::size_t result = ZSTD_decompressStream(context_.get(), &out, &in_);
+      if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+        throw InputError(
+            "the zstd archive's window is past the limit; pipe it in from 'zstd -dc --long=31'");
+      }
       if (ZSTD_isError(result) != 0) {
         throw InputError(fmt::format("the zstd archive is corrupt or cannot be unpacked: {}",
                                      ZSTD_getErrorName(result)));

@@ -1,6 +1,10 @@
 #include "tb/trace/parse/cells.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include <boost/endian/conversion.hpp>
 
 #include "tb/trace/parse/numbers.hpp"
 
@@ -9,13 +13,12 @@ namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+constexpr std::string_view no_break_space = "\xc2\xa0";
 
-std::string_view bare_cell(std::string_view cell) {
-  constexpr std::string_view no_break_space = "\xc2\xa0";
-  if (cell.empty() || (cell.front() > '\'' && cell.back() > '\'' && cell.back() < '\x7f')) {
-    return cell;
-  }
+/// No blank, quote or part of a no-break space.
+bool is_plain(char c) { return static_cast<signed char>(c) > '\''; }
+
+std::string_view without_quotes(std::string_view cell) {
   for (bool unquoted = false;; unquoted = true) {
     while (!cell.empty() && is_blank(cell.front())) cell.remove_prefix(1);
     while (!cell.empty() && is_blank(cell.back())) cell.remove_suffix(1);
@@ -28,24 +31,60 @@ std::string_view bare_cell(std::string_view cell) {
   }
 }
 
+inline std::string_view bare_cell(const char* first, const char* end) {
+  while (first != end && *first == ' ') ++first;
+  const std::string_view cell(first, end);
+  return cell.empty() || (is_plain(*first) && is_plain(end[-1])) ? cell : without_quotes(cell);
+}
+
+/// Eight characters from `at` on, the first in the lowest byte, and zeros past the end.
+inline std::uint64_t eight_characters(std::string_view line, std::size_t at) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(line.data());
+  if (at + 8 <= line.size()) return boost::endian::load_little_u64(bytes + at);
+  if (line.size() >= 8) {
+    return boost::endian::load_little_u64(bytes + line.size() - 8) >> 8 * (at + 8 - line.size());
+  }
+  std::uint64_t word = 0;
+  for (std::size_t i = line.size(); i > at; --i) word = word << 8U | bytes[i - 1];
+  return word;
+}
+
+/// The top bit of each byte that is `c`.
+constexpr std::uint64_t places_of(char c, std::uint64_t word) {
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  constexpr std::uint64_t low_bits = 0x7f * ones;
+  word ^= static_cast<unsigned char>(c) * ones;
+  return ~(((word & low_bits) + low_bits) | word | low_bits);
+}
+
 }  // namespace
 
-void Cells::split(std::string_view line) {
+void Cells::split(std::string_view line, std::size_t most) {
   cells_.clear();
-  const bool by_blanks = separator_ == any_blanks;
-  const char other_separator = by_blanks ? '\t' : separator_;
-  std::size_t start = 0;
-  const auto end_cell = [&](std::size_t end) {
-    if (!by_blanks || end > start) cells_.push_back(bare_cell({line.data() + start, end - start}));
-    start = end + 1;
-  };
+  const char separator = separator_;
+  const bool by_blanks = separator == any_blanks;
+  const char other_separator = by_blanks ? '\t' : separator;
+  const char* start = line.data();
   bool in_quotes = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const char c = line[at];
-    if (c == '"') in_quotes = !in_quotes;
-    if ((c == separator_ || c == other_separator) && !in_quotes) end_cell(at);
+  for (std::size_t at = 0; at < line.size(); at += 8) {
+    const std::uint64_t word = eight_characters(line, at);
+    std::uint64_t marks =
+        places_of(separator, word) | places_of(other_separator, word) | places_of('"', word);
+    for (; marks != 0; marks &= marks - 1) {
+      const char* const mark = line.data() + at + std::countr_zero(marks) / 8;
+      if (*mark == '"') {
+        in_quotes = !in_quotes;
+      } else if (!in_quotes) {
+        if (!by_blanks || mark != start) {
+          cells_.push_back(bare_cell(start, mark));
+          if (--most == 0) return;
+        }
+        start = mark + 1;
+      }
+    }
   }
-  end_cell(line.size());
+  const char* const end = line.data() + line.size();
+  if (!by_blanks || end != start) cells_.push_back(bare_cell(start, end));
 }
 
 std::size_t Cells::filled() const {
@@ -78,8 +117,18 @@ char separator_of(const std::vector<std::string>& lines) {
   return best;
 }
 
-bool same_word(std::string_view text, std::string_view lower) {
-  return std::ranges::equal(text, lower, {}, ascii_lower);
+std::string folded_name(std::string_view text) {
+  std::string name;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool no_break = text.starts_with(no_break_space);
+    if (no_break) text.remove_prefix(1);
+    if (!no_break && !is_blank(text.front())) {
+      name += ascii_lower(text.front());
+    } else if (!name.ends_with(' ')) {
+      name += ' ';
+    }
+  }
+  return name;
 }
 
 std::string plain_name(std::string_view text) {

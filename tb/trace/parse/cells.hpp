@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +16,8 @@ class Cells {
  public:
   explicit Cells(char separator) : separator_(separator) {}
 
-  /// The line must outlive the use of its cells.
-  void split(std::string_view line);
+  /// The line must outlive the use of its cells. Those after the first `most` are left out.
+  void split(std::string_view line, std::size_t most = std::numeric_limits<std::size_t>::max());
 
   [[nodiscard]] char separator() const { return separator_; }
   [[nodiscard]] std::size_t size() const { return cells_.size(); }
@@ -41,8 +43,17 @@ class Cells {
 /// The semicolon, tab, bar or comma that parts most of the lines, or else `any_blanks`.
 char separator_of(const std::vector<std::string>& lines);
 
+inline char ascii_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
 /// Compares in any letter case; `lower` is in lower case.
-bool same_word(std::string_view text, std::string_view lower);
+inline bool same_word(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(text, lower, {}, ascii_lower);
+}
+
+/// In lower case, with one space for each run of blanks.
+std::string folded_name(std::string_view text);
 
 /// Only the letters and digits, in lower case: "Time (us)" is "timeus".
 std::string plain_name(std::string_view text);

@@ -1,10 +1,12 @@
 #include "tb/trace/parse/numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 #include <optional>
 
+#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
 #include "hw/base/text.hpp"
@@ -16,18 +18,49 @@ constexpr int most_digits = 25;  // Times the picoseconds of a second, still wit
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-template <class Number>
-std::optional<Number> read_digits(std::string_view text, int base = 10) {
-  Number value = 0;
+std::optional<std::int8_t> read_exponent(std::string_view text) {
+  std::int8_t value = 0;
   const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, base);
+  const auto [end, error] = std::from_chars(text.data(), last, value);
   if (error != std::errc{} || end != last) return std::nullopt;
   return value;
 }
 
-bool has_hex_prefix(std::string_view text) {
-  return text.starts_with("0x") || text.starts_with("0X");
+/// The usual spelling of a number: up to 19 digits, which cannot overflow. Eight are read at once.
+inline bool read_plain_digits(std::string_view text, std::uint64_t& value) {
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  if (text.empty() || text.size() > std::numeric_limits<std::uint64_t>::digits10) return false;
+  value = 0;
+  for (; text.size() >= 8; text.remove_prefix(8)) {
+    std::uint64_t word =
+        boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(text.data())) ^
+        '0' * ones;
+    if (((word | (word + 6 * ones)) & 0xf0 * ones) != 0) return false;
+    word = (word * 10 + (word >> 8U)) & 0x00ff'00ff'00ff'00ffU;
+    word = (word * 100 + (word >> 16U)) & 0x0000'ffff'0000'ffffU;
+    value = value * 100'000'000 + ((word * 10'000 + (word >> 32U)) & 0xffff'ffffU);
+  }
+  for (const char c : text) {
+    if (!is_digit(c)) return false;
+    value = value * 10 + static_cast<unsigned>(c - '0');
+  }
+  return true;
 }
+
+bool has_hex_prefix(std::string_view text) {
+  return text.size() >= 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+}
+
+/// By character; 16 for what is no digit.
+constexpr auto hex_digits = [] {
+  std::array<std::uint8_t, 256> values{};
+  values.fill(16);
+  for (std::uint8_t digit = 0; digit < 16; ++digit) {
+    values[static_cast<unsigned char>("0123456789abcdef"[digit])] = digit;
+    values[static_cast<unsigned char>("0123456789ABCDEF"[digit])] = digit;
+  }
+  return values;
+}();
 
 [[noreturn]] void refuse_number(std::string_view text, std::string_view what,
                                 std::string_view problem) {
@@ -79,10 +112,13 @@ Decimal read_decimal(std::string_view text, std::string_view what, bool decimal_
   }
   std::optional<std::int8_t> exponent = 0;
   if (rest.starts_with('e') || rest.starts_with('E')) {
-    exponent = read_digits<std::int8_t>(rest.substr(rest.substr(1).starts_with('+') ? 2 : 1));
+    exponent = read_exponent(rest.substr(rest.substr(1).starts_with('+') ? 2 : 1));
     rest = {};
   }
   if (count == 0 || !rest.empty() || !exponent) {
+    const bool spaced = count > 0 && count <= 3 && rest.size() >= 4 && is_digit(rest.back()) &&
+                        (rest.starts_with(' ') || rest.starts_with("\xc2\xa0"));
+    if (spaced) refuse_number(text, what, "groups thousands; save the numbers without grouping");
     refuse_number(text, what, "is not a number of zero or more");
   }
   number.decimals -= *exponent;
@@ -96,7 +132,6 @@ Decimal read_decimal(std::string_view text, std::string_view what, bool decimal_
 }
 
 std::uint64_t read_unusual_whole(std::string_view text, std::string_view what) {
-  if (has_hex_prefix(text)) return parse_hex(text, what);
   if (could_group_thousands(text, '.')) {
     throw UnclearNumber(
         fmt::format("the point in the {} {} may group thousands; save the numbers without grouping",
@@ -113,12 +148,13 @@ std::uint64_t read_unusual_whole(std::string_view text, std::string_view what) {
 
 /// Plain digits with a point, the usual spelling, need no division of 128 bits.
 std::optional<TraceTime> read_plain_time(std::string_view text, std::uint64_t unit) {
-  const std::size_t point = std::min(text.find('.'), text.size());
-  const auto whole = read_digits<std::uint64_t>(text.substr(0, point));
-  if (!whole) return std::nullopt;
-  const TraceTime time = TraceTime{*whole} * unit;
+  std::uint64_t whole = 0;
+  if (read_plain_digits(text, whole)) return TraceTime{whole} * unit;
+  const std::size_t point = text.find('.');
+  if (!read_plain_digits(text.substr(0, point), whole)) return std::nullopt;
+  const TraceTime time = TraceTime{whole} * unit;
   std::uint64_t fraction = 0;
-  for (const char c : text.substr(std::min(point + 1, text.size()))) {
+  for (const char c : text.substr(point + 1)) {
     if (!is_digit(c) || unit % 10 != 0) return std::nullopt;
     unit /= 10;
     fraction += unit * static_cast<unsigned>(c - '0');
@@ -129,16 +165,32 @@ std::optional<TraceTime> read_plain_time(std::string_view text, std::uint64_t un
 }  // namespace
 
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t unit) {
-  const auto plain = read_digits<std::uint64_t>(text);
-  const Wide value = Wide{plain ? *plain : read_unusual_whole(text, what)} * unit;
+  std::uint64_t count = 0;
+  if (!read_plain_digits(text, count)) {
+    count = has_hex_prefix(text) ? parse_hex(text, what) : read_unusual_whole(text, what);
+  }
+  const Wide value = Wide{count} * unit;
   if (value > std::numeric_limits<std::uint64_t>::max()) refuse_number(text, what, "is too large");
   return static_cast<std::uint64_t>(value);
 }
 
+std::string_view plain_whole(std::string_view text, std::string_view what, std::string& storage) {
+  std::uint64_t value = 0;
+  if (read_plain_digits(text, value) && (text.size() == 1 || text.front() != '0')) return text;
+  return storage = std::to_string(parse_whole(text, what));
+}
+
 std::uint64_t parse_hex(std::string_view text, std::string_view what) {
-  const auto value = read_digits<std::uint64_t>(text.substr(has_hex_prefix(text) ? 2 : 0), 16);
-  if (!value) refuse_number(text, what, "is not a number in hex");
-  return *value;
+  const std::string_view digits = text.substr(has_hex_prefix(text) ? 2 : 0);
+  std::uint64_t value = 0;
+  bool valid = !digits.empty();
+  for (const char c : digits) {
+    const unsigned digit = hex_digits[static_cast<unsigned char>(c)];
+    valid &= digit < 16 && value >> 60U == 0;
+    value = value << 4U | digit;
+  }
+  if (!valid) refuse_number(text, what, "is not a number in hex");
+  return value;
 }
 
 TraceTime parse_time(std::string_view text, std::uint64_t unit, bool decimal_comma) {
@@ -153,8 +205,9 @@ TraceTime parse_time(std::string_view text, std::uint64_t unit, bool decimal_com
 
 bool looks_numeric(std::string_view text) {
   if (has_hex_prefix(text)) return true;
-  return std::ranges::any_of(text, is_digit) &&
-         text.find_first_not_of("0123456789.,+-eE") == std::string_view::npos;
+  return std::ranges::any_of(text, is_digit) && std::ranges::all_of(text, [](char c) {
+           return is_digit(c) || c == '.' || c == ',' || c == '+' || c == '-' || c == 'e' || c == 'E';
+         });
 }
 
 }  // namespace ssdtlm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "hw/base/errors.hpp"
@@ -22,6 +23,9 @@ class UnclearNumber : public BadNumber {
 
 /// A whole number, in decimal or after "0x" in hex, times `unit`. `what` names it in errors.
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t unit = 1);
+
+/// The same number in its plainest spelling, which is `text` itself or is kept in `storage`.
+std::string_view plain_whole(std::string_view text, std::string_view what, std::string& storage);
 
 /// A whole number in hex, with or without "0x".
 std::uint64_t parse_hex(std::string_view text, std::string_view what);

@@ -7,9 +7,14 @@
 #include <fmt/format.h>
 
 #include "tb/trace/parse/cells.hpp"
+#include "tb/trace/parse/numbers.hpp"
 
 namespace ssdtlm {
 namespace {
+
+bool is_measured(Role role) {
+  return role == Role::time || role == Role::offset || role == Role::size;
+}
 
 /// A cell of a header, such as "Time (ms)".
 struct Heading {
@@ -17,6 +22,7 @@ struct Heading {
   std::string name;
   std::string stem;  ///< The name without its unit, if it may end in one.
   std::string_view unit;
+  bool has_unit_below = false;
 
   explicit Heading(std::string_view cell) : text(cell), name(plain_name(cell)), stem(name) {
     static const std::vector<std::pair<std::string_view, std::string_view>> endings{
@@ -32,10 +38,8 @@ struct Heading {
   }
 
   [[nodiscard]] bool names(const Column& column) const {
-    const bool measured =
-        column.role == Role::time || column.role == Role::offset || column.role == Role::size;
     return std::ranges::count(column.names, name) > 0 ||
-           (measured && std::ranges::count(column.names, stem) > 0);
+           (is_measured(column.role) && std::ranges::count(column.names, stem) > 0);
   }
 
   /// What the word means in any table, if it is a common one.
@@ -99,7 +103,7 @@ void adopt_stated_units(TableShape& shape, const std::vector<Heading>& header) {
     const Heading& heading = header[*column.position];
     // A lone "s" is more often a plural than a unit.
     const bool known_stem = heading.usual_role() || std::ranges::count(column.names, heading.stem);
-    if (heading.unit == "s" && !known_stem) continue;
+    if (heading.unit == "s" && !known_stem && !heading.has_unit_below) continue;
     if (column.role == Role::time && time_unit_named(heading.unit).picoseconds != 0) {
       shape.time_unit = time_unit_named(heading.unit);
       shape.time_unit_stated = true;
@@ -111,23 +115,83 @@ void adopt_stated_units(TableShape& shape, const std::vector<Heading>& header) {
   }
 }
 
+std::vector<Heading> headings_of(const Cells& cells) {
+  std::vector<Heading> header;
+  for (std::size_t i = 0, end = cells.filled(); i < end; ++i) header.emplace_back(cells[i]);
+  return header;
+}
+
+/// Whether a line that is mostly words is yet a request of a table without a header.
+bool has_an_operation(const TableLayout& layout, const Cells& cells) {
+  const auto column = std::ranges::find(layout.columns, Role::op, &Column::role);
+  if (layout.needs_header && !column->position) return false;
+  try {
+    return layout.operation(cells[column->position.value_or(column - layout.columns.begin())])
+        .has_value();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Reads a row such as "ms,,sectors,bytes" below the header as part of it.
+void add_row_of_units(std::vector<Heading>& header, const TableLayout& layout, const Cells& cells) {
+  for (const Column& column : place_by_name(layout, header).first) {
+    const std::size_t at = *column.position;
+    if (!is_measured(column.role) || at >= header.size()) continue;
+    const Heading cell(cells[at]);
+    if (cell.name.empty() || cell.name == header[at].name) continue;
+    if (cell.name == "b" || (cell.stem.empty() && !cell.unit.empty())) {
+      header[at].unit = cell.name == "b" ? "bytes" : cell.unit;
+      header[at].has_unit_below = true;
+    } else {
+      throw UnclearHeader(fmt::format(
+          "{} below the heading {} is no number, nor one of s, ms, us, ns, bytes and sectors",
+          quote(cell.text), quote(header[at].text)));
+    }
+  }
+}
+
 /// Of the lines above the first row, the header is the one that names the columns, or else the
 /// last of the widest.
 std::vector<Heading> read_headings(TableShape& shape, const TableLayout& layout,
                                    const TraceSample& sample) {
+  const auto names_columns = [&](const std::vector<Heading>& header) {
+    return !header.empty() && place_by_name(layout, header).second.empty();
+  };
   std::vector<Heading> header;
   Cells cells(shape.separator);
   for (const std::string& line : sample.lines) {
     cells.split(line);
     if (!cells.are_words()) break;
+    const bool named = names_columns(header);
+    if (std::ranges::any_of(cells, looks_numeric) &&
+        ((named && cells.size() >= header.size()) || has_an_operation(layout, cells))) {
+      break;
+    }
     ++shape.heading_lines;
-    if (cells.filled() < header.size()) continue;
-    if (!header.empty() && place_by_name(layout, header).second.empty()) continue;
+    const bool by_numbers = std::ranges::all_of(
+        layout.columns, [](const Column& column) { return column.position.has_value(); });
+    if (named && !by_numbers && cells.size() > 1) add_row_of_units(header, layout, cells);
+    if (cells.filled() < header.size() || (named && !by_numbers)) continue;
     shape.header = line;
-    header.clear();
-    for (std::size_t i = 0; i < cells.filled(); ++i) header.emplace_back(cells[i]);
+    header = headings_of(cells);
   }
-  return header;
+  if (shape.heading_lines > 0) return header;
+  // NumPy, for one, writes its header as a comment.
+  const std::size_t width = cells.size();
+  cells.split(sample.comment_above);
+  header = headings_of(cells);
+  return header.size() == width && names_columns(header) ? header : std::vector<Heading>();
+}
+
+/// Whether the header names all but one of the needed columns, and has no other in its place.
+bool lacks_one_column(const TableLayout& layout, const std::vector<Heading>& header) {
+  const auto is_lacking = [&](const Column& column) {
+    return !column.optional && !column.position &&
+           std::ranges::none_of(header, [&](const Heading& cell) { return cell.names(column); });
+  };
+  return std::ranges::count_if(layout.columns, is_lacking) == 1 &&
+         (layout.needs_header || header.size() < layout.columns.size());
 }
 
 }  // namespace
@@ -157,6 +221,9 @@ TableShape shape_of(const TableLayout& layout, const TraceSample& sample) {
   const std::vector<Heading> header = read_headings(shape, layout, sample);
 
   const auto [by_name, lacking] = place_by_name(layout, header);
+  if (!lacking.empty() && lacks_one_column(layout, header)) {
+    throw UnclearHeader(fmt::format("the header lacks the column '{}'", lacking));
+  }
   if (!lacking.empty() && layout.needs_header) {
     throw InputError(fmt::format("no header names the column '{}'", lacking));
   }

@@ -34,6 +34,26 @@ bool read_fua(std::string_view word) {
   throw InputError(fmt::format("the FUA flag {} is neither 0 nor 1", quote(word)));
 }
 
+/// Whether the sampled times are longer than the 15 digits that a spreadsheet keeps, and all use
+/// just those.
+bool have_fifteen_digits(const TraceSample& sample, const TableShape& shape, std::size_t column) {
+  constexpr std::size_t kept = 15;
+  constexpr std::size_t enough_to_judge = 20;
+  if (sample.lines.size() < shape.heading_lines + enough_to_judge) return false;
+  Cells cells(shape.separator);
+  std::size_t using_all = 0;
+  for (std::size_t i = shape.heading_lines; i < sample.lines.size(); ++i) {
+    cells.split(sample.lines[i]);
+    const std::string_view time = cells[column];
+    if (time.size() <= kept || time.find_first_not_of("0123456789") != std::string_view::npos ||
+        time.find_first_not_of('0', kept) != std::string_view::npos) {
+      return false;
+    }
+    using_all += time[kept - 1] != '0' ? 1 : 0;
+  }
+  return using_all >= enough_to_judge / 2;
+}
+
 }  // namespace
 
 TableParser::TableParser(TableLayout layout, const TraceSample& sample, const Settings& settings)
@@ -45,6 +65,11 @@ TableParser::TableParser(TableLayout layout, const TraceSample& sample, const Se
       size_(shape_.position_of(Role::size).value()),
       op_(shape_.position_of(Role::op).value()),
       fua_(shape_.position_of(Role::fua)) {
+  for (const Column& column : shape_.columns) {
+    if (column.role != Role::device_number && column.role != Role::device_name) continue;
+    device_columns_.emplace_back(*column.position, column.role == Role::device_number);
+  }
+  times_look_rounded_ = have_fifteen_digits(sample, shape_, time_);
   shape_.time_unit = chosen_time_unit(settings, shape_.time_unit);
   if (const std::uint64_t unit = settings.get(offset_unit_setting)) shape_.offset_unit = unit;
   if (const std::uint64_t unit = settings.get(size_unit_setting)) shape_.size_unit = unit;
@@ -88,18 +113,13 @@ void TableParser::check_width() const {
 
 std::string_view TableParser::read_device() {
   device_.clear();
-  for (const Column& column : shape_.columns) {
-    if (column.role != Role::device_number && column.role != Role::device_name) continue;
+  for (const auto& [position, is_number] : device_columns_) {
+    std::string_view cell = cells_[position];
+    if (cell.empty()) throw BadNumber("the device is missing");
+    if (is_number) cell = plain_whole(cell, "device", respelled_number_);
+    if (device_columns_.size() == 1) return cell;
     if (!device_.empty()) device_ += ':';
-    const std::string_view cell = cells_[*column.position];
-    if (column.role == Role::device_number) {
-      const fmt::format_int number(parse_whole(cell, "device"));
-      device_.append(number.data(), number.size());
-    } else if (cell.empty()) {
-      throw InputError("the device is missing");
-    } else {
-      device_ += cell;
-    }
+    device_ += cell;
   }
   return device_.empty() ? std::string_view("0") : device_;
 }
@@ -117,6 +137,11 @@ void TableParser::remark(TraceRemarks& remarks) const {
     remarks.notes.push_back(fmt::format("Addresses count units of {}, and sizes units of {}.",
                                         readable_size(shape_.offset_unit),
                                         readable_size(shape_.size_unit)));
+  }
+  if (times_look_rounded_) {
+    remarks.warnings.emplace_back(
+        "The times have only zeros after their 15th digit, as when a spreadsheet has saved them; "
+        "if so, use the original file.");
   }
   if (left_out_.count > 0) {
     remarks.warnings.push_back(fmt::format("{} {} are left out, the first on line {}.",

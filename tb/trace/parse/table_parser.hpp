@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "tb/trace/parse/cells.hpp"
 #include "tb/trace/parse/table_layout.hpp"
@@ -33,7 +35,10 @@ class TableParser : public LineParser {
   Cells cells_;
   std::size_t time_, offset_, size_, op_;
   std::optional<std::size_t> fua_;
+  std::vector<std::pair<std::size_t, bool>> device_columns_;  ///< With whether it is a number.
   std::string device_;
+  std::string respelled_number_;
+  bool times_look_rounded_ = false;
   std::uint64_t lines_ = 0;
   LineTally left_out_;
 };

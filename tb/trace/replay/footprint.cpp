@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
 #include "hw/base/units.hpp"
 
 namespace ssdtlm {
@@ -19,8 +21,10 @@ bool absorb_run(SectorRun& into, const SectorRun& run) {
 }  // namespace
 
 void Footprint::add(SectorRun run) {
-  run.first -= run.first % grain_;
-  run.end = divide_up(run.end, grain_) * grain_;
+  if (grain_ > 1) {
+    run.first -= run.first % grain_;
+    run.end = divide_up(run.end, grain_) * grain_;
+  }
   if (runs_.size() > merged_ && absorb_run(runs_.back(), run)) return;
   runs_.push_back(run);
   constexpr std::size_t least_batch = 1U << 14U;
@@ -30,10 +34,10 @@ void Footprint::add(SectorRun run) {
 const std::vector<SectorRun>& Footprint::runs() {
   if (merged_ == runs_.size()) return runs_;
   const auto before = [](const SectorRun& a, const SectorRun& b) {
-    return a.device != b.device ? a.device < b.device : a.first < b.first;
+    return (Wide{a.device} << 64U | a.first) < (Wide{b.device} << 64U | b.first);
   };
   const auto fresh = runs_.begin() + static_cast<std::ptrdiff_t>(merged_);
-  std::sort(fresh, runs_.end(), before);
+  boost::sort::pdqsort_branchless(fresh, runs_.end(), before);
   std::inplace_merge(runs_.begin(), fresh, runs_.end(), before);
   merged_ = 0;
   for (const SectorRun& run : runs_) {

@@ -41,7 +41,7 @@ void TimeOrder::fill_window() {
   TraceRecord record;
   while (in_order_.size() + stragglers_.size() <= window_ && read_plausible(record)) {
     if (in_order_.empty() || record.time >= in_order_.back().time) {
-      in_order_.push_back(record);
+      in_order_.push(record);
     } else {
       stragglers_.push(record);
       if (!last_given_ || record.time >= *last_given_) unsorted_.add(record.line);
@@ -56,8 +56,7 @@ bool TimeOrder::next(TraceRecord& record) {
     record = stragglers_.top();
     stragglers_.pop();
   } else if (!in_order_.empty()) {
-    record = in_order_.front();
-    in_order_.pop_front();
+    record = in_order_.pop();
   } else {
     return false;
   }

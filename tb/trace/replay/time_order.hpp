@@ -1,10 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <queue>
 #include <vector>
 
+#include "hw/base/fifo.hpp"
 #include "tb/trace/trace_reader.hpp"
 
 namespace ssdtlm {
@@ -36,7 +36,7 @@ class TimeOrder {
   std::optional<TraceTime> last_read_;
   std::optional<TraceTime> last_given_;
   // Most rows are in order, and only the others pay for a heap.
-  std::deque<TraceRecord> in_order_;
+  Fifo<TraceRecord> in_order_;
   std::priority_queue<TraceRecord, std::vector<TraceRecord>, Later> stragglers_;
   LineTally unsorted_;
   LineTally too_late_;

@@ -100,8 +100,9 @@ bool TraceStream::next_of_devices(TraceRecord& record) {
     if (!origin_) origin_ = record.time;
     if (wanted_devices_.empty()) return true;
     while (device_wanted_.size() <= record.device) {
-      const std::string& name = reader_.devices()[device_wanted_.size()];
-      device_wanted_.push_back(std::ranges::count(wanted_devices_, name) > 0);
+      device_wanted_.push_back(std::ranges::any_of(wanted_devices_, [&](const std::string& name) {
+        return reader_.find_device(name) == device_wanted_.size();
+      }));
     }
     if (device_wanted_[record.device]) return true;
   }
@@ -112,7 +113,7 @@ bool TraceStream::next_of_devices(TraceRecord& record) {
 void TraceStream::check_devices_exist() const {
   const DeviceNames& present = reader_.devices();
   for (const std::string& wanted : wanted_devices_) {
-    if (std::ranges::count(present, wanted) > 0) continue;
+    if (reader_.find_device(wanted)) continue;
     throw InputError(fmt::format("{}: trace.devices names {}, but the devices are {}",
                                  reader_.name(), quote(wanted),
                                  quote(join({present.begin(), present.end()}, ", "))));
@@ -164,6 +165,7 @@ void TraceStream::pace(TraceRecord& record) {
   TraceTime gap = given_ == 0 ? 0 : record.time - recorded_time_;
   recorded_time_ = record.time;
   recorded_duration_ += gap;
+  if (gap == 0) ++without_gap_;
   if (max_gap_ != Time{} && gap > max_gap_.count()) {
     gap = max_gap_.count();
     ++capped_gaps_;
@@ -209,6 +211,13 @@ void TraceStream::remark_on_reading(TraceRemarks& remarks) const {
         "With times in {}, the trace has {:.0f} requests a second, which few captures reach; "
         "check --time-unit.",
         reader_.time_unit().name, rate));
+  }
+  const bool whole_seconds = reader_.time_unit().picoseconds == ps_per_second &&
+                             recorded_duration_ > 0 && recorded_duration_ % ps_per_second == 0;
+  if (whole_seconds && !reader_.format().whole_seconds && !spread_ && without_gap_ > given_ / 2) {
+    remarks.warnings.emplace_back(
+        "Most requests share their time with the one before, as when a spreadsheet rounds times to "
+        "whole seconds; use the original file, or set trace.spread=on.");
   }
   if (longest_gap_ > TraceTime{3600} * ps_per_second && longest_gap_ > capped_time_ / 10 * 9) {
     remarks.warnings.push_back(

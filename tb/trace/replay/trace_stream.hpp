@@ -67,6 +67,7 @@ class TraceStream {
   TraceTime recorded_time_ = 0;  ///< Of the last request given, as is the next.
   TraceTime capped_time_ = 0;
   TraceTime recorded_duration_ = 0;
+  std::uint64_t without_gap_ = 0;
   std::uint64_t capped_gaps_ = 0;
   TraceTime longest_gap_ = 0;
   std::uint64_t line_after_longest_gap_ = 0;
