@@ -8,6 +8,9 @@
 #include <boost/program_options.hpp>
 #include <fmt/format.h>
 
+#include "tb/extension/identity.hpp"
+#include "tb/extension/plugins.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -25,10 +28,16 @@ void print_overview(std::FILE* stream, const std::string& group) {
   fmt::print(stream, "\n'ssdtlm COMMAND --help' shows a command's options, with examples.\n");
 }
 
+std::vector<Option> all_options(const Command& command) {
+  std::vector<Option> options = command.options;
+  options.insert(options.end(), common_options().begin(), common_options().end());
+  return options;
+}
+
 po::options_description describe_options(const Command& command) {
   constexpr unsigned width = 100;
   po::options_description options("Options", width);
-  for (const Option& option : command.options) {
+  for (const Option& option : all_options(command)) {
     const std::string names = option.letter != 0 ? option.name + ',' + option.letter : option.name;
     if (option.value.empty()) {
       options.add_options()(names.c_str(), option.help.c_str());
@@ -37,7 +46,6 @@ po::options_description describe_options(const Command& command) {
                             option.help.c_str());
     }
   }
-  options.add_options()("help,h", "Show this help.");
   return options;
 }
 
@@ -58,8 +66,8 @@ std::vector<po::option> parse_words(const Command& command, const std::vector<st
   try {
     return po::command_line_parser(words).options(options).style(style).run().options;
   } catch (const po::unknown_option& error) {
-    std::vector<std::string> names{"--help"};
-    for (const Option& option : command.options) names.push_back("--" + option.name);
+    std::vector<std::string> names;
+    for (const Option& option : all_options(command)) names.push_back("--" + option.name);
     const std::string given = error.get_option_name();
     throw InputError(fmt::format("'{}' has no option {}; did you mean '{}'?", command.name,
                                  quote(given), nearest(given, names)));
@@ -68,8 +76,35 @@ std::vector<po::option> parse_words(const Command& command, const std::vector<st
   }
 }
 
+/// Loads the plugins that `words` name, wherever they stand, and returns the other words.
+std::vector<std::string> load_named_plugins(const std::vector<std::string>& words) {
+  constexpr std::string_view joined = "--plugin=";
+  std::vector<std::string> rest;
+  auto word = words.begin();
+  for (; word != words.end() && *word != "--"; ++word) {
+    if (word->starts_with(joined)) {
+      load_plugin(word->substr(joined.size()));
+    } else if (*word == "--plugin") {
+      if (++word == words.end()) throw InputError("--plugin needs a FILE");
+      load_plugin(*word);
+    } else {
+      rest.push_back(*word);
+    }
+  }
+  rest.insert(rest.end(), word, words.end());
+  return rest;
+}
+
+/// Such a command starts other processes, and hands the plugins on to them.
+ExitStatus run_with_own_parser(const Command& command, const std::vector<std::string>& words) {
+  std::vector<std::string> all;
+  for (const std::string& plugin : loaded_plugins()) all.push_back("--plugin=" + plugin);
+  all.insert(all.end(), words.begin(), words.end());
+  return command.run_unparsed(all);
+}
+
 ExitStatus run_command(const Command& command, const std::vector<std::string>& words) {
-  if (command.run_unparsed) return command.run_unparsed(words);
+  if (command.run_unparsed) return run_with_own_parser(command, words);
   const std::string see_help = fmt::format("; see 'ssdtlm {} --help'", command.name);
   Arguments::Values values;
   std::size_t operands = 0;
@@ -137,9 +172,20 @@ ExitStatus report_failure(const char* message, ExitStatus status) {
 
 }  // namespace
 
+const std::vector<Option>& common_options() {
+  static const std::vector<Option> options{
+      {.name = "plugin",
+       .value = "FILE",
+       .help = "Load a library with your own schemes or policies. It may be repeated.",
+       .repeatable = true},
+      {.name = "help", .help = "Show this help.", .letter = 'h'}};
+  return options;
+}
+
 ExitStatus run_command_line(const std::vector<std::string>& words) {
   try {
-    const ExitStatus status = dispatch(words);
+    simulator_hash();  // Now, before a rebuild can replace the library during a long run.
+    const ExitStatus status = dispatch(load_named_plugins(words));
     if (std::fflush(stdout) != 0)
       return report_failure("cannot write to standard output", exit_failed);
     return status;

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "hw/base/registry.hpp"
@@ -12,6 +13,9 @@ namespace ssdtlm {
 
 enum ExitStatus : int { exit_done = 0, exit_failed = 1, exit_bad_input = 2, exit_fault = 3 };
 
+/// For a shell's completion: words that may stand where `typed` has been begun.
+using Suggest = std::function<std::vector<std::string>(std::string_view typed)>;
+
 /// One option of a command.
 struct Option {
   std::string name;   ///< Without dashes.
@@ -19,7 +23,11 @@ struct Option {
   std::string help;
   char letter = 0;
   bool repeatable = false;
+  Suggest suggest;
 };
+
+/// Those that every command has.
+const std::vector<Option>& common_options();
 
 /// What the user gave a command, by the name of the option or operand.
 class Arguments {
@@ -57,6 +65,7 @@ struct Command {
   std::function<ExitStatus(const Arguments&)> run;
   /// In place of the four above, for a command that parses its own words and gives its own help.
   std::function<ExitStatus(const std::vector<std::string>&)> run_unparsed;
+  Suggest suggest;  ///< For its operands.
 };
 
 /// Runs the command that `words` name, and turns any error into a message and an exit status.

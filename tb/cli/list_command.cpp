@@ -46,7 +46,8 @@ const Registration<Command> list_registration{
      .description = "List the choices of one kind: " + join(listing_names(), ", ") + ".",
      .operands = {"WHAT"},
      .examples = {"ssdtlm list ftl", "ssdtlm list configs"},
-     .run = list_family}};
+     .run = list_family,
+     .suggest = [](std::string_view) { return listing_names(); }}};
 
 }  // namespace
 }  // namespace ssdtlm

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "tb/config/presets.hpp"
 #include "tb/config/settings_file.hpp"
 
 namespace ssdtlm {
@@ -25,12 +26,22 @@ constexpr auto shorthands = std::to_array<Shorthand>({
     {"time-unit", "s|ms|us|ns", "trace.time_unit", "The unit of the trace's times"},
 });
 
-void apply_assignment(Settings& settings, std::string_view assignment) {
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string_view::npos) {
-    throw InputError("--set takes KEY=VALUE, not " + quote(assignment));
+std::vector<std::string> words_of_setting(const SettingSpec& setting) {
+  if (setting.kind == SettingKind::flag) return {"false", "true"};
+  return setting.choices ? setting.choices() : std::vector<std::string>{};
+}
+
+/// Keys up to their '=', and after that the values that are words.
+std::vector<std::string> suggest_assignment(std::string_view typed) {
+  std::vector<std::string> words;
+  for (const auto& [key, setting] : declared_settings()) {
+    if (!typed.starts_with(key + '=')) {
+      words.push_back(key + '=');
+      continue;
+    }
+    for (const std::string& value : words_of_setting(setting)) words.push_back(key + '=' + value);
   }
-  settings.set(trim(assignment.substr(0, equals)), assignment.substr(equals + 1));
+  return words;
 }
 
 }  // namespace
@@ -42,16 +53,21 @@ std::vector<Option> settings_options() {
        .help = "A preset ('ssdtlm list configs'), a settings file or a result folder. Later ones "
                "override earlier.",
        .letter = 'c',
-       .repeatable = true},
+       .repeatable = true,
+       .suggest = [](std::string_view) { return Registry<Preset>::names(); }},
       {.name = "set",
        .value = "KEY=VALUE",
        .help =
            "One setting ('ssdtlm config reference'). It overrides all else, and may be repeated.",
-       .repeatable = true}};
+       .repeatable = true,
+       .suggest = suggest_assignment}};
   for (const Shorthand& shorthand : shorthands) {
     options.push_back({.name = shorthand.option,
                        .value = shorthand.value,
-                       .help = fmt::format("{}. Sets {}.", shorthand.help, shorthand.key)});
+                       .help = fmt::format("{}. Sets {}.", shorthand.help, shorthand.key),
+                       .suggest = [key = shorthand.key](std::string_view) {
+                         return words_of_setting(find_setting(key));
+                       }});
   }
   return options;
 }

@@ -53,4 +53,12 @@ void apply_config(Settings& settings, const std::string& preset_or_path) {
   apply_json(settings, text, preset_or_path);
 }
 
+void apply_assignment(Settings& settings, std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) {
+    throw InputError("--set takes KEY=VALUE, not " + quote(assignment));
+  }
+  settings.set(trim(assignment.substr(0, equals)), assignment.substr(equals + 1));
+}
+
 }  // namespace ssdtlm

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "hw/base/settings.hpp"
 
@@ -15,5 +16,8 @@ std::string read_settings_text(const std::string& path);
 /// Applies the preset of this name, or else the settings file or saved run at this path. Throws
 /// InputError.
 void apply_config(Settings& settings, const std::string& preset_or_path);
+
+/// Applies "KEY=VALUE". Throws InputError.
+void apply_assignment(Settings& settings, std::string_view assignment);
 
 }  // namespace ssdtlm

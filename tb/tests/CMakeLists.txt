@@ -10,6 +10,12 @@ ssdtlm_join_sources(ssdtlm_tests)
 # The time of a test goes to the model. Optimizing the test itself would double its compilation.
 target_compile_options(ssdtlm_tests PRIVATE -O0)
 
+# Plugins are loaded by the real executable, since the library is what they are linked to.
+add_library(ssdtlm_sample_plugin MODULE ${PROJECT_SOURCE_DIR}/docs/examples/policies/policies.cpp)
+target_link_libraries(ssdtlm_sample_plugin PRIVATE ssdtlm::ssdtlm ssdtlm_options)
+set_target_properties(ssdtlm_sample_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
+add_dependencies(ssdtlm_tests ssdtlm ssdtlm_sample_plugin)
+
 # SystemC simulates once in a process; discovery gives each test its own.
 gtest_discover_tests(ssdtlm_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
   PROPERTIES TIMEOUT 600)

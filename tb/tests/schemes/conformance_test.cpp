@@ -1,109 +1,26 @@
-// What every registered scheme must do. `simulate` fails on wrong data, a broken NAND rule, a stuck
-// request, and operations by cause that do not add up to the dies' counts.
+// Every shipped scheme passes `ssdtlm conformance`, and each of its checks catches a planted fault.
 
 #include <algorithm>
+#include <csignal>
+#include <cstdlib>
 
-#include "firmware/core/ftl.hpp"
-#include "tb/tests/support/run.hpp"
+#include <gmock/gmock.h>
+
+#include "tb/cli/command.hpp"
+#include "tb/public/ftl.hpp"
+#include "tb/tests/support/sandbox.hpp"
 
 namespace ssdtlm::test {
 namespace {
 
-class Conformance : public testing::TestWithParam<std::string> {
- protected:
-  static std::string scheme_on(const std::string& drive) {
-    return fmt::format("tiny {} ftl.scheme={} precondition.mode=full", drive, GetParam());
-  }
+using testing::HasSubstr;
 
-  /// The spare factor that the refusal of a drive without spare names.
-  static double least_spare(const Result& refused) {
-    EXPECT_TRUE(refused.says("ftl.spare_factor")) << refused.err;
-    return std::stod(refused.err.substr(refused.err.rfind(' ')));
-  }
+class Conformance : public testing::TestWithParam<std::string> {};
 
-  static double capacity(const std::string& drive) {
-    return simulate(drive +
-                    " workload.requests=1 workload.request_size=512B")["drive.capacity_bytes"];
-  }
-
-  /// Unaligned reads, writes, trims and flushes at depth, which write the full drive four times
-  /// over. It has `extra_spare` more than the scheme needs.
-  static Result churn(const std::string& geometry, double extra_spare, const std::string& load) {
-    const Result refused = attempt(scheme_on(geometry) + " ftl.spare_factor=0");
-    const std::string drive = fmt::format("{} ftl.spare_factor={}", scheme_on(geometry),
-                                          least_spare(refused) + extra_spare);
-    const double bytes = capacity(drive);
-    Result result = simulate(fmt::format(
-        "{} workload.pattern=randrw workload.read_fraction=0.4 workload.trim_fraction=0.03 "
-        "workload.flush_fraction=0.02 workload.fua_fraction=0.02 workload.alignment=512B "
-        "workload.sizes=512B-4KiB:95,512B-32KiB:5 workload.requests={:.0f} {}",
-        drive, 1000 + bytes / 350, load));
-    EXPECT_GT(result["requests.bytes_written"], 4 * bytes);
-    EXPECT_GT(result["requests.trims"] * result["requests.flushes"], 0);
-    EXPECT_GT(result["flash.erases.total"], 0);
-    EXPECT_EQ(result["check.sectors_checked"] * 512, result["requests.bytes_read"]);
-    return result;
-  }
-};
-
-TEST_P(Conformance, OneDieWithTheLeastSpare) {
-  churn("geometry.blocks_per_plane=41 geometry.pages_per_block=7 geometry.page_size=1536B", 0,
-        "workload.queue_depth=64");
-}
-
-TEST_P(Conformance, ManyDiesAndCrowdedAddresses) {
-  churn(
-      "geometry.channels=3 geometry.planes_per_die=2 geometry.blocks_per_plane=23 "
-      "geometry.pages_per_block=6 geometry.page_size=1KiB controller.max_transfer=8KiB",
-      0.1, "workload.queue_depth=48 workload.distribution=hot-cold workload.hot_share=0.5");
-}
-
-TEST_P(Conformance, BadBlocks) {
-  const Result result = churn(
-      "geometry.dies_per_chip=2 geometry.blocks_per_plane=50 geometry.pages_per_block=10 "
-      "geometry.page_size=1KiB nand.factory_bad_blocks=0.06 nand.grown_bad_blocks=0.16 "
-      "nand.program_failure_rate=0.002 nand.erase_failure_rate=0.01",
-      0.03, "workload.queue_depth=32");
-  EXPECT_GT(result["flash.programs.bad_block"], 0);
-}
-
-TEST_P(Conformance, PagesOfSeveralUnitsWorkOrAreRefused) {
-  const std::string geometry =
-      "geometry.channels=2 geometry.blocks_per_plane=29 geometry.pages_per_block=5 "
-      "geometry.page_size=3KiB ftl.mapping_unit=1KiB";
-  const Result refused = attempt(scheme_on(geometry) + " ftl.spare_factor=0");
-  EXPECT_EQ(refused.status, 2);
-  if (!refused.says("ftl.mapping_unit")) churn(geometry, 0.1, "workload.queue_depth=16");
-}
-
-TEST_P(Conformance, TooLittleSpareIsRefusedAndTheLeastNamedWorks) {  // Scenario 1.
-  const std::string drive =
-      scheme_on("geometry.channels=2 geometry.blocks_per_plane=24 geometry.pages_per_block=8");
-  const Result refused = attempt(drive + " ftl.spare_factor=0");
-  ASSERT_EQ(refused.status, 2);
-  const double least = least_spare(refused);
-  EXPECT_EQ(attempt(fmt::format("{} ftl.spare_factor={}", drive, least - 1e-6)).status, 2);
-
-  const std::string tight = fmt::format("{} ftl.spare_factor={}", drive, least);
-  const Result result = simulate(fmt::format("{} workload.pattern=randwrite workload.requests={}",
-                                             tight, 5 * capacity(tight) / 4096));
-  EXPECT_GT(result["flash.erases.total"], 0);
-  EXPECT_GT(result["space.usable_spare_blocks"], 0);
-  EXPECT_LT(result["space.usable_spare_blocks"], least * 2 * 24);
-}
-
-TEST_P(Conformance, WritesStallAndResume) {  // Scenario 2.
-  const std::string tight =
-      fmt::format("{} ftl.spare_factor={}", scheme_on(""),
-                  least_spare(attempt(scheme_on("") + " ftl.spare_factor=0")));
-  const auto blocks = static_cast<std::uint64_t>(capacity(tight)) / (64 * 4096);
-  std::vector<Io> trace;
-  for (std::uint64_t i = 0; i < 600; ++i)
-    trace.push_back({0, 'w', (i % blocks * 64 + i / blocks) * 4096});
-  const Result result = simulate(tight + " trace.queue_depth=64", trace);
-  EXPECT_EQ(result["requests.completed"], trace.size());
-  EXPECT_GT(result["flash.erases.total"], 0);
-  EXPECT_GT(result["stages_us.all.space_wait"] + result["stages_us.all.buffer_wait"], 0);
+TEST_P(Conformance, PassesEveryCheck) {
+  const Outcome outcome = Sandbox().ssdtlm({"conformance", "--ftl", GetParam()});
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("passes 8 of the 8 checks"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Scheme, Conformance, testing::ValuesIn(Registry<FtlFactory>::names()),
@@ -112,6 +29,124 @@ INSTANTIATE_TEST_SUITE_P(Scheme, Conformance, testing::ValuesIn(Registry<FtlFact
                            std::ranges::replace(name, '-', '_');
                            return name;
                          });
+
+using Mischief = std::function<void(FirmwareContext&, std::span<Piece>)>;
+
+/// A sound scheme, to whose writes something happens.
+class MischievousFtl final : public Ftl {
+ public:
+  MischievousFtl(FirmwareContext& context, Mischief mischief)
+      : context_(context),
+        sound_(compose_page_mapped(context, {})),
+        mischief_(std::move(mischief)) {}
+
+  void read(Task& task, std::span<Piece> pieces) override { sound_->read(task, pieces); }
+  void write(Task& task, std::span<Piece> pieces) override {
+    mischief_(context_, pieces);
+    sound_->write(task, pieces);
+  }
+  void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
+    sound_->trim(task, first, units);
+  }
+
+ private:
+  FirmwareContext& context_;
+  std::unique_ptr<Ftl> sound_;
+  Mischief mischief_;
+};
+
+Outcome check_planted(const std::string& check, const decltype(FtlFactory::make)& make,
+                      const std::string& setting = "seed=1") {
+  const Sandbox sandbox;
+  return sandbox.in_child([&] {
+    setenv("TMPDIR", sandbox.path("").c_str(), 1);  // A failed check leaves its trace.
+    Registry<FtlFactory>::add({"planted", "", make});
+    return run_command_line(
+        {"conformance", "--ftl", "planted", "--check", check, "--set", setting});
+  });
+}
+
+Outcome check_mischief(const std::string& check, const Mischief& mischief) {
+  return check_planted(check, [&](FirmwareContext& context) {
+    return std::make_unique<MischievousFtl>(context, mischief);
+  });
+}
+
+void expect_nonconformance(const Outcome& outcome, const std::string& why) {
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("FAILED"), HasSubstr(why)));
+}
+
+TEST(ConformanceSuite, FailsATableThatGrowsPastTheBudget) {
+  const auto grow = [](FirmwareContext& context, auto) { context.map_ram_bytes += 4; };
+  expect_nonconformance(check_mischief("ram-budget", grow), "exceeds its RAM budget");
+  EXPECT_EQ(check_mischief("ram-budget", [](auto&, auto) {}).status, 0);
+}
+
+TEST(ConformanceSuite, FailsAMapThatIsNotDeclared) {
+  const auto hide_map = [](FirmwareContext& context) {
+    auto scheme = compose_page_mapped(context, {});
+    context.map_ram_bytes = 1024;
+    return scheme;
+  };
+  expect_nonconformance(check_planted("hidden-map", hide_map), "finds 8192 of 8192");
+}
+
+TEST(ConformanceSuite, FailsACacheThatIsLargerThanDeclared) {
+  const auto understate = [](FirmwareContext& context) {
+    auto scheme = compose_page_mapped(context, {.store = "entry-cache"});
+    context.map_ram_bytes = 64;
+    return scheme;
+  };
+  expect_nonconformance(check_planted("hidden-map", understate, "ftl.map_cache=1MiB"),
+                        "exceeds its RAM budget");
+}
+
+TEST(ConformanceSuite, FailsABudgetThatIsTooSmall) {
+  const Outcome outcome =
+      Sandbox().ssdtlm({"conformance", "--ftl=page", "--set=ftl.ram=1KiB", "--check=stalls"});
+  expect_nonconformance(outcome, "the scheme needs");
+}
+
+TEST(ConformanceSuite, FailsLostWrites) {
+  const auto lose = [](FirmwareContext& context, std::span<Piece> pieces) {
+    if (context.host_writes % 100 == 99) pieces.front().data = Data();
+  };
+  for (const char* check : {"one-die", "many-dies", "bad-blocks", "small-units"})
+    expect_nonconformance(check_mischief(check, lose), "wrong data");
+}
+
+TEST(ConformanceSuite, FailsASchemeThatNamesNoLeastSpare) {
+  const auto vague = [](FirmwareContext& context) {
+    if (context.units == context.geometry.slots()) throw InputError("too full");
+    return compose_page_mapped(context, {});
+  };
+  expect_nonconformance(check_planted("least-spare", vague), "not through require_spare");
+}
+
+TEST(ConformanceSuite, SurvivesACrashAndSaysHowToRepeatIt) {
+  const Outcome outcome = check_mischief("stalls", [](auto&, auto) { std::raise(SIGKILL); });
+  expect_nonconformance(outcome, "the simulator crashed");
+  EXPECT_THAT(outcome.out, HasSubstr(" run -c tiny --set precondition.mode=full "
+                                     "--set ftl.scheme=planted"));
+}
+
+TEST(ConformanceSuite, DoesNotPassAPolicyThatNeverRan) {
+  const Sandbox sandbox;
+  const Outcome unused =
+      sandbox.ssdtlm({"conformance", "--ftl=block", "--set=gc.policy=fifo", "--check=stalls"});
+  EXPECT_EQ(unused.status, 2);
+  EXPECT_THAT(unused.err, HasSubstr("gc.policy: it has had no effect"));
+  EXPECT_EQ(sandbox.ssdtlm({"conformance", "--set=gc.policy=fifo", "--check=stalls"}).status, 0);
+}
+
+TEST(ConformanceSuite, RefusesBadUsage) {
+  const Sandbox sandbox;
+  EXPECT_THAT(sandbox.ssdtlm({"conformance"}).err, HasSubstr("say what to test"));
+  EXPECT_THAT(sandbox.ssdtlm({"conformance", "--ftl=dtfl"}).err, HasSubstr("'dftl'"));
+  EXPECT_THAT(sandbox.ssdtlm({"conformance", "--ftl=page", "--check=stall"}).err,
+              HasSubstr("did you mean 'stalls'"));
+}
 
 }  // namespace
 }  // namespace ssdtlm::test

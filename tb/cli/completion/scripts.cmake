@@ -1,0 +1,10 @@
+# Gives `target` a source file with the completion script of each shell.
+function(ssdtlm_embed_completion_scripts target)
+  foreach(shell bash fish zsh)
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ssdtlm.${shell})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+    file(READ ${script} ${shell}_script)
+  endforeach()
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts.cpp.in completion_scripts.cpp @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/completion_scripts.cpp)
+endfunction()

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ssdtlm {
+
+/// Loads a shared object that was built against this library, and so registers what it holds. A
+/// second file with the same contents is passed over. Throws an InputError that names the file.
+void load_plugin(const std::string& path);
+
+/// The paths that have been given to `load_plugin`.
+const std::vector<std::string>& loaded_plugins();
+
+}  // namespace ssdtlm

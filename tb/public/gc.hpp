@@ -1,0 +1,6 @@
+#pragma once
+
+// For a policy that chooses the victims of garbage collection. docs/extending.md says which of
+// these names are public.
+
+#include "firmware/space/victim_policy.hpp"
