@@ -20,6 +20,8 @@ class Firmware {
 
   [[nodiscard]] std::uint32_t exported_units() const { return context_.units; }
 
+  [[nodiscard]] const FirmwareContext& context() const { return context_; }
+
   void accept(HostCommand& command) { dispatcher_.accept(command); }
   void erased(PageAddress block) { wear_.erased(block); }
 

@@ -42,7 +42,7 @@ DemandMap::DemandMap(FirmwareContext& context, MapDesign design, std::uint32_t e
       blocks_(TranslationPages::blocks_needed(
           context, divide_up(context.geometry.slots(), shape_.per_page))),
       unloaded_share_(context.settings.get(unloaded_share)),
-      lookup_(context.cost(map_lookup_cycles)),
+      lookup_(map_lookup_cost(context)),
       update_(context.cost(map_update_cycles)),
       unloaded_writes_(context.statistics.counter(
           "map.unloaded_writes", "Entries that were changed while only flash had them.")),

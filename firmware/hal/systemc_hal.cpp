@@ -61,15 +61,38 @@ class SystemcHal::Worker final : public Task {
   }
 
   void pay() override {
-    if (cycles_owed_ != 0) {
-      hal_.cores.use(
-          {.cycles = std::exchange(cycles_owed_, 0), .party = duty_.party, .request = request()},
-          ledger(), Stage::firmware);
-    }
+    if (owes_jobs_) [[unlikely]]
+      pay_jobs();
+    pay_cycles();
     if (lookups_owed_ != 0) {
       hal_.memory.use({.lookups = std::exchange(lookups_owed_, 0)}, ledger(), Stage::memory);
     }
     catch_up();
+  }
+
+  void pay_cycles() {
+    if (cycles_owed_ == 0) return;
+    hal_.cores.use(
+        {.cycles = std::exchange(cycles_owed_, 0), .party = duty_.party, .request = request()},
+        ledger(), Stage::firmware);
+  }
+
+  /// The thread runs up to the hand-over, and then sleeps without a core until each result is back.
+  [[gnu::noinline]] void pay_jobs() {
+    owes_jobs_ = false;
+    for (std::size_t engine = 0; engine < jobs_owed_.size(); ++engine) {
+      if (jobs_owed_[engine] != 0) spend(hal_.accelerators_[engine].hand_over);
+    }
+    pay_cycles();
+    for (std::size_t engine = 0; engine < jobs_owed_.size(); ++engine) {
+      if (jobs_owed_[engine] == 0) continue;
+      catch_up();  // So that jobs enter the queue in the order of their times.
+      hal_.offload_.items = std::exchange(jobs_owed_[engine], 0);
+      tlm::tlm_phase phase = tlm::BEGIN_REQ;
+      sc_core::sc_time delay;
+      (*hal_.accelerators_[engine].socket)->nb_transport_fw(hal_.offload_, phase, delay);
+      ledger().charge_until(Stage::accelerator, now() + from_sc(delay));
+    }
   }
 
   SystemcHal& hal_;
@@ -93,6 +116,12 @@ SystemcHal::SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline,
 }
 
 SystemcHal::~SystemcHal() = default;
+
+SystemcHal::OffloadSocket& SystemcHal::add_accelerator(Engine engine, Cost hand_over) {
+  AcceleratorPort& port = accelerators_.at(raw(engine));
+  port = {std::make_unique<OffloadSocket>(sc_core::sc_gen_unique_name("offload")), hand_over};
+  return *port.socket;
+}
 
 void SystemcHal::start(Duty duty, std::function<void(Task&)> job) {
   if (idle_.empty()) idle_.push_back(workers_.emplace_back(std::make_unique<Worker>(*this)).get());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "firmware/hal/hal.hpp"
 #include "hw/base/timeline.hpp"
+#include "hw/protocol/offload.hpp"
 #include "hw/protocol/probe.hpp"
 #include "hw/protocol/service.hpp"
 #include "hw/protocol/spans.hpp"
@@ -24,6 +26,11 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   Initiator<SystemcHal, FlashOp> interconnect{"interconnect"};
   ServicePort cores;
   ServicePort memory;
+
+  using OffloadSocket = Initiator<SystemcHal, Offload>;
+
+  /// The socket for the jobs of `engine`, each of which costs a core `hand_over`.
+  OffloadSocket& add_accelerator(Engine engine, Cost hand_over);
 
   /// The interrupt handler for a fetched command. It must not block.
   void on_command(std::function<void(HostCommand&)> handler) { handler_ = std::move(handler); }
@@ -46,6 +53,11 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
  private:
   class Worker;
 
+  struct AcceleratorPort {
+    std::unique_ptr<OffloadSocket> socket;
+    Cost hand_over{};
+  };
+
   tlm::tlm_sync_enum command_fetched(CommandPayload& command, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay);
   tlm::tlm_sync_enum op_returned(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
@@ -60,6 +72,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   PayloadPool<FlashPayload> ops_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Worker*> idle_;
+  std::array<AcceleratorPort, 4> accelerators_;  ///< For each Engine.
+  OffloadPayload offload_;
 };
 
 }  // namespace ssdtlm

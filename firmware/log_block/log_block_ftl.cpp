@@ -84,9 +84,9 @@ LogBlockFtl::LogBlockFtl(FirmwareContext& context, const LogLayout& layout)
       map_(context, order_, *pool_),
       logs_(context, map_, count_logs(context, layout, pool_->capacity())),
       merges_(context, map_, logs_),
-      lookup_(context.cost(map_lookup_cycles)),
+      lookup_(map_lookup_cost(context)),
       update_(context.cost(map_update_cycles)),
-      search_(context.cost(victim_search_cycles)),
+      search_(victim_search_cost(context)),
       lookups_(
           context.statistics.counter("map.lookups", "Map entries that the host's commands used.")) {
   declare_figures(layout);

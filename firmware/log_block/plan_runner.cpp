@@ -30,7 +30,8 @@ PlanRunner::PlanRunner(FirmwareContext& context, BlockOrder& order, GoodBlocks& 
       blocks_(blocks),
       batch_pages_(context.settings.get32(merge_batch_pages)),
       flash_op_(context.cost(flash_op_cycles)),
-      copy_(context.cost(gc_slot_cycles)),
+      copy_op_(copy_op_cost(context)),
+      copy_(gc_slot_cost(context)),
       merging_(context.signals, "firmware.log.merging_threads"),
       stalls_(context.statistics.counter("log.write_stalls",
                                          "Times that a write had to merge before it could end.")) {}
@@ -95,7 +96,8 @@ void PlanRunner::run_together(Task& task, std::span<PlannedStep> steps) {
       wait_for(task, std::ranges::min(lanes, {}, serial).front());
       continue;
     }
-    task.spend(flash_op_, batch.size());
+    for (const Started& one : started)
+      task.spend(one.step->kind == PlannedStep::Kind::copy ? copy_op_ : flash_op_);
     task.settle();
     batch.run();
     collect(task, batch, started.all());

@@ -68,6 +68,7 @@ class PlanRunner {
   GoodBlocks& blocks_;
   std::uint32_t batch_pages_;
   Cost flash_op_;
+  Cost copy_op_;
   Cost copy_;
   std::vector<Waiter> waiters_;
   Gauge merging_;

@@ -18,7 +18,7 @@ const Registration<MapStoreFactory> ram_store{
 
 RamMap::RamMap(FirmwareContext& context, std::uint32_t extra)
     : table_(context, map_entries(context, extra)),
-      lookup_(context.cost(map_lookup_cycles)),
+      lookup_(map_lookup_cost(context)),
       update_(context.cost(map_update_cycles)),
       lookups_(
           context.statistics.counter("map.lookups", "Map entries that the host's commands used.")) {

@@ -44,14 +44,14 @@ void put_long_runs_first(Scratch<SlotRead>& reads, std::uint32_t longest) {
 
 }  // namespace
 
-BlockMover::BlockMover(FirmwareContext& context, SlotIo& io)
+BlockMover::BlockMover(FirmwareContext& context, const SlotIo& io)
     : hal_(context.hal),
       geometry_(context.geometry),
-      io_(io),
+      io_(io.priced_at(copy_op_cost(context))),
       batch_pages_(context.settings.get32(gc_batch_pages)),
       copy_back_limit_(context.settings.get(gc_copy_back) ? copy_back_limit(context.settings) : 0),
       planes_(geometry_.planes),
-      gc_slot_(context.cost(gc_slot_cycles)),
+      gc_slot_(gc_slot_cost(context)),
       pages_copied_back_(
           context.statistics.counter("gc.copy_backs", "Pages that were moved by copy-back.")) {}
 

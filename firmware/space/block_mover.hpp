@@ -18,7 +18,7 @@ struct Move {
 /// Copies the valid slots of a block to the collector's open block in the same plane.
 class BlockMover {
  public:
-  BlockMover(FirmwareContext& context, SlotIo& io);
+  BlockMover(FirmwareContext& context, const SlotIo& io);
 
   /// The copies are valid, as are the originals. The list lasts until the plane's next call.
   std::span<const Move> copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
@@ -38,7 +38,7 @@ class BlockMover {
 
   Hal& hal_;
   const Geometry& geometry_;
-  SlotIo& io_;
+  SlotIo io_;
   std::uint32_t batch_pages_;
   std::uint32_t copy_back_limit_;  ///< Zero if copy-back is off.
   std::vector<PlaneState> planes_;

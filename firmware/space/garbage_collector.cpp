@@ -57,7 +57,7 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
       idle_free_(blocks_of_plane(context, region, gc_idle_threshold)),
       wear_gap_(context.settings.get32(wear_static_gap)),
       at_work_(context.geometry.planes),
-      victim_search_(context.cost(victim_search_cycles)),
+      victim_search_(victim_search_cost(context)),
       collecting_(context.signals, "firmware." + region.prefix() + "gc.planes_collecting"),
       levelling_(context.signals, "firmware." + region.prefix() + "gc.planes_levelling"),
       victims_(context.statistics.counter(region.prefix() + "gc.victims",

@@ -22,6 +22,13 @@ class SlotIo {
  public:
   SlotIo(FirmwareContext& context, std::deque<PlanePool>& pools, const SlotNumbers& numbers);
 
+  /// The same, with another price for a flash operation.
+  [[nodiscard]] SlotIo priced_at(Cost flash_op) const {
+    SlotIo other = *this;
+    other.flash_op_ = flash_op;
+    return other;
+  }
+
   [[nodiscard]] const SlotNumbers& numbers() const { return numbers_; }
 
   /// Their blocks are safe from erasure from the call on, so the caller must not block between

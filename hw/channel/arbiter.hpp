@@ -15,6 +15,9 @@ class Arbiter {
 
   /// The place of the winner in `waiting`, which is in order of request and never empty.
   virtual std::size_t choose(std::span<const Tenure* const> waiting) = 0;
+
+  /// Its clock, unless `bus.arbiter_clock` gives another. Without one it decides at once.
+  [[nodiscard]] virtual Rate clock() const { return {}; }
 };
 
 using ArbiterFactory = Factory<Arbiter, const Settings&>;

@@ -11,7 +11,15 @@ const ChoiceSetting bus_arbiter{
     {.key = "bus.arbiter",
      .initial = "oldest-first",
      .choices = Registry<ArbiterFactory>::names,
-     .description = "Which waiting die gets the bus; see `ssdtlm list arbiters`."}};
+     .description = "Which waiting die gets the bus; see `ssdtlm list arbiters`. A build without Verilator has no `rtl`."}};
+const FrequencySetting bus_arbiter_clock{
+    {.key = "bus.arbiter_clock",
+     .initial = "auto",
+     .min = "1kHz",
+     .max = "1000GHz",
+     .word = "auto",
+     .description = "The bus is granted only at the edges of this clock. `auto` is 500MHz for the "
+                    "arbiter `rtl`; the others then decide at once."}};
 const FlagSetting bus_commands_first{
     {.key = "bus.commands_first",
      .initial = "true",
@@ -22,6 +30,11 @@ enum class BusUse : std::uint8_t { idle, waiting, holding };
 constexpr auto bus_use_names = std::to_array<std::string_view>({"idle", "waiting", "holding"});
 
 bool contended(const HardwareContext& context) { return context.geometry.dies_per_channel() > 1; }
+
+Time period_of(const Arbiter& arbiter, const Settings& settings) {
+  const Rate given = settings.get(bus_arbiter_clock);
+  return (given.per_second != 0 ? given : arbiter.clock()).time_for(1);
+}
 
 std::string channel_figure(std::uint32_t channel, std::string_view name) {
   return fmt::format("channels.{}.{}", channel, name);
@@ -38,6 +51,7 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
       arbiter_(Registry<ArbiterFactory>::find(contended(context) ? context.settings.get(bus_arbiter)
                                                                  : "oldest-first")
                    .make(context.settings)),
+      period_(contended(context) ? period_of(*arbiter_, context.settings) : Time{}),
       commands_first_(contended(context) && context.settings.get(bus_commands_first)),
       decision_(
           context.timeline, [this] { arbitrate(); }, Timer::Turn::last),
@@ -97,8 +111,12 @@ tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& 
     waiting_signal_.set(waiting());
     use_signals_[tenure.die].set(raw(BusUse::waiting));
   }
-  if (!decision_.armed()) decision_.fire_at(std::max(tenure.requested, free_at_));
+  if (!decision_.armed()) decide_from(std::max(tenure.requested, free_at_));
   return tlm::TLM_ACCEPTED;
+}
+
+void ChannelBus::decide_from(Time at) {
+  decision_.fire_at(period_ == Time{} ? at : period_ * divide_up(at.count(), period_.count()));
 }
 
 void ChannelBus::arbitrate() {
@@ -118,7 +136,7 @@ void ChannelBus::arbitrate() {
   transferring_ += tenure.transfer_time;
   waited_ += tenure.start() - tenure.requested;
   ++tenures_;
-  if (!waiting_first_.empty() || !waiting_.empty()) decision_.fire_at(free_at_);
+  if (!waiting_first_.empty() || !waiting_.empty()) decide_from(free_at_);
 
   tlm::tlm_phase phase = tlm::BEGIN_RESP;
   sc_core::sc_time delay = context_.timeline.delay_until(free_at_);

@@ -25,6 +25,7 @@ class ChannelBus : public sc_core::sc_module {
   tlm::tlm_sync_enum request(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
   void pass_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay);
+  void decide_from(Time at);
   void arbitrate();
   void drive(Payload<Tenure>& tenure);
   void publish(const Tenure& tenure);
@@ -34,6 +35,7 @@ class ChannelBus : public sc_core::sc_module {
   std::uint32_t channel_;
   OnfiTiming timing_;
   std::unique_ptr<Arbiter> arbiter_;
+  Time period_;  ///< Of the arbiter's clock; zero if it has none.
   bool commands_first_;
   std::vector<Tenure*> waiting_first_;
   std::vector<Tenure*> waiting_;

@@ -1,7 +1,6 @@
 // The host interface's way back: from a posted completion to the host's response.
 
 #include "hw/host/host_interface.hpp"
-#include "hw/host/host_port.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -78,34 +77,13 @@ void HostInterface::interrupt(QueuePair& pair) {
 
 void HostInterface::deliver(Entry& entry) {
   entry.pair->outstanding_signal.set(--entry.pair->outstanding);
-  if (held_back_ != nullptr && held_back_->pair == entry.pair) {
-    Entry* admitted = std::exchange(held_back_, nullptr);
-    submit(*admitted);
-    tlm::tlm_phase phase = tlm::END_REQ;
-    sc_core::sc_time delay;
-    host->nb_transport_bw(*admitted->request, phase, delay);
+  if (!held_back_.empty()) admit_held_back();
+  if (entry.blocking) {
+    entry.completed->notify();
+  } else {
+    responses_.push(&entry);
+    respond();
   }
-  responses_.push(&entry);
-  respond();
-}
-
-void HostInterface::respond() {
-  while (responding_ == nullptr && !response_gap_.armed() && !responses_.empty()) {
-    responding_ = responses_.pop();
-    responding_->ledger.charge_until(Stage::host_queue, context_.timeline.now());
-    encode_response(*responding_, *responding_->request);
-    tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay;
-    if (host->nb_transport_bw(*responding_->request, phase, delay) != tlm::TLM_ACCEPTED) {
-      end_response(context_.timeline.now() + from_sc(delay));
-    }
-  }
-}
-
-void HostInterface::end_response(Time at) {
-  if (responding_->request->has_mm()) responding_->request->release();
-  std::exchange(responding_, nullptr)->release();
-  if (at > context_.timeline.now()) response_gap_.fire_at(at);
 }
 
 }  // namespace ssdtlm

@@ -4,9 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/errors.hpp"
-#include "hw/host/host_port.hpp"
-
 namespace ssdtlm {
 namespace {
 
@@ -83,6 +80,8 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContex
                                             "SATA commands for which the drive was emptied.")),
       slots_signal_(context.signals.declare({"host.slots_in_use"})) {
   host.register_nb_transport_fw(this, &HostInterface::from_host);
+  host.register_b_transport(this, &HostInterface::block_host);
+  host.register_get_direct_mem_ptr(this, &HostInterface::deny_direct_access);
   firmware.register_nb_transport_bw(this, &HostInterface::from_firmware);
   if (sata_) slots_ = std::min(slots_, context.settings.get32(sata_tags));
   if (!sata_) interrupts_ = Interrupts::if_enabled(context.settings);
@@ -102,43 +101,6 @@ void HostInterface::create_queues(std::span<const std::uint32_t> weights) {
   const std::vector<std::uint32_t> equal(weights.size(), 1);
   arbiter_.emplace(queues_have_weights(context_.settings) ? weights : equal,
                    sata_ ? 1 : context_.settings.get32(nvme_arbitration_burst));
-}
-
-tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
-                                            tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  const Time at = context_.timeline.now() + from_sc(delay);
-  if (phase == tlm::END_RESP && responding_ != nullptr) {
-    end_response(at);
-    if (!response_gap_.armed()) response_gap_.fire_at(at);
-    return tlm::TLM_COMPLETED;
-  }
-  if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
-  if (held_back_ != nullptr) throw Fault("the host sent BEGIN_REQ before the last one's END_REQ");
-
-  Entry& entry = entries_.acquire(*this);
-  entry.id = commands_++;
-  auto status = decode_request(request, namespaces_, entry);
-  if (status == tlm::TLM_OK_RESPONSE && entry.queue >= pairs_.size()) {
-    status = tlm::TLM_COMMAND_ERROR_RESPONSE;
-  }
-  if (status != tlm::TLM_OK_RESPONSE) {
-    entry.release();
-    request.set_response_status(status);
-    return tlm::TLM_COMPLETED;
-  }
-  if (request.has_mm()) request.acquire();
-  entry.request = &request;
-  entry.pair = pairs_[entry.queue].get();
-  entry.progress = Progress::submitted;
-  const auto* extension = request.get_extension<HostExtension>();
-  entry.ledger.start(at, extension != nullptr ? extension->ledger.journal() : nullptr);
-  if (entry.pair->outstanding == queue_depth_) {
-    held_back_ = &entry;
-    return tlm::TLM_ACCEPTED;
-  }
-  submit(entry);
-  phase = tlm::END_REQ;
-  return tlm::TLM_UPDATED;
 }
 
 void HostInterface::submit(Entry& entry) {

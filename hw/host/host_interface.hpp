@@ -32,6 +32,11 @@ class HostInterface : public sc_core::sc_module {
   /// Makes a queue pair for each weight. Without this call there is one. Only during elaboration.
   void create_queues(std::span<const std::uint32_t> weights);
 
+  /// While `held`, the host's requests wait as they do for a full queue.
+  void hold_host(bool held);
+  /// As b_transport, and also while the host is held. Its queue must have room.
+  void execute(tlm::tlm_generic_payload& request);
+
   /// The commands that may be outstanding at once in each queue.
   [[nodiscard]] std::uint32_t queue_depth() const { return queue_depth_; }
 
@@ -49,6 +54,10 @@ class HostInterface : public sc_core::sc_module {
     tlm::tlm_generic_payload* request = nullptr;
     QueuePair* pair = nullptr;
     Progress progress = Progress::submitted;
+    /// Anything else: the command is refused, and only waits for its turn to respond.
+    tlm::tlm_response_status verdict = tlm::TLM_OK_RESPONSE;
+    bool blocking = false;
+    std::unique_ptr<sc_core::sc_event> completed;  ///< Made for its first blocking call.
     Timer timer;
   };
 
@@ -75,6 +84,13 @@ class HostInterface : public sc_core::sc_module {
 
   tlm::tlm_sync_enum from_host(tlm::tlm_generic_payload& request, tlm::tlm_phase& phase,
                                sc_core::sc_time& delay);
+  void block_host(tlm::tlm_generic_payload& request, sc_core::sc_time& delay);
+  bool deny_direct_access(tlm::tlm_generic_payload& request, tlm::tlm_dmi& access);
+  Entry& decode(tlm::tlm_generic_payload& request, Time at);
+  tlm::tlm_sync_enum refuse(Entry& entry, tlm::tlm_phase& phase);
+  void serve_blocking(tlm::tlm_generic_payload& request, bool passes_others);
+  [[nodiscard]] bool must_wait(const Entry& entry) const;
+  void admit_held_back();
   tlm::tlm_sync_enum from_firmware(CommandPayload& command, tlm::tlm_phase& phase,
                                    sc_core::sc_time& delay);
   void submit(Entry& entry);
@@ -105,7 +121,9 @@ class HostInterface : public sc_core::sc_module {
   Timer arbitration_;
   Fifo<Entry*> responses_;
   Entry* alone_ = nullptr;  ///< A command that NCQ cannot queue, from its turn to its end.
-  Entry* held_back_ = nullptr;
+  Fifo<Entry*> held_back_;  ///< Requests that no queue has taken yet.
+  bool host_held_ = false;
+  bool end_request_due_ = false;
   Entry* responding_ = nullptr;
   std::uint32_t unfetched_ = 0;  ///< In all submission queues.
   std::uint32_t slots_in_use_ = 0;

@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "hw/host/command_extension.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -9,21 +11,34 @@ std::span<std::byte> bytes_of(const tlm::tlm_generic_payload& request) {
   return std::as_writable_bytes(std::span(request.get_data_ptr(), request.get_data_length()));
 }
 
+/// False if the command and the extension do not go together.
+bool decode_operation(const tlm::tlm_generic_payload& request, HostCommand& command) {
+  using Kind = CommandExtension::Kind;
+  const auto* extension = request.get_extension<CommandExtension>();
+  command.fua = extension != nullptr && extension->kind == Kind::force_unit_access;
+  if (extension == nullptr || command.fua) {
+    command.op = request.is_read() ? HostOp::read : HostOp::write;
+    return request.is_read() || request.is_write();
+  }
+  command.op = extension->kind == Kind::trim ? HostOp::trim : HostOp::flush;
+  return request.get_command() == tlm::TLM_IGNORE_COMMAND;
+}
+
 tlm::tlm_response_status decode_plain(const tlm::tlm_generic_payload& request,
                                       HostCommand& command) {
-  if (!request.is_read() && !request.is_write()) return tlm::TLM_COMMAND_ERROR_RESPONSE;
-  if (request.get_address() % sector_size != 0) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
-  if (request.get_byte_enable_ptr() != nullptr) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
-  const unsigned length = request.get_data_length();
-  if (length == 0 || length % sector_size != 0 || request.get_streaming_width() < length) {
-    return tlm::TLM_BURST_ERROR_RESPONSE;
-  }
-  command.op = request.is_read() ? HostOp::read : HostOp::write;
-  command.fua = false;
+  if (!decode_operation(request, command)) return tlm::TLM_COMMAND_ERROR_RESPONSE;
+  const unsigned length = command.op == HostOp::flush ? 0 : request.get_data_length();
   command.queue = 0;
   command.sector = request.get_address() / sector_size;
   command.sectors = length / sector_size;
-  command.write_data = request.is_write() ? Data::from_bytes(bytes_of(request)) : Data();
+  command.write_data = Data();
+  if (command.op == HostOp::flush) return tlm::TLM_OK_RESPONSE;
+  if (request.get_address() % sector_size != 0) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  if (length % sector_size != 0) return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (command.op == HostOp::trim) return tlm::TLM_OK_RESPONSE;
+  if (request.get_byte_enable_ptr() != nullptr) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+  if (length == 0 || request.get_streaming_width() < length) return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (request.get_data_ptr() == nullptr) return tlm::TLM_GENERIC_ERROR_RESPONSE;
   return tlm::TLM_OK_RESPONSE;
 }
 
@@ -32,7 +47,8 @@ tlm::tlm_response_status decode_plain(const tlm::tlm_generic_payload& request,
 tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
                                         const Namespaces& namespaces, HostCommand& command) {
   std::uint16_t space = 0;
-  if (const auto* given = request.get_extension<HostExtension>()) {
+  const auto* given = request.get_extension<HostExtension>();
+  if (given != nullptr) {
     command.id = given->id;
     command.op = given->op;
     command.fua = given->fua;
@@ -54,6 +70,9 @@ tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
     return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   }
   command.sector += namespaces.first_sector(space);
+  if (given == nullptr && command.op == HostOp::write) {
+    command.write_data = Data::from_bytes(bytes_of(request));
+  }
   return tlm::TLM_OK_RESPONSE;
 }
 

@@ -10,8 +10,8 @@
 
 namespace ssdtlm {
 
-/// The ignorable extension of the host port. With it, it is the command, and data moves as handles.
-/// Without it the generic payload is a read or write of its own bytes.
+/// The testbench's ignorable extension. With it, it is the command, and data moves as handles.
+/// Without it the generic payload is the command, and its own bytes are the data.
 using HostExtension = Extension<HostCommand>;
 
 /// Fills `command` from a host's payload, with sectors counted from the start of the drive. Returns

@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "firmware/core/costs.hpp"
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
 #include "hw/channel/channel_bus.hpp"
+#include "hw/controller/accelerator.hpp"
 #include "hw/controller/interconnect.hpp"
 #include "hw/controller/memory.hpp"
 #include "hw/controller/processor.hpp"
@@ -62,6 +64,13 @@ struct DriveModel::Parts {
       channel->controller.memory.socket.bind(memory.socket);
       channels.push_back(std::move(channel));
     }
+    for (const Engine engine : {Engine::map_lookup, Engine::victim_search, Engine::gc_copy}) {
+      const AcceleratorSettings& group = accelerator_for(engine);
+      if (!context.settings.get(group.enabled)) continue;
+      const std::string name = group.name.substr(group.name.find('.') + 1) + "_accelerator";
+      hal.add_accelerator(engine, offload_cost(firmware.context()))
+          .bind(accelerators.emplace_back(name.c_str(), context, group).socket);
+    }
   }
 
   SystemcHal hal;
@@ -71,6 +80,7 @@ struct DriveModel::Parts {
   Memory memory;
   Interconnect interconnect;
   std::vector<std::unique_ptr<sc_core::sc_module>> channels;
+  std::deque<Accelerator> accelerators;
 };
 
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
@@ -105,6 +115,12 @@ void DriveModel::end_preconditioning() {
   statistics_.reset();
   random_.restart();
   parts_->firmware.end_preconditioning();
+}
+
+void DriveModel::hold_host(bool held) { parts_->host_interface.hold_host(held); }
+
+void DriveModel::execute(tlm::tlm_generic_payload& request) {
+  parts_->host_interface.execute(request);
 }
 
 void DriveModel::drain() { parts_->firmware.drain(); }

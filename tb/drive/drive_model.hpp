@@ -37,6 +37,11 @@ class DriveModel : public sc_core::sc_module {
   /// Sets the statistics to zero.
   void end_preconditioning();
 
+  /// While `held`, requests on the socket wait.
+  void hold_host(bool held);
+  /// Serves a request that does not come through the socket, and blocks the calling thread.
+  void execute(tlm::tlm_generic_payload& request);
+
   /// Has the firmware write out whatever is only in RAM.
   void drain();
   /// The same, and its caches are emptied: the last step of preconditioning.

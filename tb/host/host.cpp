@@ -6,6 +6,7 @@
 
 #include "hw/base/errors.hpp"
 #include "hw/base/journal.hpp"
+#include "tb/monitor/base_protocol_monitor.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -20,7 +21,8 @@ const FlagSetting check_data{
 Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive)
     : sc_module(name), timeline_(drive.timeline()), drive_depth_(drive.queue_depth()) {
   socket_.register_nb_transport_bw(this, &Host::respond);
-  socket_.bind(drive.host);
+  monitor_ = monitor_if_asked(drive.hardware(), drive.host);
+  socket_.bind(monitor_ ? monitor_->from_initiator : drive.host);
   if (settings.get(check_data)) {
     scoreboard_.emplace(stamps_, drive.capacity() / sector_size,
                         drive.geometry().sectors_per_slot());

@@ -14,6 +14,8 @@
 
 namespace ssdtlm {
 
+class BaseProtocolMonitor;
+
 /// What the host plays on one queue.
 struct FlowPlan {
   /// Each begins when the one before has completed, and counts its arrival times from then.
@@ -87,6 +89,7 @@ class Host : public sc_core::sc_module {
                              sc_core::sc_time& delay);
 
   tlm_utils::simple_initiator_socket<Host> socket_{"socket"};
+  std::shared_ptr<BaseProtocolMonitor> monitor_;
   Timeline& timeline_;
   std::uint32_t drive_depth_;
   Stamps stamps_;

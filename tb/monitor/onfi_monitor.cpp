@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/errors.hpp"
+#include "tb/monitor/check_protocol.hpp"
 
 namespace ssdtlm {
 
@@ -50,11 +51,6 @@ struct OnfiMonitor::Sequence {
 };
 
 namespace {
-
-const FlagSetting check_protocol{{.key = "check.protocol",
-                                  .initial = "false",
-                                  .description = "Check the order and the minimum delays of every "
-                                                 "cycle on the channels. It slows the run."}};
 
 [[noreturn]] void violation(const BusSpan& span, std::string_view rule) {
   throw Fault(fmt::format("broken ONFI rule on the bus of {}, in the {} phase at {} ns: {}",

@@ -51,6 +51,9 @@ std::vector<Scene> effect_scenes() {
        "flows.1.weight=3",
        "flow. arbitration"},
       {"memory.tables=sram", "sram."},
+      {"accelerators.map_lookup.enabled=true accelerators.victim_search.enabled=true "
+       "accelerators.gc_copy.enabled=true",
+       "accelerators. offload"},
       {"workload.distribution=zipf", "zipf"},
       {"workload.distribution=hot-cold", "hot_"},
       {"trace.file=mixed.txt", "trace."},

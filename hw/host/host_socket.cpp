@@ -1,0 +1,150 @@
+// The host interface's side of the TLM-2.0 base protocol.
+
+#include <algorithm>
+#include <limits>
+
+#include "hw/base/errors.hpp"
+#include "hw/host/host_interface.hpp"
+#include "hw/host/host_port.hpp"
+
+namespace ssdtlm {
+
+HostInterface::Entry& HostInterface::decode(tlm::tlm_generic_payload& request, Time at) {
+  Entry& entry = entries_.acquire(*this);
+  entry.id = commands_++;
+  entry.request = &request;
+  entry.blocking = false;
+  entry.progress = Progress::submitted;
+  const auto* extension = request.get_extension<HostExtension>();
+  entry.ledger.start(at, extension != nullptr ? extension->ledger.journal() : nullptr);
+  entry.verdict = decode_request(request, namespaces_, entry);
+  if (entry.verdict != tlm::TLM_OK_RESPONSE) return entry;
+  if (entry.queue < pairs_.size()) {
+    entry.pair = pairs_[entry.queue].get();
+  } else {
+    entry.verdict = tlm::TLM_COMMAND_ERROR_RESPONSE;
+  }
+  return entry;
+}
+
+bool HostInterface::must_wait(const Entry& entry) const {
+  return entry.pair->outstanding == queue_depth_ || host_held_ || !held_back_.empty();
+}
+
+tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
+                                            tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  const Time at = context_.timeline.now() + from_sc(delay);
+  if (phase == tlm::END_RESP && responding_ != nullptr) {
+    end_response(at);
+    if (!response_gap_.armed()) response_gap_.fire_at(at);
+    return tlm::TLM_COMPLETED;
+  }
+  if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
+  if (end_request_due_) throw Fault("the host sent BEGIN_REQ before the last one's END_REQ");
+
+  Entry& entry = decode(request, at);
+  if (entry.verdict != tlm::TLM_OK_RESPONSE) return refuse(entry, phase);
+  if (request.has_mm()) request.acquire();
+  if (must_wait(entry)) {
+    held_back_.push(&entry);
+    end_request_due_ = true;
+    return tlm::TLM_ACCEPTED;
+  }
+  submit(entry);
+  phase = tlm::END_REQ;
+  return tlm::TLM_UPDATED;
+}
+
+/// TLM_COMPLETED implies a BEGIN_RESP, which has to wait while another response is in progress.
+tlm::tlm_sync_enum HostInterface::refuse(Entry& entry, tlm::tlm_phase& phase) {
+  if (responding_ == nullptr) {
+    entry.request->set_response_status(entry.verdict);
+    entry.release();
+    return tlm::TLM_COMPLETED;
+  }
+  if (entry.request->has_mm()) entry.request->acquire();
+  responses_.push(&entry);
+  phase = tlm::END_REQ;
+  return tlm::TLM_UPDATED;
+}
+
+void HostInterface::block_host(tlm::tlm_generic_payload& request, sc_core::sc_time& delay) {
+  // Commands contend in the order of their arrival, so an initiator that runs ahead has to wait.
+  if (delay != sc_core::SC_ZERO_TIME) sc_core::wait(delay);
+  delay = sc_core::SC_ZERO_TIME;
+  serve_blocking(request, false);
+}
+
+void HostInterface::execute(tlm::tlm_generic_payload& request) { serve_blocking(request, true); }
+
+void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, bool passes_others) {
+  Entry& entry = decode(request, context_.timeline.now());
+  if (entry.verdict == tlm::TLM_OK_RESPONSE) {
+    entry.blocking = true;
+    if (!entry.completed) entry.completed = std::make_unique<sc_core::sc_event>();
+    if (must_wait(entry) && !passes_others) {
+      held_back_.push(&entry);
+    } else {
+      submit(entry);
+    }
+    sc_core::wait(*entry.completed);
+    encode_response(entry, request);
+  } else {
+    request.set_response_status(entry.verdict);
+  }
+  entry.release();
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): a socket's callback.
+bool HostInterface::deny_direct_access(tlm::tlm_generic_payload& /*request*/,
+                                       tlm::tlm_dmi& access) {
+  access.allow_read_write();  // What is denied, and where, so that the initiator asks only once.
+  access.set_start_address(0);
+  access.set_end_address(std::numeric_limits<sc_dt::uint64>::max());
+  return false;
+}
+
+void HostInterface::hold_host(bool held) {
+  host_held_ = held;
+  admit_held_back();
+}
+
+void HostInterface::admit_held_back() {
+  while (!host_held_ && !held_back_.empty() &&
+         held_back_.front()->pair->outstanding < queue_depth_) {
+    Entry& entry = *held_back_.pop();
+    const Time taken = std::max(entry.ledger.clock(), context_.timeline.now());
+    submit(entry);
+    if (entry.blocking) continue;
+    end_request_due_ = false;
+    tlm::tlm_phase phase = tlm::END_REQ;
+    sc_core::sc_time delay = context_.timeline.delay_until(taken);
+    host->nb_transport_bw(*entry.request, phase, delay);
+  }
+}
+
+void HostInterface::respond() {
+  while (responding_ == nullptr && !response_gap_.armed() && !responses_.empty()) {
+    Entry& entry = *(responding_ = responses_.pop());
+    entry.ledger.charge_until(Stage::host_queue, context_.timeline.now());
+    if (entry.verdict == tlm::TLM_OK_RESPONSE) {
+      encode_response(entry, *entry.request);
+    } else {
+      entry.request->set_response_status(entry.verdict);
+    }
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    // Only a refused request can have been annotated with a time that is still to come.
+    sc_core::sc_time delay = context_.timeline.delay_until(entry.ledger.clock());
+    if (host->nb_transport_bw(*entry.request, phase, delay) != tlm::TLM_ACCEPTED) {
+      end_response(context_.timeline.now() + from_sc(delay));
+    }
+  }
+}
+
+void HostInterface::end_response(Time at) {
+  if (responding_->request->has_mm()) responding_->request->release();
+  std::exchange(responding_, nullptr)->release();
+  if (at > context_.timeline.now()) response_gap_.fire_at(at);
+}
+
+}  // namespace ssdtlm

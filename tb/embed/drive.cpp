@@ -1,0 +1,64 @@
+#include "tb/embed/drive.hpp"
+
+#include <variant>
+
+#include "hw/base/text.hpp"
+#include "tb/config/settings_file.hpp"
+#include "tb/drive/drive_model.hpp"
+#include "tb/embed/loader.hpp"
+#include "tb/monitor/base_protocol_monitor.hpp"
+#include "tb/monitor/onfi_monitor.hpp"
+
+namespace ssdtlm {
+
+Settings read_settings(const std::vector<std::string>& configs) {
+  Settings settings;
+  for (const std::string& config : configs) apply_config(settings, config);
+  return settings;
+}
+
+struct Drive::Parts {
+  explicit Parts(const Settings& settings) : model("model", settings) {}
+
+  DriveModel model;
+  std::shared_ptr<OnfiMonitor> bus_monitor = monitor_if_asked(model.hardware());
+  std::shared_ptr<BaseProtocolMonitor> host_monitor =
+      monitor_if_asked(model.hardware(), model.host);
+  Loader loader{model};
+};
+
+Drive::Drive(const sc_core::sc_module_name& name, const Settings& settings)
+    : sc_module(name), parts_(std::make_unique<Parts>(settings)) {
+  host.bind(parts_->host_monitor ? parts_->host_monitor->from_initiator : parts_->model.host);
+}
+
+Drive::~Drive() = default;
+
+std::uint64_t Drive::capacity() const { return parts_->model.capacity(); }
+
+void Drive::load_image(const std::string& path, std::uint64_t address) {
+  parts_->loader.add_image(path, address);
+}
+
+std::map<std::string, double> Drive::statistics() const {
+  std::map<std::string, double> figures;
+  for (const Statistics::Figure& figure : parts_->model.statistics().figures()) {
+    const Statistics::Value value = figure.read(parts_->model.timeline().now());
+    if (const auto* count = std::get_if<std::uint64_t>(&value)) {
+      figures[figure.name] = static_cast<double>(*count);
+    } else if (const auto* number = std::get_if<double>(&value)) {
+      figures[figure.name] = *number;
+    }
+  }
+  return figures;
+}
+
+std::vector<std::string> Drive::warnings() const {
+  std::vector<std::string> texts = parts_->model.statistics().warnings();
+  if (const auto unused = parts_->model.hardware().settings.without_effect(); !unused.empty()) {
+    texts.push_back("These settings have no effect on this drive: " + join(unused, ", ") + ".");
+  }
+  return texts;
+}
+
+}  // namespace ssdtlm

@@ -1,0 +1,118 @@
+#include "tb/embed/loader.hpp"
+
+#include <sysc/kernel/sc_spawn.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <span>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "hw/base/errors.hpp"
+#include "hw/base/text.hpp"
+#include "tb/platform/precondition.hpp"
+
+namespace ssdtlm {
+namespace {
+
+constexpr std::uint64_t image_pages_per_write = 16;
+
+/// What a platform will ask for is not known in advance, so it has no footprint.
+class UnknownWorkload final : public Workload {
+ public:
+  bool next(Request& /*request*/) override { return false; }
+  [[nodiscard]] std::uint32_t queue_depth() const override { return 0; }
+  void rewind() override {}
+  [[nodiscard]] std::uint64_t requests() const override { return 0; }
+  [[nodiscard]] std::vector<std::string> description() const override { return {}; }
+};
+
+}  // namespace
+
+Loader::Loader(DriveModel& drive)
+    : drive_(drive),
+      end_of_instant_(
+          drive.timeline(), [this] { instant_over_.notify(); }, Timer::Turn::last) {
+  UnknownWorkload workload;
+  preconditioning_ = plan_preconditioning(drive.hardware().settings, drive, workload);
+  drive.hold_host(true);
+  sc_core::sc_spawn([this] { run(); }, "loader");
+}
+
+void Loader::add_image(const std::string& path, std::uint64_t address) {
+  const auto refuse = [&](const std::string& why) {
+    return InputError(fmt::format("cannot load the image '{}': {}", path, why));
+  };
+  if (begun_) throw refuse("the simulation has started");
+  std::error_code error;
+  const std::uint64_t bytes = std::filesystem::file_size(path, error);
+  if (error) throw refuse(error.message());
+  if (address % sector_size != 0) {
+    throw refuse(fmt::format("the address {} is not a multiple of {}", address, sector_size));
+  }
+  if (address > drive_.capacity() || bytes > drive_.capacity() - address) {
+    throw refuse(fmt::format("{} bytes from address {} do not fit in a drive of {}", bytes, address,
+                             drive_.capacity()));
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw refuse(std::generic_category().message(errno));
+  images_.push_back({path, std::move(file), address, bytes});
+}
+
+void Loader::run() {
+  begun_ = true;
+  drive_.begin_preconditioning();
+  for (const auto& phase : std::exchange(preconditioning_, {})) {
+    // Zeros take up flash like any data, and no memory.
+    for (Request request; phase->next(request);) execute(request, Data());
+    drive_.drain();
+    wait_for_rest();
+  }
+  for (Image& image : images_) write(image);
+  images_.clear();
+  wait_for_rest();
+  drive_.go_cold();
+  wait_for_rest();
+  drive_.end_preconditioning();
+  drive_.hold_host(false);
+  // A thread that ended would confuse AddressSanitizer about the stack.
+  sc_core::wait(instant_over_);
+}
+
+void Loader::write(Image& image) {
+  const std::uint64_t stride = image_pages_per_write * drive_.geometry().page_size;
+  const std::uint64_t end = image.address + image.bytes;
+  std::vector<char> buffer;
+  for (std::uint64_t at = image.address; at < end;) {
+    const std::uint64_t length = std::min(end - at, stride - at % stride);
+    const auto sectors = static_cast<std::uint32_t>(divide_up(length, sector_size));
+    buffer.assign(std::size_t{sectors} * sector_size, 0);
+    if (!image.file.read(buffer.data(), static_cast<std::streamsize>(length))) {
+      throw InputError(fmt::format("cannot read the image '{}' to its end", image.path));
+    }
+    execute({.sector = at / sector_size, .sectors = sectors, .op = HostOp::write},
+            Data::from_bytes(std::as_bytes(std::span(buffer))));
+    at += length;
+  }
+}
+
+void Loader::execute(const Request& request, Data data) {
+  command_.op = request.op;
+  command_.sector = request.sector;
+  command_.sectors = request.sectors;
+  command_.write_data = std::move(data);
+  drive_.execute(command_);
+  if (!command_.is_response_ok()) {
+    throw Fault("while preconditioning: the drive answered " + command_.get_response_string());
+  }
+}
+
+void Loader::wait_for_rest() {
+  end_of_instant_.fire_at(drive_.timeline().now());
+  sc_core::wait(instant_over_);
+}
+
+}  // namespace ssdtlm
