@@ -74,6 +74,8 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
     : FlashSpace(context, owner, std::make_shared<Stock>(Stock{{context, map_blocks}}),
                  host_streams) {
   context.require_spare(most_valid_slots());
+  context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
+                             [this](Time) { return stock_->commons.free_blocks.value(); });
   for (std::uint32_t plane = 0; plane < context.geometry.planes; ++plane)
     stock_->planes.emplace_back(context, stock_->commons, PlaneId{plane});
   make_pools();

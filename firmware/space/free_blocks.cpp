@@ -23,10 +23,7 @@ PoolCommons::PoolCommons(FirmwareContext& context, std::uint32_t for_map)
       dynamic_levelling(context.settings.get(wear_dynamic)),
       free_blocks(context.signals, "firmware.space.free_blocks",
                   std::uint64_t{geometry.blocks_per_plane - factory_bad} * geometry.planes),
-      retired_blocks(context.signals, "firmware.space.retired_blocks") {
-  context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
-                             [this](Time) { return free_blocks.value(); });
-}
+      retired_blocks(context.signals, "firmware.space.retired_blocks") {}
 
 Region Region::for_data(const PoolCommons& commons, std::uint32_t host_streams) {
   const std::uint32_t all = commons.geometry.blocks_per_plane;

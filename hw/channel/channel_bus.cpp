@@ -11,7 +11,8 @@ const ChoiceSetting bus_arbiter{
     {.key = "bus.arbiter",
      .initial = "oldest-first",
      .choices = Registry<ArbiterFactory>::names,
-     .description = "Which waiting die gets the bus; see `ssdtlm list arbiters`. A build without Verilator has no `rtl`."}};
+     .description = "Which waiting die gets the bus; see `ssdtlm list arbiters`. A build without "
+                    "Verilator has no `rtl`."}};
 const FrequencySetting bus_arbiter_clock{
     {.key = "bus.arbiter_clock",
      .initial = "auto",

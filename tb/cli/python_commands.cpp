@@ -22,7 +22,7 @@ namespace {
 
 // As `python -m ssdtlm`, but it says what is missing, and imports nothing from the working folder.
 // An old Python must be able to parse it.
-constexpr const char* python_start = R"(
+constexpr const char* python_start = R"py(
 import sys
 sys.path = [folder for folder in sys.path if folder]
 advice = sys.argv.pop(1)
@@ -35,7 +35,7 @@ try:
 except ImportError as error:
     fail("the Python package 'ssdtlm', which %s cannot import (%s)" % (sys.executable, error))
 sys.exit(main(sys.argv[1:], advice))
-)";
+)py";
 
 /// The library if there is one: a user's own executable may stand anywhere.
 std::filesystem::path file_with_this_code(const std::filesystem::path& executable) {

@@ -122,9 +122,7 @@ std::vector<Obstacle> Phrases::obstacles(const StoryStep& step) const {
   std::vector<Obstacle> obstacles;
   for (const auto& [kind, holds] : kinds) {
     const FlashHistory::Work& work = holds.front()->work;
-    std::string what =
-        fmt::format("{} operations, {} {}", holds.size(), command_words[raw(work.command)],
-                    work.command == FlashCommand::erase ? "blocks" : "pages");
+    std::string what = fmt::format("{} {}s", holds.size(), flash_command_names[raw(work.command)]);
     std::string whom(cause_words[raw(work.cause)]);
     if (holds.size() == 1) {
       what = fmt::format("{} {}", command_words[raw(work.command)],

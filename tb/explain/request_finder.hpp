@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <optional>
 
 #include "tb/explain/flash_history.hpp"
@@ -19,7 +20,7 @@ struct RequestChoice {
 class RequestFinder final : public CompletionListener {
  public:
   /// Ends the run once the request with the chosen id has completed, if that was asked for.
-  struct Found {};
+  struct Found : std::exception {};
 
   RequestFinder(HardwareContext& hardware, RequestChoice choice, bool stop_when_found)
       : history_(hardware), choice_(choice), stop_when_found_(stop_when_found) {}

@@ -17,7 +17,8 @@ const ChoiceSetting geometry_fit{
      .initial = "none",
      .choices = one_of({"none", "trace"}),
      .description = "With `trace`, `geometry.blocks_per_plane` is the least that exports the "
-                    "extents of the largest trace in each namespace, and leaves each plane 8 spare blocks: the DFTL paper's active region."}};
+                    "extents of the largest trace in each namespace, and leaves each plane 8 spare "
+                    "blocks: the DFTL paper's active region."}};
 
 const std::string blocks_key = "geometry.blocks_per_plane";
 

@@ -58,6 +58,7 @@ class TraceWriter {
   std::string text_;
   std::map<std::string, WrittenDevice, std::less<>> devices_;
   std::set<std::uint64_t> numbers_;
+  std::set<std::string> folded_names_;
   TraceRecord last_;
   std::uint64_t written_ = 0;
   std::uint64_t left_out_ = 0;

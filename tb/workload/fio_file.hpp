@@ -16,9 +16,10 @@ class FioJob {
  public:
   std::string name;
   std::map<std::string, std::string> options;  ///< Under their short names: "bs", not "blocksize".
-  std::size_t text_size = 0;  ///< Of the lines that gave them.
+  std::size_t text_size = 0;                   ///< Of the lines that gave them.
 
-  /// In lower case, but for a file's name; empty if the job lacks the option. A bad value is an InputError that names it.
+  /// In lower case, but for a file's name; empty if the job lacks the option. A bad value is an
+  /// InputError that names it.
   std::optional<std::string> text(const std::string& option);
   bool flag(const std::string& option);
   /// A percentage, where `whole` is not zero, is one of that.

@@ -181,9 +181,9 @@ class Generator final : public Workload {
       length = fmt::format("for {}, {}", readable_time(duration_),
                            counted_ ? "up to " + length : "requests");
     }
-    std::vector<std::string> lines{
-        fmt::format("Synthetic {}: {} of {} over {}, {}.", mix_.pattern, length, sizes,
-                    readable_size(span_.bytes()), fresh_.arrivals.description())};
+    std::vector<std::string> lines{fmt::format("Synthetic {}: {} of {} over {}, {}.", mix_.pattern,
+                                               length, sizes, readable_size(span_.bytes()),
+                                               fresh_.arrivals.description())};
     std::vector<std::string> extras = mix_.description();
     if (std::string skew = popularity_.description(); !skew.empty()) extras.push_back(skew);
     if (across_ > 0) extras.push_back(fmt::format("{:.4g}% across pages", 100 * across_));

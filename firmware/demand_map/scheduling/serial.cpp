@@ -10,7 +10,11 @@ namespace {
 class SerialTranslation final : public TranslationScheduler {
  public:
   SerialTranslation(FirmwareContext& context, Pager& pager)
-      : pager_(pager), busy_signal_(context.signals.declare_flag("firmware.map.translating")) {}
+      : pager_(pager),
+        busy_signal_(context.signals.declare_flag("firmware.map.translating")),
+        busy_time_(context.statistics.utilization(
+            "map.translation.utilization",
+            "Share of the run in which a translation is under way, which shuts out all others.")) {}
 
   [[nodiscard]] bool loads_for_overwrite() const override { return true; }
 
@@ -42,7 +46,7 @@ class SerialTranslation final : public TranslationScheduler {
  private:
   class Turn {
    public:
-    Turn(SerialTranslation& owner, Task& task, bool for_miss) : owner_(owner) {
+    Turn(SerialTranslation& owner, Task& task, bool for_miss) : owner_(owner), task_(task) {
       const auto wait = [&] {
         owner.line_.pass(task, Stage::map_miss, "its turn to translate",
                          [&] { return !owner.busy_; });
@@ -52,12 +56,14 @@ class SerialTranslation final : public TranslationScheduler {
       } else {
         wait();
       }
+      start_ = task.now();
       owner.busy_ = true;
       owner.busy_signal_.set(1);
     }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
+      owner_.busy_time_ += task_.now() - start_;
       owner_.busy_ = false;
       owner_.busy_signal_.set(0);
       owner_.line_.signal();
@@ -65,6 +71,8 @@ class SerialTranslation final : public TranslationScheduler {
 
    private:
     SerialTranslation& owner_;
+    const Task& task_;
+    Time start_{};
   };
 
   void shrink(Task& task, std::uint64_t room) {
@@ -83,6 +91,7 @@ class SerialTranslation final : public TranslationScheduler {
   Turnstile line_;
   bool busy_ = false;
   Signal busy_signal_;
+  Time& busy_time_;
 };
 
 const Registration<TranslationSchedulerFactory> serial_translation{

@@ -8,6 +8,7 @@
 
 #include "tb/cli/command.hpp"
 #include "tb/public/ftl.hpp"
+#include "tb/tests/support/every_scheme.hpp"
 #include "tb/tests/support/sandbox.hpp"
 
 namespace ssdtlm::test {
@@ -23,12 +24,7 @@ TEST_P(Conformance, PassesEveryCheck) {
   EXPECT_THAT(outcome.out, HasSubstr("passes 8 of the 8 checks"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Scheme, Conformance, testing::ValuesIn(Registry<FtlFactory>::names()),
-                         [](const testing::TestParamInfo<std::string>& scheme) {
-                           std::string name = scheme.param;
-                           std::ranges::replace(name, '-', '_');
-                           return name;
-                         });
+FOR_EVERY_SCHEME(Conformance);
 
 using Mischief = std::function<void(FirmwareContext&, std::span<Piece>)>;
 

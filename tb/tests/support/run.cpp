@@ -1,6 +1,7 @@
 #include "tb/tests/support/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <sstream>
 
@@ -48,11 +49,7 @@ void expect_sums(const Result& result) {
   double stages = 0;
   for (const auto& stage : result.json["stages_us"]["all"]) stages += stage.get<double>();
   EXPECT_NEAR(stages, result["latency_us.all.mean"], 1e-7 + 1e-12 * stages);
-  for (const Row& row : result.rows) {
-    double sum = 0;
-    for (const auto& [column, value] : row) sum += column.starts_with("stage_") ? value : 0;
-    ASSERT_NEAR(sum, row.at("latency_ns"), 1e-4) << "request " << row.at("id");
-  }
+  for (const Row& row : result.rows) ASSERT_EQ(flaw_in_stages(row), "") << row.at("id");
   for (const std::string kind : {"reads", "programs", "erases"}) {
     double by_cause = -result["flash." + kind + ".total"];
     for (const auto& count : result.json["flash"][kind]) by_cause += count.get<double>();
@@ -64,6 +61,24 @@ void expect_sums(const Result& result) {
 }
 
 }  // namespace
+
+std::string flaw_in_stages(const Row& row) {
+  constexpr double rounding = 1e-4;  // A tenth of the last decimal.
+  const double latency = row.at("latency_ns");
+  std::map<std::string, double> sums;
+  for (const auto& [column, value] : row) {
+    const std::size_t blame = column.find("_for_");
+    if (blame == std::string::npos && !column.starts_with("stage_")) continue;
+    // Times have no sign, so a negative one would be huge.
+    if (value < 0 || value > latency) return column + " is out of range";
+    sums[blame == std::string::npos ? "latency_ns" : "stage_" + column.substr(0, blame) + "_ns"] +=
+        value;
+  }
+  for (const auto& [whole, sum] : sums) {
+    if (std::abs(sum - row.at(whole)) > rounding) return "the parts miss " + whole;
+  }
+  return "";
+}
 
 double Result::operator[](const std::string& field) const {
   std::string path = "/" + field;

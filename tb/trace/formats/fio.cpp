@@ -82,9 +82,10 @@ const Registration<TraceFormat> fio_format{
     {.name = "fio",
      .description = "fio's iolog, version 2 or 3; each file is a device",
      .make_parser = make_line_parser<FioParser>,
-     .has_signature = [](const TraceSample& sample, const Settings&) {
-       return std::ranges::any_of(sample.lines, iolog_version);
-     },
+     .has_signature =
+         [](const TraceSample& sample, const Settings&) {
+           return std::ranges::any_of(sample.lines, iolog_version);
+         },
      .devices_are_files = true}};
 
 }  // namespace

@@ -7,7 +7,10 @@ namespace {
 
 TableLayout native_layout() {
   return {.columns = {{Role::time, {"time", "timestamp", "arrival"}},
-                      {Role::device_name, {"device", "dev", "disk", "lun", "volume", "deviceid", "diskid", "disknumber", "volumeid"}, true},
+                      {Role::device_name,
+                       {"device", "dev", "disk", "lun", "volume", "deviceid", "diskid",
+                        "disknumber", "volumeid"},
+                       true},
                       {Role::op, {"op", "operation"}},
                       {Role::offset, {"offset"}},
                       {Role::size, {"size"}},

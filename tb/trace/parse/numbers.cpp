@@ -206,7 +206,8 @@ TraceTime parse_time(std::string_view text, std::uint64_t unit, bool decimal_com
 bool looks_numeric(std::string_view text) {
   if (has_hex_prefix(text)) return true;
   return std::ranges::any_of(text, is_digit) && std::ranges::all_of(text, [](char c) {
-           return is_digit(c) || c == '.' || c == ',' || c == '+' || c == '-' || c == 'e' || c == 'E';
+           return is_digit(c) || c == '.' || c == ',' || c == '+' || c == '-' || c == 'e' ||
+                  c == 'E';
          });
 }
 

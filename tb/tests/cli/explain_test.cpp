@@ -1,0 +1,122 @@
+#include <filesystem>
+
+#include <gmock/gmock.h>
+
+#include "tb/tests/support/every_scheme.hpp"
+#include "tb/tests/support/run.hpp"
+
+namespace ssdtlm::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+const std::string two_dies =
+    "tiny ideal nand.t_read=50us nand.t_program=200us bus.rate=200MT/s geometry.dies_per_chip=2 ";
+
+std::string told(const Sandbox& sandbox, std::vector<std::string> words) {
+  words.insert(words.begin(), {"explain", "out"});
+  const Outcome outcome = sandbox.ssdtlm(words);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.out;
+}
+
+class UnderGc : public testing::TestWithParam<std::string> {};
+
+// `simulate` checks the stages of each row, and `explain` that its steps are those stages.
+TEST_P(UnderGc, StagesAddUpAndTheSlowestIsExplained) {
+  const Sandbox sandbox;
+  const Result result = simulate(
+      sandbox,
+      "tiny geometry.dies_per_chip=2 geometry.pages_per_block=16 geometry.blocks_per_plane=128 "
+      "precondition.mode=steady workload.pattern=randrw workload.request_size=6KiB "
+      "workload.queue_depth=8 workload.requests=1500 --requests-csv ftl.scheme=" +
+          GetParam());
+  ASSERT_GT(result["flash.erases.total"], 10);
+  ASSERT_EQ(result.rows.size(), 1500);
+  const Row& slowest = *std::ranges::max_element(
+      result.rows, {}, [](const Row& row) { return row.at("latency_ns"); });
+  const std::string story = told(sandbox, {"--slowest"});
+  const std::string id = fmt::format("{}", slowest.at("id"));
+  EXPECT_THAT(story, testing::StartsWith("Request " + id + ","));
+  EXPECT_EQ(told(sandbox, {"--request", id}), story);
+}
+
+FOR_EVERY_SCHEME(UnderGc);
+
+TEST(Explain, NamesWhatHeldTheDieAndTheBus) {
+  const Sandbox sandbox;
+  simulate(sandbox, two_dies,
+           {{0, 'r', 0}, {0, 'r', 4096}, {1000, 'w', 8192}, {1000, 'w', 12288}, {1100, 'r', 0}});
+  EXPECT_THAT(told(sandbox, {"--request", "1"}),
+              ContainsRegex("20.5 us +bus_wait +waited for the bus of channel 0\n"
+                            " +20.5 us reading page 0 of block 0 on die 0.0.0 for request 0\n"));
+  EXPECT_THAT(told(sandbox, {"--request", "4"}),
+              ContainsRegex("it waited 1[24][01] us for die 0.0.0, programming .* for request"));
+  EXPECT_THAT(told(sandbox, {"--slowest"}), HasSubstr("Request 3, a write of 4 KiB"));
+  EXPECT_THAT(told(sandbox, {"--slowest", "--stage", "die_wait"}), HasSubstr("Request 4, a read"));
+}
+
+TEST(Explain, ItsCommandRecordsTheRequestFromAnyFolderName) {
+  const Sandbox sandbox;
+  simulate(sandbox, two_dies, {{0, 'r', 0}, {5000, 'w', 0}});
+  std::filesystem::rename(sandbox.path("out"), sandbox.path("it's $(here)"));
+  const std::string story = sandbox.ssdtlm({"explain", "it's $(here)", "--slowest"}).out;
+  EXPECT_THAT(story, HasSubstr(R"(ssdtlm run -c './it'\''s $(here)' --vcd request-1.vcd )"
+                               "--window 4.977ms..5.243ms\n"));
+  EXPECT_EQ(sandbox.ssdtlm({"run", "-c", "./it's $(here)", "--vcd", "a.vcd"}).status, 0);
+}
+
+TEST(Explain, SaysWhatHasChangedSinceTheRun) {
+  const Sandbox sandbox;
+  Result run = simulate(sandbox, two_dies, {{0, 'r', 0}, {5000, 'r', 0}});
+  const auto warnings = [&] { return sandbox.ssdtlm({"explain", "out", "--slowest"}).err; };
+  EXPECT_EQ(warnings(), "");
+
+  run.json["simulator"]["hash"] = "0";
+  sandbox.write("out/results.json", run.json.dump());
+  EXPECT_THAT(warnings(), HasSubstr("the simulator or its plugins have changed"));
+  EXPECT_THAT(warnings(), HasSubstr("has the saved run's latencies"));
+
+  sandbox.write("trace.spc", "0,0,4096,r,0.0\n0,0,4096,w,0.5\n");
+  EXPECT_THAT(warnings(), HasSubstr("the trace has changed"));
+  EXPECT_THAT(warnings(), HasSubstr("this explains the new run"));
+}
+
+TEST(Explain, FindsATraceThatHasMoved) {
+  const Sandbox sandbox;
+  simulate(sandbox, two_dies, {{0, 'r', 0}, {5000, 'w', 0}});
+  std::filesystem::rename(sandbox.path("trace.spc"), sandbox.path("moved.spc"));
+  EXPECT_THAT(sandbox.ssdtlm({"explain", "out", "--slowest"}).err, HasSubstr("trace.spc"));
+  EXPECT_THAT(told(sandbox, {"--slowest", "--trace", "moved.spc"}), HasSubstr("--trace moved.spc"));
+}
+
+TEST(Explain, RefusesWhatItCannotAnswer) {
+  const Sandbox sandbox;
+  Result run = simulate(sandbox, two_dies, {{0, 'r', 0}, {5000, 'r', 0}});
+  const auto refusal = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"explain", "out"});
+    const Outcome outcome = sandbox.ssdtlm(words);
+    EXPECT_EQ(outcome.status, 2) << outcome.err;
+    return outcome.err;
+  };
+  EXPECT_THAT(refusal({}), HasSubstr("either --request ID or --slowest"));
+  EXPECT_THAT(refusal({"--request", "1x"}), HasSubstr("takes an id"));
+  EXPECT_THAT(refusal({"--request", "2"}), HasSubstr("the run issued 2"));
+  EXPECT_THAT(refusal({"--slowest", "--stage", "bus_wiat"}), HasSubstr("bus_wait"));
+  EXPECT_THAT(refusal({"--slowest", "--stage", "ecc"}), HasSubstr("no request has spent time"));
+
+  run.json["format_version"] = 99;
+  for (const auto& [text, reason] :
+       std::map<std::string, std::string>{{run.json.dump(), "format_version is 99"},
+                                          {run.json.dump().substr(0, 500), "cut off"},
+                                          {"[]", "does not hold the results"},
+                                          {std::string(100'000, '['), "nested too deep"}}) {
+    sandbox.write("out/results.json", text);
+    EXPECT_THAT(refusal({"--slowest"}),
+                testing::AllOf(HasSubstr("results.json"), HasSubstr(reason)));
+  }
+}
+
+}  // namespace
+}  // namespace ssdtlm::test
