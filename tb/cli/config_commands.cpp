@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <fstream>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tb/cli/settings_options.hpp"
+#include "tb/config/settings_file.hpp"
 #include "tb/config/settings_json.hpp"
 #include "tb/config/settings_reference.hpp"
 #include "tb/config/settings_schema.hpp"
@@ -15,13 +19,55 @@ ExitStatus print_document(const nlohmann::ordered_json& document) {
   return exit_done;
 }
 
+/// The settings with a variant's assignments, or why there are none, as a string.
+nlohmann::ordered_json variant_of(Settings settings, const nlohmann::json& assignments) {
+  try {
+    for (const auto& assignment : assignments)
+      apply_assignment(settings, assignment.get<std::string>());
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return to_json(settings);
+}
+
+/// One process for many variants, since starting it costs far more than one of them.
+ExitStatus show_variants(const Settings& settings, const std::string& path) {
+  std::ifstream file(path);
+  std::string line;
+  for (std::size_t number = 1; std::getline(file, line); ++number) {
+    const auto assignments = nlohmann::json::parse(line, nullptr, false);
+    if (!assignments.is_array() || !std::ranges::all_of(assignments, &nlohmann::json::is_string)) {
+      throw InputError(fmt::format(
+          R"({}:{}: a line is a list, such as ["seed=2", "bus.rate=400MT/s"])", path, number));
+    }
+    fmt::print("{}\n", variant_of(settings, assignments)
+                           .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+  if (!file.eof()) throw InputError("--each: cannot read " + quote(path));
+  return exit_done;
+}
+
+ExitStatus show_settings(const Arguments& given) {
+  const Settings settings = settings_from(given);
+  const auto variants = given.one("each");
+  return variants ? show_variants(settings, *variants) : print_document(to_json(settings));
+}
+
+std::vector<Option> show_options() {
+  std::vector<Option> options = settings_options();
+  options.push_back({"each", "FILE",
+                     "For each line of FILE, a JSON list of KEY=VALUE, print one line: the "
+                     "settings with those, or the error as a JSON string."});
+  return options;
+}
+
 const Registration<Command> config_show{
     {.name = "config show",
      .description = "Print the effective settings, as a file that -c reads.",
-     .options = settings_options(),
+     .options = show_options(),
      .examples = {"ssdtlm config show -c tiny -c ideal",
                   "ssdtlm config show --set geometry.channels=4 > my-drive.json"},
-     .run = [](const Arguments& given) { return print_document(to_json(settings_from(given))); }}};
+     .run = show_settings}};
 
 const Registration<Command> config_schema{
     {.name = "config schema",

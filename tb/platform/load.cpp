@@ -50,10 +50,31 @@ const CountSetting flow_namespace{
 const TextSetting fio_file{
     {.key = "fio.file",
      .description = "A fio job file, whose jobs become the flows or phases of the generator."}};
+const SizeSetting host_span{
+    {.key = "host.span",
+     .initial = "drive",
+     .min = "512B",
+     .word = "drive",
+     .description = "The bytes at the start of each namespace that generators, fio jobs and traces "
+                    "take for the whole of it. It gives drives of different sizes the same load."}};
 
 Namespaces namespaces_of(const Settings& settings, const DriveShape& drive) {
   return {settings, drive.capacity / sector_size,
           static_cast<std::uint32_t>(drive.page_size / sector_size)};
+}
+
+/// The bytes of a namespace that the load may address.
+std::uint64_t usable_bytes(const Settings& settings, const DriveShape& drive) {
+  const std::uint64_t capacity = namespaces_of(settings, drive).sectors(1) * sector_size;
+  const std::uint64_t span = settings.get(host_span);
+  const auto exact = [](std::uint64_t bytes) { return format_quantity(bytes, Dimension::size); };
+  if (span % sector_size != 0)
+    throw InputError(fmt::format("host.span: {} is no multiple of 512B", exact(span)));
+  if (span > capacity) {
+    throw InputError(fmt::format("host.span: {} is more than the {} of a namespace", exact(span),
+                                 exact(capacity)));
+  }
+  return span == 0 ? capacity : span;
 }
 
 /// Returns warnings.
@@ -63,7 +84,7 @@ std::vector<std::string> expand_fio_file(Settings& settings, const DriveShape& d
   if (has_trace(settings) || settings.length("flows") + settings.length("phases") != 0) {
     throw InputError("fio.file cannot be combined with a trace, flows or phases");
   }
-  const std::uint64_t capacity = namespaces_of(settings, drive).sectors(1) * sector_size;
+  const std::uint64_t capacity = usable_bytes(settings, drive);
   try {
     return apply_fio_jobs(settings, read_settings_text(path), capacity);
   } catch (const InputError& error) {
@@ -126,7 +147,7 @@ void Load::add_flow(const Settings& settings, DriveShape drive, bool weighted) {
   }
   flow.name_space = chosen != 0 ? chosen : number % namespaces.count() + 1;
   flow.first_sector = namespaces.first_sector(flow.name_space);
-  drive.capacity = namespaces.sectors(flow.name_space) * sector_size;
+  drive.capacity = usable_bytes(settings, drive);
 
   const std::vector<Settings> phases = settings.entries("phases");
   for (const Settings& phase : phases) add_phase(phase, drive, true);
