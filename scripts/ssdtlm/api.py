@@ -1,0 +1,167 @@
+"""Runs and sweeps as pandas frames. This module is the package's public interface.
+
+    from ssdtlm import api
+    frame = api.sweep(config="tiny", vary={"ftl": ["page", "dftl"], "seed": range(1, 6)})
+
+Bad input raises InputError, a fault that `run` finds FaultError, and anything else Error.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ssdtlm.errors import Error, FaultError, InputError
+from ssdtlm.results import read_results
+from ssdtlm.sweep.options import make_execution
+from ssdtlm.sweep.points import Point
+from ssdtlm.sweep.report.page import write_report
+from ssdtlm.sweep.simulator import Simulator
+from ssdtlm.sweep.study import read_study, study_from
+from ssdtlm.sweep.sweep import run_sweep
+from ssdtlm.sweep.table import fields_of
+
+__all__ = [
+    "Error",
+    "FaultError",
+    "InputError",
+    "read_requests",
+    "read_runs",
+    "read_sweep",
+    "run",
+    "sweep",
+]
+
+FileName = str | os.PathLike[str]
+
+# Text, even where it holds only digits or is empty.
+TEXT_COLUMNS = ("status", "reason", "warnings", "folder", "command", "simulator.hash", "trace.hash")
+
+
+def _plain(value: Any) -> Any:
+    """As a study file would hold it: paths, ranges and NumPy's types become Python's own."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value
+
+
+def _simulator(plugins: FileName | Iterable[FileName]) -> Simulator:
+    named = _plain(plugins)
+    return Simulator([named] if isinstance(named, str) else named)
+
+
+@contextmanager
+def _folder(out: FileName | None) -> Iterator[Path]:
+    if out is not None:
+        yield Path(out)
+        return
+    with tempfile.TemporaryDirectory(prefix="ssdtlm-") as folder:
+        yield Path(folder)
+
+
+def _read_csv(path: Path, **options: Any) -> pd.DataFrame:
+    try:
+        frame: pd.DataFrame = pd.read_csv(path, float_precision="round_trip", **options)
+    except OSError as error:
+        raise InputError(f"cannot read '{path}': {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"'{path}' is not a table: {error}") from error
+    return frame
+
+
+def run(
+    config: FileName | Iterable[FileName] = (),
+    settings: Mapping[str, Any] | None = None,
+    *,
+    out: FileName | None = None,
+    requests_csv: bool = False,
+    plugins: FileName | Iterable[FileName] = (),
+) -> pd.DataFrame:
+    """Simulate once, as `ssdtlm run` does, and return the one row of `read_runs`."""
+    if requests_csv and out is None:
+        raise InputError("requests_csv needs a folder in `out` to write into")
+    study = study_from(_plain({"config": config, "set": settings or {}}))
+    words = Point(study.configs, study.settings).words() + ("--requests-csv",) * requests_csv
+    with _folder(out) as folder:
+        _simulator(plugins).call("run", *words, f"--out={folder}")
+        frame = read_runs(folder)
+    return frame.drop(columns="folder") if out is None else frame
+
+
+def sweep(  # noqa: PLR0913 (they are the command's options)
+    study: FileName | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    out: FileName | None = None,
+    plugins: FileName | Iterable[FileName] = (),
+    jobs: int | None = None,
+    memory: str | int | None = None,
+    timeout: str | float | None = None,
+    scheduler: Any = None,
+    quiet: bool = False,
+    **keys: Any,
+) -> pd.DataFrame:
+    """Run a sweep, as `ssdtlm sweep` does, and return the rows of sweep.csv.
+
+    `study` is a shipped study or a file. `keys` are those of a study file, such as `config`,
+    `vary` and `hold`, and `settings` is its `set`. `scheduler` is an address, a Dask cluster or a
+    Dask client. Without `out`, nothing is kept.
+    """
+    asked = study_from(_plain(keys if settings is None else keys | {"set": settings}))
+    if study is not None:
+        asked = read_study(os.fspath(study)).overridden_by(asked)
+    execution = replace(make_execution(jobs, memory, timeout, scheduler), quiet=quiet)
+    with _folder(out) as folder:
+        done = run_sweep(asked, _simulator(plugins), folder, execution)
+        if out is not None:
+            write_report(done, folder / "report.html")
+        frame = read_sweep(folder)
+    return frame.drop(columns="folder") if out is None else frame
+
+
+def read_runs(*folders: FileName) -> pd.DataFrame:
+    """A row for each folder of `ssdtlm run --out`, with the result columns of sweep.csv."""
+    rows = []
+    for folder in folders:
+        results = read_results(Path(folder))
+        try:
+            about = {"partial": results["partial"], "warnings": " | ".join(results["warnings"])}
+            rows.append({"folder": os.fspath(folder), **about, **fields_of(results)})
+        except (LookupError, TypeError) as error:
+            raise InputError(f"the results.json in '{folder}' is damaged: {error}") from error
+    return pd.DataFrame(rows)
+
+
+def read_sweep(folder: FileName) -> pd.DataFrame:
+    """The sweep.csv in a folder. Texts are as they were given, and `folder` leads to each point."""
+    frame = _read_csv(
+        Path(folder) / "sweep.csv",
+        keep_default_na=False,
+        na_values=[""],
+        dtype=dict.fromkeys(TEXT_COLUMNS, str),
+        low_memory=False,
+    )
+    if "folder" not in frame:
+        raise InputError(f"'{Path(folder) / 'sweep.csv'}' is not the table of a sweep")
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[name] = frame[name].map(lambda c: c.removeprefix("'") if isinstance(c, str) else c)
+    frame["folder"] = frame["folder"].map(lambda name: str(Path(folder) / name), na_action="ignore")
+    for name in ("reason", "warnings", "folder"):
+        frame[name] = frame[name].astype(object).fillna("")
+    return frame.copy()  # In one block of memory again.
+
+
+def read_requests(folder: FileName) -> pd.DataFrame:
+    """The requests.csv in a run's or a point's folder: a row for each request, with its stages."""
+    return _read_csv(Path(folder) / "requests.csv")

@@ -1,0 +1,221 @@
+"""Running jobs on a Dask cluster. The simulator, plugins and traces travel over its connections."""
+
+import importlib.util
+import secrets
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import distributed
+from distributed.diagnostics.plugin import SchedulerUploadFile, UploadFile
+
+from ssdtlm.errors import Error, InputError
+from ssdtlm.results import read_results
+from ssdtlm.sweep import worker
+from ssdtlm.sweep.jobs import File, Job
+from ssdtlm.sweep.points import Execution
+from ssdtlm.sweep.simulator import Simulator
+from ssdtlm.sweep.store import Store, point_at_inputs, write_results
+from ssdtlm.sweep.worker import Ending, Order
+
+PIECE_BYTES = 16 << 20
+CONNECT_SECONDS = 10
+# Points that the scheduler holds beyond those that run, so that a huge sweep does not swamp it.
+BACKLOG = 2000
+# A batch system ends a worker's simulators before the worker, which then reports them as failed.
+MOST_ATTEMPTS = 2
+MOST_DELIVERIES = 20
+
+# Dask's client has few types.
+Client: Any = distributed.Client
+as_completed: Any = distributed.as_completed
+
+
+@contextmanager
+def connection(scheduler: Any) -> Iterator[Any]:
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"cannot reach the Dask scheduler '{scheduler}': {error}") from error
+    with client:
+        yield client
+
+
+def install_worker_code(client: Any) -> Any:
+    """Give worker.py to the cluster, and to workers that join later. Return it as they name it."""
+    name = f"ssdtlm_worker_{File.read(worker.__file__).digest[:16]}"
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copyfile(worker.__file__, f"{folder}/{name}.py")
+        for plugin in (SchedulerUploadFile(copy), UploadFile(copy)):
+            plugin.idempotent = True
+            client.register_plugin(plugin, name=name)
+    if name not in sys.modules:
+        spec: Any = importlib.util.spec_from_file_location(name, worker.__file__)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+def renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, str):
+        for old, new in names.items():
+            value = value.replace(old, new)
+    elif isinstance(value, list):
+        value = [renamed(item, names) for item in value]
+    elif isinstance(value, dict):
+        value = {key: renamed(item, names) for key, item in value.items()}
+    return value
+
+
+class Shipment:
+    """The files that workers need, by the names under which they keep them."""
+
+    def __init__(self, client: Any, code: Any, simulator: Simulator) -> None:
+        self._client, self._code = client, code
+        self._files: dict[str, File] = {}
+        self._delivered: dict[tuple[str, str], float] = {}
+        self._executable = self._add(File.read(str(simulator.executable)), "ssdtlm")
+        self._library = self._add(File.read(str(simulator.library)), simulator.library.name)
+        self._plugins = [self._add(File.read(str(path)), "plugin.so") for path in simulator.plugins]
+
+    def order_of(self, job: Job) -> tuple[Order, list[str]]:
+        """The job's order for a worker, and the names of all its files."""
+        order = job.order.copy()
+        order["executable"], order["library"] = self._executable, self._library
+        order["plugins"] = self._plugins
+        order["inputs"] = {key: self._add(file, "input") for key, file in job.inputs.items()}
+        return order, [self._executable, self._library, *self._plugins, *order["inputs"].values()]
+
+    def deliver(self, job: Job, address: str, asked_after: float) -> None:
+        """Send a worker what it lacks for a job, unless that was seen to since it asked."""
+        names = self.order_of(job)[1]
+        if all(self._delivered.get((address, name), 0) > asked_after for name in names):
+            return
+        for name in self._call(address, self._code.lacking, names):
+            file, sender, offset = self._files[name], secrets.token_hex(8), 0
+            with Path(file.path).open("rb") as stream:
+                while piece := stream.read(PIECE_BYTES):
+                    self._call(address, self._code.receive, name, sender, offset, piece)
+                    offset += len(piece)
+            if file.has_changed():
+                raise OSError(f"'{file.path}' changed during the sweep")
+            self._call(address, self._code.receive, name, sender, offset, b"")
+        self._delivered |= {(address, name): time.monotonic() for name in names}
+
+    def _add(self, file: File, name: str) -> str:
+        self._files[f"{file.digest}/{name}"] = file
+        return f"{file.digest}/{name}"
+
+    def _call(self, address: str, function: Any, *arguments: Any) -> Any:
+        return self._client.run(function, *arguments, workers=[address])[address]
+
+
+class ClusterRun:
+    def __init__(self, client: Any, simulator: Simulator, store: Store, budget: int | None) -> None:
+        self._client, self._store, self._budget = client, store, budget
+        self._code = install_worker_code(client)
+        self._shipment = Shipment(client, self._code, simulator)
+        self._finished = as_completed(loop=client.loop)
+        self._pending: dict[Any, tuple[int, Job]] = {}
+        self._submitted_at: dict[str, float] = {}
+        self._attempts: dict[str, int] = {}
+        self._deliveries: dict[str, int] = {}
+
+    def run(self, jobs: Sequence[Job], report: Callable[[Job, Ending], None]) -> None:
+        submitted, room, counted_at = 0, 0, -float("inf")
+        for address in self._client.nthreads():  # Those that join later will ask.
+            with suppress(Exception):
+                self._shipment.deliver(jobs[0], address, 0)
+        try:
+            while self._pending or submitted < len(jobs):
+                if time.monotonic() - counted_at > 1:
+                    room = BACKLOG + sum(self._client.nthreads().values())
+                    counted_at = time.monotonic()
+                while submitted < len(jobs) and len(self._pending) < room:
+                    self._submit(submitted, jobs[submitted])
+                    submitted += 1
+                future = next(self._finished)
+                place, job = self._pending.pop(future)
+                if ending := self._take(future, place, job):
+                    report(job, ending)
+                future.release()
+        finally:
+            for future in self._pending:
+                future.release()
+
+    def _submit(self, place: int, job: Job) -> None:
+        future = self._client.submit(
+            self._code.serve,
+            *self._shipment.order_of(job),
+            self._budget,
+            key=f"ssdtlm-{secrets.token_hex(16)}",
+            priority=-place,
+        )
+        self._pending[future] = place, job
+        self._submitted_at[job.key] = time.monotonic()
+        self._finished.add(future)
+
+    def _take(self, future: Any, place: int, job: Job) -> Ending | None:
+        """How the job has ended, or None if it is under way again."""
+        try:
+            answer = future.result()
+        except CancelledError as error:
+            raise Error("lost the Dask scheduler; run the sweep again to finish it") from error
+        except Exception as error:  # Whatever befell the worker, the other points go on.
+            answer = {"ending": ("failed", f"on the worker: {error}"), "files": {}, "paths": {}}
+        if address := answer.get("lacks"):
+            return self._supply(place, job, address)
+        ending = self._keep(job, answer)
+        self._attempts[job.key] = self._attempts.get(job.key, 0) + 1
+        if ending[0] == "failed" and self._attempts[job.key] < MOST_ATTEMPTS:
+            self._submit(place, job)
+            return None
+        return ending
+
+    def _supply(self, place: int, job: Job, address: str) -> Ending | None:
+        try:
+            self._shipment.deliver(job, address, self._submitted_at[job.key])
+        except Exception as error:  # The worker may have gone, and another will ask in its turn.
+            self._deliveries[job.key] = self._deliveries.get(job.key, 0) + 1
+            if self._deliveries[job.key] >= MOST_DELIVERIES:
+                return "failed", f"cannot send its files to a worker: {error}"
+        self._submit(place, job)
+        return None
+
+    def _keep(self, job: Job, answer: Mapping[str, Any]) -> Ending:
+        """Store what a worker has made, with files named as they are here."""
+        inputs = self._shipment.order_of(job)[0]["inputs"]
+        paths = answer["paths"]
+        names = {paths[name]: job.inputs[key].path for key, name in inputs.items() if paths}
+        status, reason = answer["ending"]
+        with self._store.new_folder() as folder:
+            folder.mkdir()
+            for name, content in answer["files"].items():
+                (folder / Path(name).name).write_bytes(content)
+            if names and (folder / "results.json").exists():
+                results = renamed(read_results(folder), names)
+                point_at_inputs(results, job)
+                write_results(folder, results)
+            return self._store.keep(job, folder, (status, renamed(reason, names)))
+
+
+def run_on_cluster(
+    simulator: Simulator,
+    jobs: Sequence[Job],
+    store: Store,
+    execution: Execution,
+    report: Callable[[Job, Ending], None],
+) -> None:
+    with connection(execution.scheduler) as client:
+        if not client.nthreads() and not execution.quiet:
+            print("The cluster has no worker yet; waiting for one.", file=sys.stderr)
+        ClusterRun(client, simulator, store, execution.memory).run(jobs, report)

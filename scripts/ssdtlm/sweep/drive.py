@@ -1,0 +1,66 @@
+"""What follows from a drive's settings without simulating it."""
+
+import math
+from typing import Any
+
+from ssdtlm.errors import InputError
+from ssdtlm.sweep.points import Settings
+from ssdtlm.sweep.quantities import magnitude
+
+BLOCKS = "geometry.blocks_per_plane"
+DIES_PER_CHANNEL = ("geometry.chips_per_channel", "geometry.dies_per_chip")
+DIES = ("geometry.channels", *DIES_PER_CHANNEL)
+PAGES_IN_ROW = (*DIES, "geometry.planes_per_die", "geometry.pages_per_block")
+SPARE_SCALE = 10**9
+
+# Measured under page and dftl: what a run takes at the least, and for each slot that it fills.
+BASE_MEMORY = 24 << 20
+MEMORY_PER_SLOT = 36
+
+
+def whole(settings: Settings, key: str) -> int:
+    value = magnitude(settings[key])
+    if value is None or value < 1 or value.denominator != 1:
+        raise InputError(f"{key}: '{settings[key]}' is not a whole number above zero")
+    return int(value)
+
+
+def product(settings: Settings, keys: tuple[str, ...]) -> int:
+    return math.prod(whole(settings, key) for key in keys)
+
+
+def exported_parts(settings: Settings) -> int:
+    """The share of the pages that the host sees, in parts of SPARE_SCALE as the firmware has it."""
+    spare = magnitude(settings["ftl.spare_factor"])
+    if spare is None or not 0 <= spare < 1:
+        raise InputError(f"ftl.spare_factor: '{settings['ftl.spare_factor']}' is not below 1")
+    return max(1, SPARE_SCALE - round(spare * SPARE_SCALE))
+
+
+def raw_capacity(settings: Settings) -> int:
+    return product(settings, (*PAGES_IN_ROW, BLOCKS, "geometry.page_size"))
+
+
+def capacity(settings: Settings) -> int:
+    pages = product(settings, (*PAGES_IN_ROW, BLOCKS)) * exported_parts(settings) // SPARE_SCALE
+    return pages * whole(settings, "geometry.page_size")
+
+
+def blocks_for(settings: Settings, wanted: int) -> int:
+    """The fewest blocks in a plane with which the drive exports `wanted` bytes."""
+    pages = -(-wanted // whole(settings, "geometry.page_size"))
+    return -(-pages * SPARE_SCALE // (product(settings, PAGES_IN_ROW) * exported_parts(settings)))
+
+
+def is_fitted(settings: Settings) -> bool:
+    """Then only the simulator knows the capacity, once it has read the trace."""
+    return bool(settings["geometry.fit"] != "none")
+
+
+def memory_needed(settings: Settings) -> int:
+    """A first guess. A load can fill more of the drive, which the worker sees as it happens."""
+    if settings["precondition.mode"] in ("none", "footprint") or is_fitted(settings):
+        return BASE_MEMORY
+    slot: Any = magnitude(settings["ftl.mapping_unit"]) or whole(settings, "geometry.page_size")
+    filled = raw_capacity(settings) / slot * settings["precondition.fill"]
+    return BASE_MEMORY + int(filled * MEMORY_PER_SLOT)

@@ -1,0 +1,116 @@
+"""A point made ready to run: its key, its files, and the order for a worker."""
+
+import hashlib
+import json
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ssdtlm.errors import InputError
+from ssdtlm.sweep.drive import memory_needed
+from ssdtlm.sweep.points import Point, Settings, as_word
+from ssdtlm.sweep.simulator import Simulator, dotted, entries_of, names_file
+from ssdtlm.sweep.worker import Order
+
+# Part of every key. Raise it when a stored point of an earlier release must not be reused.
+STORE_FORMAT_VERSION = 1
+KEY_DIGITS = 20
+
+
+def stamp_of(path: str) -> tuple[int, int]:
+    status = Path(path).stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"'{path}' is not a plain file, and a sweep reads it for each point")
+    return status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # As the user gave it.
+    digest: str
+    stamp: tuple[int, int]
+
+    @staticmethod
+    def read(path: str) -> "File":
+        if path == "-":
+            raise InputError("a sweep reads its trace for each point, so not from standard input")
+        if "\0" in path:
+            raise InputError("a file's name holds a null character")
+        digest = hashlib.sha256()
+        try:
+            stamp = stamp_of(path)
+            with Path(path).open("rb") as file:
+                while piece := file.read(1 << 20):
+                    digest.update(piece)
+        except OSError as error:
+            raise InputError(f"cannot read '{path}': {error.strerror}") from error
+        return File(path, digest.hexdigest(), stamp)
+
+    def has_changed(self) -> bool:
+        try:
+            return stamp_of(self.path) != self.stamp
+        except (OSError, InputError):
+            return True
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    inputs: Mapping[str, File]  # By the setting that names each.
+    order: Order
+
+
+def input_paths(point: Point, settings: Settings) -> dict[str, str]:
+    paths = {
+        prefix + key: value
+        for prefix, entry in entries_of(settings)
+        for key, value in entry.items()
+        if value and isinstance(value, str) and names_file(key)
+    }
+    # A name that is not UTF-8 has not survived the simulator's JSON.
+    return {key: as_word(point.settings.get(key, path)) for key, path in paths.items()}
+
+
+def without_files(value: Any) -> Any:
+    if isinstance(value, list):
+        return [without_files(item) for item in value]
+    if isinstance(value, Mapping):
+        flat = dotted(value)
+        return {key: "" if names_file(key) else without_files(flat[key]) for key in flat}
+    return value
+
+
+class JobMaker:
+    """It reads each file once, however many points name it."""
+
+    def __init__(self, simulator: Simulator, timeout: float | None) -> None:
+        self._simulator, self._timeout = simulator, timeout
+        self._files: dict[str, File] = {}
+
+    def job_of(self, point: Point) -> Job:
+        """Raises InputError for a point that cannot run."""
+        simulator = self._simulator
+        settings = simulator.settings_of(point)
+        inputs = {key: self._file(path) for key, path in input_paths(point, settings).items()}
+        changes = without_files(simulator.changes_of(point))
+        digests = {key: file.digest for key, file in inputs.items()}
+        identity = [STORE_FORMAT_VERSION, simulator.hash, changes, digests, sorted(point.outputs)]
+        key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        order = Order(
+            executable=str(simulator.executable),
+            library="",
+            plugins=[str(plugin) for plugin in simulator.plugins],
+            inputs={key: file.path for key, file in inputs.items()},
+            settings=changes,
+            outputs=list(point.outputs),
+            memory=memory_needed(settings),
+            timeout=self._timeout,
+        )
+        return Job(key[:KEY_DIGITS], inputs, order)
+
+    def _file(self, path: str) -> File:
+        if path not in self._files:
+            self._files[path] = File.read(path)
+        return self._files[path]

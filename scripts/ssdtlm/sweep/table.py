@@ -1,0 +1,149 @@
+"""A row for each point, and the CSV."""
+
+import csv
+import io
+import shlex
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from ssdtlm.errors import InputError
+from ssdtlm.files import write_atomically
+from ssdtlm.results import Results
+from ssdtlm.sweep import drive
+from ssdtlm.sweep.grid import DRIVE_FIGURES
+from ssdtlm.sweep.metrics import METRICS
+from ssdtlm.sweep.points import Outcome, Settings, as_word
+from ssdtlm.sweep.quantities import plain
+from ssdtlm.sweep.simulator import Simulator
+from ssdtlm.sweep.study import Study
+
+# A spreadsheet takes a cell that begins so for a formula. An apostrophe makes it text, and one that
+# was there gets another, so that a reader can always take one away.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
+
+TARGET = "meets_target"
+PARETO = "pareto"
+LEADING_FIELDS = (
+    *("drive.capacity_bytes", "drive.channels", "drive.dies", "bottleneck.kind"),
+    *("throughput.iops", "throughput.mb_per_s", "latency_us.all.mean", "latency_us.all.p99"),
+    *("write_amplification", "energy_uj.total", "ram_bytes"),
+)
+OWN_COLUMNS = ("status", "reason", TARGET, PARETO, "warnings", "folder", "command")
+# Not figures, or not the same from run to run.
+LEFT_OUT = ("format_version", "partial", "config", "simulator", "series")
+
+
+def scalars(tree: Mapping[str, Any], prefix: str, fields: dict[str, Any]) -> None:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            scalars(value, f"{prefix}{key}.", fields)
+        elif not isinstance(value, list):
+            fields[sys.intern(prefix + key)] = value
+
+
+def fields_of(results: Results) -> dict[str, Any]:
+    """Each single figure of results.json by its path. Of the lists, only the flows are there."""
+    fields: dict[str, Any] = {}
+    scalars({key: results[key] for key in results if key not in LEFT_OUT}, "", fields)
+    for place, flow in enumerate(results["flows"]):
+        scalars(flow, f"flows.{place}.", fields)
+    for part in ("channels", "dies"):
+        shares = [each["utilization"] or 0 for each in results[part]]
+        fields[f"{part}.mean_utilization"] = sum(shares) / len(shares)
+        fields[f"{part}.max_utilization"] = max(shares)
+    fields["ram_bytes"] = fields["map.ram_bytes"] + fields.get("buffer.size_bytes", 0)
+    fields["simulator.hash"] = results["simulator"]["hash"]
+    return fields
+
+
+def drive_fields(settings: Settings) -> dict[str, Any]:
+    """These are known even of a point that did not run."""
+    names = {"channels": "channels", "dies": "dies", "dies_per_channel": "dies_per_channel"}
+    if not drive.is_fitted(settings):
+        names |= {"capacity_bytes": "capacity", "raw_bytes": "raw_capacity"}
+    return {f"drive.{key}": DRIVE_FIGURES[name](settings) for key, name in names.items()}
+
+
+@dataclass(frozen=True)
+class Row:
+    outcome: Outcome
+    labels: dict[str, Any]  # Varied and derived values, and verdicts.
+    fields: Mapping[str, Any]
+    settings: Settings
+    warnings: Sequence[str]
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome.status == "ok"
+
+    def value(self, name: str) -> Any:
+        """Of an axis, a derived value, a metric, a result field or a setting; otherwise None."""
+        if name in self.labels:
+            return self.labels[name]
+        key = METRICS[name].field if name in METRICS else name.removeprefix("results.")
+        return self.fields[key] if key in self.fields else self.settings.get(name)
+
+
+def row_of(outcome: Outcome, study: Study, simulator: Simulator) -> Row:
+    results, point = outcome.read(), outcome.point
+    settings: Settings = {}
+    fields: dict[str, Any] = {}
+    with suppress(InputError):
+        settings = simulator.settings_of(point)
+        fields = drive_fields(settings)
+    fields |= fields_of(results) if results else {}
+    warnings = [*point.warnings, *results.get("warnings", ())]
+    row = Row(outcome, dict(point.labels), fields, settings, warnings)
+    for name, formula in study.derive.items():
+        if name not in row.labels:
+            row.labels[name] = None
+            with suppress(InputError):  # Like any figure without a meaning, it stays empty.
+                value = formula.value(row.value)
+                row.labels[name] = plain(value) if isinstance(value, Fraction) else value
+    return row
+
+
+def command_of(outcome: Outcome, simulator: Simulator) -> str:
+    plugins = [f"--plugin={plugin}" for plugin in simulator.plugins]
+    return shlex.join(["ssdtlm", "run", *plugins, *outcome.point.words()])
+
+
+def cells_of(row: Row, simulator: Simulator) -> dict[str, Any]:
+    outcome = row.outcome
+    labels = {key: as_word(v) if isinstance(v, list) else v for key, v in row.labels.items()}
+    fields = dict.fromkeys(LEADING_FIELDS) | dict(row.fields)
+    # A few settings share their name with a counter, such as cycles.dispatch.
+    named = [(f"results.{key}" if key in labels else key, value) for key, value in fields.items()]
+    return {
+        **labels,
+        "status": outcome.status,
+        "reason": outcome.reason,
+        **dict(named[: len(LEADING_FIELDS)]),
+        "warnings": " | ".join(row.warnings),
+        "folder": f"points/{outcome.folder.name}" if outcome.folder else "",
+        "command": command_of(outcome, simulator),
+        **dict(named[len(LEADING_FIELDS) :]),
+    }
+
+
+def as_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        text = value.replace("\r\n", " ").replace("\n", " ").replace("\r", " ").replace("\0", " ")
+        return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) else text
+    return as_word(value) if isinstance(value, bool) else value
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """A line for each row, and a column for each key of any. Text stays text in a spreadsheet."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_cell, columns))
+    writer.writerows([as_cell(row.get(key)) for key in columns] for row in rows)
+    write_atomically(path, text.getvalue())
