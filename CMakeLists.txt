@@ -34,16 +34,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
-find_package(PkgConfig REQUIRED)
-find_package(Boost 1.74 REQUIRED COMPONENTS iostreams program_options)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+include(scripts/cmake/dependencies.cmake)
 
 add_library(ssdtlm_options INTERFACE)
 target_include_directories(ssdtlm_options INTERFACE ${PROJECT_SOURCE_DIR})
-target_link_libraries(ssdtlm_options INTERFACE Boost::headers fmt::fmt)
+target_link_libraries(ssdtlm_options INTERFACE Boost::headers fmt::fmt ssdtlm::systemc)
 target_compile_options(ssdtlm_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${SSDTLM_WERROR}>:-Werror>)
 # GCC sees overflows that are not there in Boost's small_vector.
@@ -52,11 +47,9 @@ target_compile_options(ssdtlm_options INTERFACE
 target_link_options(ssdtlm_options INTERFACE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-stringop-overread>)
 
-include(scripts/cmake/systemc.cmake)
 include(scripts/cmake/build_speed.cmake)
 include(scripts/cmake/unity.cmake)
 include(scripts/cmake/public_headers.cmake)
-target_link_libraries(ssdtlm_options INTERFACE ssdtlm::systemc)
 
 if(SSDTLM_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -89,9 +82,13 @@ add_subdirectory(hw)
 add_subdirectory(firmware)
 add_subdirectory(tb)
 
+# For a Python that pip has not given the package: what it needs.
+file(READ pyproject.toml manifest)
+string(REGEX MATCH "\ndependencies = \\[\n(  [^\n]*\n)*" requirements "${manifest}")
+string(REGEX REPLACE "\ndependencies = \\[\n|  \"|\"," "" requirements "${requirements}")
+ssdtlm_write_if_changed(${PROJECT_BINARY_DIR}/share/ssdtlm/requirements.txt "${requirements}")
 if(NOT PROJECT_IS_TOP_LEVEL)
   # Inside another project's build, the library finds the Python package as it does when installed.
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ssdtlm)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/share/ssdtlm/python SYMBOLIC)
 endif()
 if(SSDTLM_INSTALL)

@@ -1,7 +1,7 @@
 ssdtlm_layer(ssdtlm_tb)
 target_link_libraries(ssdtlm_tb PUBLIC
   Boost::iostreams Boost::program_options nlohmann_json::nlohmann_json
-  PkgConfig::xxhash PkgConfig::zstd ${CMAKE_DL_LIBS})
+  PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd ${CMAKE_DL_LIBS})
 target_compile_definitions(ssdtlm_tb PRIVATE SSDTLM_VERSION="${PROJECT_VERSION}")
 include(config/presets.cmake)
 ssdtlm_embed_presets(ssdtlm_tb)
@@ -19,7 +19,7 @@ add_library(ssdtlm_library SHARED)
 set_target_properties(ssdtlm_library PROPERTIES OUTPUT_NAME ssdtlm EXPORT_NAME ssdtlm
   SOVERSION ${PROJECT_VERSION} LINK_DEPENDS ${exports})
 target_link_libraries(ssdtlm_library PRIVATE ${layers}
-  INTERFACE ssdtlm::systemc Boost::headers fmt::fmt)
+  INTERFACE ssdtlm::systemc Boost::headers)
 target_link_options(ssdtlm_library PRIVATE
   LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
 target_compile_features(ssdtlm_library INTERFACE cxx_std_20)

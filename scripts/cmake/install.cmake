@@ -15,6 +15,9 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/include/ssdtlm TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ssdtlm)
 get_target_property(systemc_version ssdtlm::systemc SSDTLM_SYSTEMC_VERSION)
+if(SystemCLanguage_DIR)
+  set(systemc_prefix ${SystemCLanguage_DIR})
+endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/ssdtlm-config.cmake.in package/ssdtlm-config.cmake @ONLY)
 write_basic_package_version_file(package/ssdtlm-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT ssdtlm-targets NAMESPACE ssdtlm:: DESTINATION ${package_folder})
@@ -27,24 +30,23 @@ if(SKBUILD)
 else()
   set(python_folder share/ssdtlm/python)
   install(DIRECTORY scripts/ssdtlm DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
-  file(READ pyproject.toml manifest)
-  string(REGEX MATCH "\ndependencies = \\[\n(  [^\n]*\n)*" requirements "${manifest}")
-  string(REGEX REPLACE "\ndependencies = \\[\n|  \"|\"," "" requirements "${requirements}")
-  ssdtlm_write_if_changed(${PROJECT_BINARY_DIR}/requirements.txt "${requirements}")
-  install(FILES ${PROJECT_BINARY_DIR}/requirements.txt DESTINATION share/ssdtlm)
+  install(FILES ${PROJECT_BINARY_DIR}/share/ssdtlm/requirements.txt DESTINATION share/ssdtlm)
 endif()
 install(DIRECTORY traces/recipes DESTINATION ${python_folder}/ssdtlm/reproduce)
 
 install(FILES tb/cli/completion/ssdtlm.bash RENAME ssdtlm
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES tb/cli/completion/ssdtlm.zsh RENAME _ssdtlm
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+foreach(folder site-functions vendor-completions)  # Under /usr, Debian's zsh reads only the second.
+  install(FILES tb/cli/completion/ssdtlm.zsh RENAME _ssdtlm
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+endforeach()
 install(FILES tb/cli/completion/ssdtlm.fish
   DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 set(doc_folder ${CMAKE_INSTALL_DATADIR}/doc/ssdtlm)
 install(FILES README.md LICENSE DESTINATION ${doc_folder})
-install(DIRECTORY docs DESTINATION ${doc_folder} USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
+install(DIRECTORY docs DESTINATION ${doc_folder} USE_SOURCE_PERMISSIONS
+  PATTERN build EXCLUDE PATTERN results EXCLUDE)
 install(DIRECTORY traces/ DESTINATION ${doc_folder}/traces PATTERN recipes EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -60,6 +62,6 @@ an SSD.\nThis package has the command, the library with its headers, and the man
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.10), python3-venv")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, pkg-config, libsystemc-dev, libboost-dev, libfmt-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, pkg-config, libsystemc-dev, libboost-dev")
   include(CPack)
 endif()

@@ -44,12 +44,21 @@ function(ssdtlm_stage_header header code folder result)
   set(${result} ${path} PARENT_SCOPE)
 endfunction()
 
+# Every word of the lines that clang-format begins in the first column. One too many does no harm.
+function(ssdtlm_names_at_namespace_scope code result)
+  string(REGEX REPLACE "[][;]" "(" code "${code}")
+  string(REGEX MATCHALL "\n[A-Za-z(][^\n]*" lines "${code}")
+  string(REGEX MATCHALL "[A-Za-z][A-Za-z0-9_]*" words "${lines}")
+  set(${result} ${words} PARENT_SCOPE)
+endfunction()
+
 # A linker script that exports `names` of namespace ssdtlm, with their members, tables and statics.
 # What it hides, link-time optimization can treat as it would in an executable.
 function(ssdtlm_write_exports names path)
   list(REMOVE_DUPLICATES names)
   # The statics of SystemC's templates must exist once in a process.
   set(patterns "    _ZN3tlm*;\n    _ZN7sc_core*;\n    _Z[TZG]*3tlm*;\n    _Z[TZG]*7sc_core*;\n")
+  string(APPEND patterns "    ssdtlm_is_here;\n")  # For tb/extension/identity.cpp.
   foreach(name IN LISTS names)
     string(LENGTH ${name} length)
     set(mangled 6ssdtlm${length}${name})
@@ -73,7 +82,7 @@ function(ssdtlm_stage_interface folder exports)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(READ ${source} code)
     string(SHA256 hash "${hash}${code}")
-    ssdtlm_declared_names("${code}" declared)
+    ssdtlm_names_at_namespace_scope("${code}" declared)
     list(APPEND names ${declared})
     ssdtlm_stage_header(${header} "${code}" ${folder} path)
     list(APPEND staged ${path})

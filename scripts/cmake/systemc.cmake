@@ -1,16 +1,21 @@
-# Defines ssdtlm::systemc, from SystemC's CMake package or else from pkg-config. The installed package
-# uses this file too. The target's property SSDTLM_SYSTEMC_VERSION is as "2.3.4, C++17".
+# Defines ssdtlm::systemc, from SystemC's CMake package or else from pkg-config, if either has it. The
+# installed package uses this file too. The property SSDTLM_SYSTEMC_VERSION is as "2.3.4, C++17".
 function(ssdtlm_find_systemc)
   if(TARGET ssdtlm::systemc)
     return()
   endif()
-  find_package(SystemCLanguage CONFIG QUIET)
+  find_package(SystemCLanguage CONFIG QUIET HINTS ${ssdtlm_systemc_hint})
   if(SystemCLanguage_FOUND)
     set(found SystemC::systemc)
     get_target_property(library SystemC::systemc LOCATION)
   else()
-    find_package(PkgConfig REQUIRED)
-    pkg_check_modules(ssdtlm_systemc REQUIRED IMPORTED_TARGET systemc)
+    find_package(PkgConfig QUIET)
+    if(PKG_CONFIG_FOUND)
+      pkg_check_modules(ssdtlm_systemc QUIET IMPORTED_TARGET systemc)
+    endif()
+    if(NOT TARGET PkgConfig::ssdtlm_systemc)
+      return()
+    endif()
     set(found PkgConfig::ssdtlm_systemc)
     set(library ${pkgcfg_lib_ssdtlm_systemc_systemc})
   endif()

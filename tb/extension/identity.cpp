@@ -10,6 +10,8 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+extern "C" [[gnu::used]] const char ssdtlm_is_here = 0;
+
 namespace ssdtlm {
 namespace {
 
@@ -24,8 +26,29 @@ std::uint64_t hash_of_file(const std::filesystem::path& path) {
   return hash;
 }
 
+/// A look-up in a library goes on into those that it is linked to.
+bool is_or_uses_simulator(const char* library) {
+  void* const handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) return false;
+  const bool found = dlsym(handle, "ssdtlm_is_here") != nullptr;
+  dlclose(handle);
+  return found;
+}
+
+/// A user's schemes may be in the executable, or in a shared library of theirs that it is linked
+/// to.
+std::set<std::uint64_t> hashes_of_linked_files() {
+  std::set<std::uint64_t> hashes{hash_of_file(own_executable)};
+  link_map* executable = nullptr;
+  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &executable);
+  for (const link_map* file = executable->l_next; file != nullptr; file = file->l_next) {
+    if (is_or_uses_simulator(file->l_name)) hashes.insert(hash_of_file(file->l_name));
+  }
+  return hashes;
+}
+
 std::set<std::uint64_t>& hashes_of_parts() {
-  static std::set<std::uint64_t> hashes{hash_of_file(own_executable), hash_of_file(library_path())};
+  static std::set<std::uint64_t> hashes = hashes_of_linked_files();
   return hashes;
 }
 

@@ -13,8 +13,8 @@ std::string_view interface_id();
 /// The file that holds the simulator's code: the library, or an executable made of its objects.
 std::filesystem::path library_path();
 
-/// Of the contents of the executable, the library and the plugins, whatever their names and order.
-/// The first two are read at the first call.
+/// Of the contents of the executable, the library, the libraries that use it and the plugins,
+/// whatever their names and order. All but the plugins are read at the first call.
 std::string simulator_hash();
 
 /// Counts a plugin's contents into that hash. False if it has them already.

@@ -4,7 +4,9 @@
 #include <link.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <fstream>
 #include <system_error>
 
@@ -64,6 +66,33 @@ void require_own_version(const std::string& contents) {
   if (!marked) throw InputError("it is no plugin of ssdtlm: it includes none of <ssdtlm/...>");
 }
 
+std::string refusal(const std::string& path, const char* why) {
+  return fmt::format("--plugin '{}': {}", path, why);
+}
+
+/// What a plugin's constants throw, as for a name that is taken, cannot pass through the loader.
+[[noreturn]] void refuse_while_loading() {
+  const char* why = "it has called std::terminate while it was loaded";
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::exception& error) {
+    why = error.what();
+  } catch (...) {
+    why = "it has thrown an exception while it was loaded";
+  }
+  fmt::print(stderr, "ssdtlm: error: {}\n", refusal(plugin_paths().back(), why));
+  std::_Exit(2);
+}
+
+void open_shared_object(const std::string& path) {
+  // Without a slash the loader would search the system's folders.
+  const std::string absolute = std::filesystem::absolute(path);
+  const std::terminate_handler usual = std::set_terminate(refuse_while_loading);
+  const bool opened = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr;
+  std::set_terminate(usual);
+  if (!opened) throw InputError(dlerror());
+}
+
 }  // namespace
 
 void load_plugin(const std::string& path) {
@@ -71,13 +100,9 @@ void load_plugin(const std::string& path) {
     const std::string contents = read_shared_object(path);
     require_own_version(contents);
     plugin_paths().push_back(path);
-    if (!add_to_simulator_hash(contents)) return;
-    // Without a slash the loader would search the system's folders. What a registration throws,
-    // such as for a name that is taken, comes through it.
-    if (dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr)
-      throw InputError(dlerror());
+    if (add_to_simulator_hash(contents)) open_shared_object(path);
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("--plugin '{}': {}", path, error.what()));
+    throw InputError(refusal(path, error.what()));
   }
 }
 

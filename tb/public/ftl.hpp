@@ -9,3 +9,4 @@
 #include "firmware/hal/flash_batch.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
+#include "hw/base/nand_limits.hpp"

@@ -5,3 +5,6 @@ find_package(ssdtlm REQUIRED)
 
 add_library(heat MODULE heat.cpp)
 target_link_libraries(heat PRIVATE ssdtlm::ssdtlm)
+
+enable_testing()
+add_test(NAME conformance COMMAND ssdtlm::command conformance --plugin $<TARGET_FILE:heat> --ftl heat)

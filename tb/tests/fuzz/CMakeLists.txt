@@ -11,7 +11,7 @@ endforeach()
 add_library(ssdtlm_parsers OBJECT ${parsers}
   ${root}/hw/host/host_protocol.cpp ${root}/tb/platform/load.cpp)
 target_link_libraries(ssdtlm_parsers PUBLIC ssdtlm_options
-  Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::xxhash PkgConfig::zstd)
+  Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd)
 target_compile_options(ssdtlm_parsers PUBLIC -fsanitize=fuzzer-no-link)
 ssdtlm_join_sources(ssdtlm_parsers)
 

@@ -1,0 +1,139 @@
+// Uses every name that docs/extending.md promises, as a user's code would. It is never run: that it
+// compiles shows the names to be there, and that the plugin loads shows the library to export them.
+// Lines may be added to this file. One that must change breaks somebody's code.
+
+#include <ssdtlm/arbiter.hpp>
+#include <ssdtlm/ftl.hpp>
+#include <ssdtlm/gc.hpp>
+#include <ssdtlm/scheduler.hpp>
+
+namespace promised {
+
+using namespace ssdtlm;
+
+template <class... Values>
+void use(const Values&... /*values*/) {}
+
+void settings(const Settings& all) {
+  const SettingSpec spec{
+      .key = "a.b", .initial = "", .min = "", .max = "", .choices = one_of({}), .description = ""};
+  use<bool, double, std::string>(all.get(FlagSetting(spec)), all.get(NumberSetting(spec)),
+                                 all.get(ChoiceSetting(spec)));
+  use<std::uint64_t, std::uint32_t>(all.get(CountSetting(spec)), all.get32(SizeSetting(spec)));
+  use<std::string, Time>(all.get(TextSetting(spec)), all.get(DurationSetting(spec)));
+  use<std::exception, std::exception>(InputError(""), Fault(""));
+  use(divide_up(sector_size, 1), raw(LogicalUnit{}), raw(PlaneId{}), raw(SlotId{no_slot}));
+}
+
+void drive(FirmwareContext& context) {
+  const Geometry& g = context.geometry;
+  use(g.channels, g.dies, g.planes, g.blocks_per_plane, g.pages_per_block, g.page_size);
+  use(g.slot_size, g.slots_per_page, g.slots_per_block(), g.sectors_per_slot(), g.slots());
+  use<std::uint32_t, std::uint64_t, Settings>(context.units, context.host_writes, context.settings);
+  ++context.statistics.counter("", "");
+  context.statistics.constant("", "", 0);
+  context.signals.declare({.path = ""}).set(0);
+  use<Signal>(context.signals.declare_flag(""));
+  Random& random = context.random.stream("");
+  use(random.below(1), random.fraction());
+}
+
+void firmware(FirmwareContext& context, Task& task) {
+  for (const Cost cost : {context.cost(cycle_setting("", "", "")), context.cost(map_update_cycles),
+                          context.cost(flash_op_cycles), map_lookup_cost(context)})
+    task.spend(cost, 2);
+  task.look_up(2);
+  task.settle();
+  task.wait_until(Stage::space_wait, "", [] { return true; });
+  task.wait_until(Stage::map_miss, "", [] { return true; });
+  task.wake();
+  MeteredTable<std::uint32_t> table(context, 1);
+  table.at(task, 0) = table.get(task, 0);
+  context.map_ram_bytes += ram_left(context).value_or(0);
+}
+
+struct Layout final : PageMappedFtl {
+  Layout(FirmwareContext& context, const MakeMapStore& make_map)
+      : PageMappedFtl(context, std::unique_ptr<MapStore>(make_map(0)), 2) {}
+  void write(Task& task, std::span<Piece> pieces) override {
+    complete_units(task, pieces);
+    place_units(task, pieces, Stream{host_stream(context_.units)});
+  }
+};
+
+struct Scheme final : Ftl, SlotOwner {
+  explicit Scheme(FirmwareContext& context) : space(context, *this, 2) {}
+  void read(Task& task, std::span<Piece> pieces) override {
+    Piece& piece = pieces.front();
+    SlotRead read{.slot = no_slot, .first = piece.first, .sectors = piece.sectors};
+    space.read(task, Cause::rmw, {&read, 1});
+    piece.data = read.contents.data.slice(0, 1).overlaid(1, 0, 1, Data());
+    piece.unmapped = true;
+  }
+  void write(Task& task, std::span<Piece> pieces) override {
+    Slot slot{.data = Data(),
+              .spare = {.address = raw(pieces[0].unit), .kind = SlotKind::data, .sequence = 0}};
+    const auto placed = [](const Spare&, SlotId) {};
+    space.append(task, Cause::host, {&slot, 1}, placed, host_stream(1));
+  }
+  void relocate(Task& /*task*/, std::span<const Move> moves) override {
+    space.invalidate(moves[0].spare.address != 0 ? moves[0].from : moves[0].to);
+  }
+  void trim(Task& /*task*/, LogicalUnit /*first*/, std::uint32_t /*units*/) override {}
+  void flush(Task& /*task*/) override {}
+  void go_cold(Task& /*task*/) override {}
+
+  FlashSpace space;
+};
+
+void flash(FirmwareContext& context, Task& task) {
+  FlashBatch batch(context.hal, task);
+  FlashOp& op = batch.add(FlashCommand::read, Cause::gc,
+                          PageAddress{.plane = PlaneId{}, .block = 0, .page = 0});
+  op.first_sector = op.sectors = 1;
+  op.slots.push_back({.spare = {.kind = SlotKind::padding}});
+  batch.run();
+  use(batch[batch.size()].failed, op.command, op.cause, op.address);
+  use(FlashCommand::program, FlashCommand::erase, FlashCommand::copy_back);
+  use(Cause::merge, Cause::map, Cause::wear, Cause::bad_block);
+  use(factory_bad_blocks(context.settings, context.geometry, PlaneId{}),
+      most_grown_bad_blocks_per_plane(context.settings, context.geometry));
+  context.require_spare(0);
+}
+
+struct Victims final : VictimPolicy {
+  Victims(FirmwareContext& /*context*/, const BlockTable& blocks) {
+    use(blocks[0].valid, blocks[0].erases, blocks[0].filled_at);
+  }
+  void add(std::uint32_t /*block*/) override {}
+  void invalidated(std::uint32_t /*block*/) override {}
+  void remove(std::uint32_t /*block*/) override {}
+  std::uint32_t choose(std::uint64_t& examined) override { return examined++; }
+};
+
+struct Order final : Scheduler {
+  explicit Order(const Settings& /*settings*/) {}
+  [[nodiscard]] std::size_t next(const DieQueue& queue) const override {
+    use<FlashOp>(queue[queue.size() - 1]);
+    return 0;
+  }
+};
+
+struct Grants final : Arbiter {
+  std::size_t choose(std::span<const Tenure* const> waiting) override {
+    const Tenure& tenure = *waiting[0];
+    use<Time, Time, Time>(tenure.requested, tenure.command_time, tenure.transfer_time);
+    return tenure.die;
+  }
+};
+
+void registrations(FirmwareContext& context) {
+  use(Registration<FtlFactory>({"", "", FtlFactory::construct<Scheme>}),
+      Registration<LayoutFactory>({"", "", LayoutFactory::construct<Layout>}),
+      Registration<VictimPolicyFactory>({"", "", VictimPolicyFactory::construct<Victims>}),
+      Registration<SchedulerFactory>({"", "", SchedulerFactory::construct<Order>}),
+      Registration<ArbiterFactory>({"", "", ArbiterFactory::construct<Grants>}));
+  use<std::unique_ptr<Ftl>>(compose_page_mapped(context, {.layout = "", .store = ""}));
+}
+
+}  // namespace promised
