@@ -78,11 +78,13 @@ void HostInterface::interrupt(QueuePair& pair) {
 void HostInterface::deliver(Entry& entry) {
   entry.pair->outstanding_signal.set(--entry.pair->outstanding);
   if (!held_back_.empty()) admit_held_back();
-  if (entry.blocking) {
-    entry.completed->notify();
-  } else {
+  if (!entry.blocking) {
     responses_.push(&entry);
     respond();
+  } else if (entry.caller != nullptr) {
+    entry.caller->wake_at(context_.timeline.now());
+  } else {
+    entry.completed->notify();
   }
 }
 

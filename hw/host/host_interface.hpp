@@ -34,8 +34,9 @@ class HostInterface : public sc_core::sc_module {
 
   /// While `held`, the host's requests wait as they do for a full queue.
   void hold_host(bool held);
-  /// As b_transport, and also while the host is held. Its queue must have room.
-  void execute(tlm::tlm_generic_payload& request);
+  /// As b_transport for a thread of the timeline, and also while the host is held. Its queue must
+  /// have room.
+  void execute(tlm::tlm_generic_payload& request, Thread& caller);
 
   /// The commands that may be outstanding at once in each queue.
   [[nodiscard]] std::uint32_t queue_depth() const { return queue_depth_; }
@@ -57,6 +58,7 @@ class HostInterface : public sc_core::sc_module {
     /// Anything else: the command is refused, and only waits for its turn to respond.
     tlm::tlm_response_status verdict = tlm::TLM_OK_RESPONSE;
     bool blocking = false;
+    Thread* caller = nullptr;  ///< Of a blocking command that did not come through the socket.
     std::unique_ptr<sc_core::sc_event> completed;  ///< Made for its first blocking call.
     Timer timer;
   };
@@ -88,7 +90,7 @@ class HostInterface : public sc_core::sc_module {
   bool deny_direct_access(tlm::tlm_generic_payload& request, tlm::tlm_dmi& access);
   Entry& decode(tlm::tlm_generic_payload& request, Time at);
   tlm::tlm_sync_enum refuse(Entry& entry, tlm::tlm_phase& phase);
-  void serve_blocking(tlm::tlm_generic_payload& request, bool passes_others);
+  void serve_blocking(tlm::tlm_generic_payload& request, Thread* caller);
   [[nodiscard]] bool must_wait(const Entry& entry) const;
   void admit_held_back();
   tlm::tlm_sync_enum from_firmware(CommandPayload& command, tlm::tlm_phase& phase,

@@ -34,7 +34,10 @@ bool HostInterface::must_wait(const Entry& entry) const {
 tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
                                             tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   const Time at = context_.timeline.now() + from_sc(delay);
-  if (phase == tlm::END_RESP && responding_ != nullptr) {
+  if (phase == tlm::END_RESP) {
+    if (responding_ == nullptr || responding_->request != &request) {
+      throw Fault("the host sent END_RESP for a payload whose response is not in progress");
+    }
     end_response(at);
     if (!response_gap_.armed()) response_gap_.fire_at(at);
     return tlm::TLM_COMPLETED;
@@ -72,22 +75,29 @@ void HostInterface::block_host(tlm::tlm_generic_payload& request, sc_core::sc_ti
   // Commands contend in the order of their arrival, so an initiator that runs ahead has to wait.
   if (delay != sc_core::SC_ZERO_TIME) sc_core::wait(delay);
   delay = sc_core::SC_ZERO_TIME;
-  serve_blocking(request, false);
+  serve_blocking(request, nullptr);
 }
 
-void HostInterface::execute(tlm::tlm_generic_payload& request) { serve_blocking(request, true); }
+void HostInterface::execute(tlm::tlm_generic_payload& request, Thread& caller) {
+  serve_blocking(request, &caller);
+}
 
-void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, bool passes_others) {
+void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, Thread* caller) {
   Entry& entry = decode(request, context_.timeline.now());
   if (entry.verdict == tlm::TLM_OK_RESPONSE) {
     entry.blocking = true;
-    if (!entry.completed) entry.completed = std::make_unique<sc_core::sc_event>();
-    if (must_wait(entry) && !passes_others) {
+    entry.caller = caller;
+    if (caller == nullptr && must_wait(entry)) {
       held_back_.push(&entry);
     } else {
       submit(entry);
     }
-    sc_core::wait(*entry.completed);
+    if (caller != nullptr) {
+      caller->sleep();
+    } else {
+      if (!entry.completed) entry.completed = std::make_unique<sc_core::sc_event>();
+      sc_core::wait(*entry.completed);
+    }
     encode_response(entry, request);
   } else {
     request.set_response_status(entry.verdict);
@@ -136,6 +146,7 @@ void HostInterface::respond() {
     // Only a refused request can have been annotated with a time that is still to come.
     sc_core::sc_time delay = context_.timeline.delay_until(entry.ledger.clock());
     if (host->nb_transport_bw(*entry.request, phase, delay) != tlm::TLM_ACCEPTED) {
+      if (responding_ == nullptr) throw Fault("the host ended one response twice");
       end_response(context_.timeline.now() + from_sc(delay));
     }
   }

@@ -119,8 +119,8 @@ void DriveModel::end_preconditioning() {
 
 void DriveModel::hold_host(bool held) { parts_->host_interface.hold_host(held); }
 
-void DriveModel::execute(tlm::tlm_generic_payload& request) {
-  parts_->host_interface.execute(request);
+void DriveModel::execute(tlm::tlm_generic_payload& request, Thread& caller) {
+  parts_->host_interface.execute(request, caller);
 }
 
 void DriveModel::drain() { parts_->firmware.drain(); }

@@ -39,8 +39,8 @@ class DriveModel : public sc_core::sc_module {
 
   /// While `held`, requests on the socket wait.
   void hold_host(bool held);
-  /// Serves a request that does not come through the socket, and blocks the calling thread.
-  void execute(tlm::tlm_generic_payload& request);
+  /// Serves a request that does not come through the socket, while `caller` sleeps.
+  void execute(tlm::tlm_generic_payload& request, Thread& caller);
 
   /// Has the firmware write out whatever is only in RAM.
   void drain();

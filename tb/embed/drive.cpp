@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "hw/base/setting_list.hpp"
 #include "hw/base/text.hpp"
 #include "tb/config/settings_file.hpp"
 #include "tb/drive/drive_model.hpp"
@@ -10,6 +11,17 @@
 #include "tb/monitor/onfi_monitor.hpp"
 
 namespace ssdtlm {
+namespace {
+
+/// A plain copy would share the notes of what was read with every drive that has the same source.
+Settings detached(const Settings& settings) {
+  Settings own;
+  for (const std::string& key : settings.given_under(""))
+    own.set(key, KeyPath(key).setting().format(settings.value(key)));
+  return own;
+}
+
+}  // namespace
 
 Settings read_settings(const std::vector<std::string>& configs) {
   Settings settings;
@@ -18,7 +30,7 @@ Settings read_settings(const std::vector<std::string>& configs) {
 }
 
 struct Drive::Parts {
-  explicit Parts(const Settings& settings) : model("model", settings) {}
+  explicit Parts(const Settings& settings) : model("model", detached(settings)) {}
 
   DriveModel model;
   std::shared_ptr<OnfiMonitor> bus_monitor = monitor_if_asked(model.hardware());

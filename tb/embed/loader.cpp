@@ -1,7 +1,5 @@
 #include "tb/embed/loader.hpp"
 
-#include <sysc/kernel/sc_spawn.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
@@ -30,16 +28,22 @@ class UnknownWorkload final : public Workload {
   [[nodiscard]] std::vector<std::string> description() const override { return {}; }
 };
 
+std::vector<std::unique_ptr<RequestSource>> plan_without_workload(DriveModel& drive) {
+  UnknownWorkload workload;
+  return plan_preconditioning(drive.hardware().settings, drive, workload);
+}
+
 }  // namespace
 
 Loader::Loader(DriveModel& drive)
     : drive_(drive),
+      preconditioning_(plan_without_workload(drive)),
+      thread_(drive.timeline(), [this] { run(); }),
       end_of_instant_(
-          drive.timeline(), [this] { instant_over_.notify(); }, Timer::Turn::last) {
-  UnknownWorkload workload;
-  preconditioning_ = plan_preconditioning(drive.hardware().settings, drive, workload);
+          drive.timeline(), [this] { thread_.wake_at(drive_.timeline().now()); },
+          Timer::Turn::last) {
   drive.hold_host(true);
-  sc_core::sc_spawn([this] { run(); }, "loader");
+  thread_.wake_at(drive.timeline().now());
 }
 
 void Loader::add_image(const std::string& path, std::uint64_t address) {
@@ -65,12 +69,7 @@ void Loader::add_image(const std::string& path, std::uint64_t address) {
 void Loader::run() {
   begun_ = true;
   drive_.begin_preconditioning();
-  for (const auto& phase : std::exchange(preconditioning_, {})) {
-    // Zeros take up flash like any data, and no memory.
-    for (Request request; phase->next(request);) execute(request, Data());
-    drive_.drain();
-    wait_for_rest();
-  }
+  for (const auto& phase : std::exchange(preconditioning_, {})) play(*phase);
   for (Image& image : images_) write(image);
   images_.clear();
   wait_for_rest();
@@ -78,8 +77,20 @@ void Loader::run() {
   wait_for_rest();
   drive_.end_preconditioning();
   drive_.hold_host(false);
-  // A thread that ended would confuse AddressSanitizer about the stack.
-  sc_core::wait(instant_over_);
+  while (true) thread_.sleep();
+}
+
+void Loader::play(RequestSource& phase) {
+  // The testbench's host also asks one request ahead, which decides where `steady` ends.
+  Request ahead;
+  for (bool more = phase.next(ahead); more;) {
+    const Request request = ahead;
+    more = phase.next(ahead);
+    execute(request, Data());  // Zeros take up flash like any data, and no memory.
+  }
+  wait_for_rest();
+  drive_.drain();
+  wait_for_rest();
 }
 
 void Loader::write(Image& image) {
@@ -104,7 +115,7 @@ void Loader::execute(const Request& request, Data data) {
   command_.sector = request.sector;
   command_.sectors = request.sectors;
   command_.write_data = std::move(data);
-  drive_.execute(command_);
+  drive_.execute(command_, thread_);
   if (!command_.is_response_ok()) {
     throw Fault("while preconditioning: the drive answered " + command_.get_response_string());
   }
@@ -112,7 +123,7 @@ void Loader::execute(const Request& request, Data data) {
 
 void Loader::wait_for_rest() {
   end_of_instant_.fire_at(drive_.timeline().now());
-  sc_core::wait(instant_over_);
+  thread_.sleep();
 }
 
 }  // namespace ssdtlm

@@ -13,7 +13,8 @@
 namespace ssdtlm {
 
 /// Preconditions an embedded drive and writes its images, in the first instant of the simulation.
-/// Until it has done so, the host's requests wait.
+/// Until it has done so, the host's requests wait. It runs on the drive's timeline, and so leaves
+/// the very state that `ssdtlm run` starts from.
 class Loader {
  public:
   explicit Loader(DriveModel& drive);
@@ -28,7 +29,8 @@ class Loader {
     std::uint64_t bytes;
   };
 
-  void run();
+  [[noreturn]] void run();
+  void play(RequestSource& phase);
   void write(Image& image);
   void execute(const Request& request, Data data);
   void wait_for_rest();
@@ -38,7 +40,7 @@ class Loader {
   std::vector<Image> images_;
   bool begun_ = false;
   CommandPayload command_;
-  sc_core::sc_event instant_over_;
+  Thread thread_;
   Timer end_of_instant_;
 };
 

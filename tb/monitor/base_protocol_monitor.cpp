@@ -1,6 +1,8 @@
 #include "tb/monitor/base_protocol_monitor.hpp"
 
+#include <algorithm>
 #include <functional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -16,6 +18,16 @@ std::size_t hash_of_write_data(const tlm::tlm_generic_payload& payload) {
   if (!payload.is_write() || payload.get_extension<HostExtension>() != nullptr) return 0;
   return std::hash<std::string_view>{}(
       {reinterpret_cast<const char*>(payload.get_data_ptr()), payload.get_data_length()});
+}
+
+std::string_view byte_enables_of(const tlm::tlm_generic_payload& payload) {
+  if (payload.get_byte_enable_ptr() == nullptr) return {};
+  return {reinterpret_cast<const char*>(payload.get_byte_enable_ptr()),
+          payload.get_byte_enable_length()};
+}
+
+bool is_on_or_off(unsigned char enable) {
+  return enable == TLM_BYTE_ENABLED || enable == TLM_BYTE_DISABLED;
 }
 
 bool is_ignorable(const tlm::tlm_phase& phase) { return phase > tlm::END_RESP; }
@@ -40,6 +52,7 @@ BaseProtocolMonitor::Attributes::Attributes(const Transaction& payload)
       length(payload.get_data_length()),
       byte_enables(payload.get_byte_enable_ptr()),
       byte_enable_length(payload.get_byte_enable_length()),
+      byte_enable_hash(std::hash<std::string_view>{}(byte_enables_of(payload))),
       streaming_width(payload.get_streaming_width()),
       write_data_hash(hash_of_write_data(payload)) {}
 
@@ -99,12 +112,15 @@ tlm::tlm_sync_enum BaseProtocolMonitor::pass(Side caller, Transaction& payload,
   const Side callee = caller == Side::initiator ? Side::target : Side::initiator;
   const tlm::tlm_phase sent = phase;
   const sc_core::sc_time annotated = delay;
-  const sc_core::sc_time called_at = sc_core::sc_time_stamp();
+  const sc_dt::uint64 called_in = sc_core::sc_delta_count();
+  require(calling_ != callee, caller, "made a non-blocking call from within the other side's");
   see_phase(caller, payload, phase, delay);
+  const std::optional<Side> outer = std::exchange(calling_, caller);
   const tlm::tlm_sync_enum status = caller == Side::initiator
                                         ? to_target->nb_transport_fw(payload, phase, delay)
                                         : from_initiator->nb_transport_bw(payload, phase, delay);
-  require(sc_core::sc_time_stamp() == called_at, callee, "waited in a non-blocking call");
+  calling_ = outer;
+  require(sc_core::sc_delta_count() == called_in, callee, "waited in a non-blocking call");
   require(delay >= annotated, callee, "reduced the annotated delay");
   if (status == tlm::TLM_ACCEPTED) {
     require(phase == sent && delay == annotated, callee,
@@ -165,12 +181,16 @@ void BaseProtocolMonitor::begin(const Transaction& payload, Step step,
   check(payload.get_response_status() == tlm::TLM_INCOMPLETE_RESPONSE,
         "did not reset the response status to TLM_INCOMPLETE_RESPONSE");
   check(!payload.is_dmi_allowed(), "did not clear the DMI hint");
+  check(payload.get_gp_option() == tlm::TLM_MIN_PAYLOAD,
+        "set an option other than TLM_MIN_PAYLOAD");
   if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) {
     check(payload.get_data_ptr() != nullptr, "gave no data pointer");
     check(payload.get_data_length() != 0, "gave a data length of zero");
     check(payload.get_streaming_width() != 0, "gave a streaming width of zero");
     check(payload.get_byte_enable_ptr() == nullptr || payload.get_byte_enable_length() != 0,
           "gave byte enables of length zero");
+    check(std::ranges::all_of(byte_enables_of(payload), is_on_or_off),
+          "gave a byte enable that is neither TLM_BYTE_ENABLED nor TLM_BYTE_DISABLED");
   }
   in_flight_.emplace(&payload,
                      InFlight{step, sc_core::sc_time_stamp() + delay, Attributes(payload)});

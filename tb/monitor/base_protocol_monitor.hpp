@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 
@@ -42,6 +43,7 @@ class BaseProtocolMonitor final : public sc_core::sc_module,
     unsigned length;
     const unsigned char* byte_enables;
     unsigned byte_enable_length;
+    std::size_t byte_enable_hash;
     unsigned streaming_width;
     std::size_t write_data_hash;
   };
@@ -77,6 +79,7 @@ class BaseProtocolMonitor final : public sc_core::sc_module,
   std::unordered_map<const Transaction*, InFlight> in_flight_;
   const Transaction* requesting_ = nullptr;
   const Transaction* responding_ = nullptr;
+  std::optional<Side> calling_;  ///< Whose non-blocking call has not returned yet.
   std::uint64_t& checked_;
 };
 
