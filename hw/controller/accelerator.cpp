@@ -21,7 +21,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, HardwareContext& c
                                           "Time that jobs waited for a place or the pipeline.")),
       jobs_(context.statistics.counter(group.name + ".jobs", "Jobs that threads handed to it.")),
       items_(context.statistics.counter(group.name + ".items", "The items of those jobs.")),
-      busy_(context.signals.declare({group.name + "_busy"})) {
+      busy_(context.signals.declare_flag(group.name + "_busy")) {
   socket.register_nb_transport_fw(this, &Accelerator::execute);
 }
 

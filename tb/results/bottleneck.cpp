@@ -56,6 +56,10 @@ void name_resource(Resource& resource, const Json& results) {
     resource.name = path[1] == "to_host" ? "the link to the host" : "the link to the drive";
   } else if (path[0] == "cores") {
     resource.name = "the processor";
+  } else if (path[0] == "accelerators") {
+    resource.kind = "accelerator";
+    resource.name = fmt::format("{}the {} accelerator",
+                                path[2] == "utilization" ? "" : "the queue of ", path[1]);
   } else {
     resource.name = resource.figure.substr(0, resource.figure.rfind('.'));
   }

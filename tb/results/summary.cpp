@@ -195,6 +195,25 @@ std::string die_time_text(const Json& dies) {
                      percent("array_share"), percent("transfer_share"), percent("bus_wait_share"));
 }
 
+/// The firmware's profile: the steps that take at least a hundredth of its cycles, largest first.
+std::string cycle_lines(const Json& results) {
+  constexpr std::size_t steps_per_line = 4;
+  std::vector<std::pair<double, std::string>> steps;
+  double total = 0;
+  for (const auto& step : results["cycles"].items()) {
+    total += steps.emplace_back(step.value().get<double>(), step.key()).first;
+  }
+  const auto requests = results["requests"]["completed"].get<double>();
+  if (total == 0 || requests == 0) return "";
+  std::ranges::sort(steps, std::greater{});
+  std::string text = fmt::format("{} a request:", grouped(total / requests));
+  for (std::size_t rank = 0; rank < steps.size() && steps[rank].first >= total / 100; ++rank) {
+    if (rank != 0) text += rank % steps_per_line == 0 ? fmt::format(",\n{:13}", "") : ",";
+    text += fmt::format(" {} {:.0f}%", steps[rank].second, 100 * steps[rank].first / total);
+  }
+  return line("Cycles", text);
+}
+
 std::string drive_lines(const Json& results) {
   std::string text = "\n";
   std::string_view label = "Flash";
@@ -218,7 +237,7 @@ std::string drive_lines(const Json& results) {
       "", fmt::format("cores {:.1f}%, DRAM {:.1f}%, SRAM {:.1f}%, link {:.1f}% in and {:.1f}% out",
                       percent(results["cores"]), percent(results["dram"]), percent(results["sram"]),
                       percent(results["link"]["to_drive"]), percent(results["link"]["to_host"])));
-  text += line("", "a die's time: " + die_time_text(results["dies"]));
+  text += line("", "a die's time: " + die_time_text(results["dies"])) + cycle_lines(results);
   const Json& check = results["check"];
   return text + line("Data check", results["config"]["check"]["data"] == false
                                        ? "off"
