@@ -325,15 +325,25 @@ TEST(EmbeddedDrive, NeedsNoMemoryForWhatWasNotWritten) {
     getrusage(RUSAGE_SELF, &usage);
     return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
   };
-  const std::uint64_t before = peak();
-  Drive drive("drive", read_settings({"enterprise-4tb"}));
+  const std::uint64_t without_drive = peak();
+  Drive drive("drive", checked_settings("enterprise-4tb buffer.size=0B"));
   PlatformHost host("host", drive.host);
   Random random(1, "bytes");
-  host.run([&] {
+  const auto growth_by_64_mib = [&] {
+    const std::uint64_t before = peak();
     for (int count = 0; count < 512; ++count)
       host.write(4096 * random.below(drive.capacity() / 4096 - 32), random_bytes(random, mib / 8));
+    return peak() - before;
+  };
+  host.run([&] {
+    const std::uint64_t empty = peak() - without_drive;
+    const std::uint64_t first = growth_by_64_mib();
+    const std::uint64_t second = growth_by_64_mib();
+    RecordProperty("mib", fmt::format("{} {} {}", empty / mib, first / mib, second / mib));
+    EXPECT_LT(empty, 32 * mib);
+    EXPECT_LT(first, 96 * mib);
+    EXPECT_LT(second, 96 * mib);
   });
-  EXPECT_LT(peak() - before, 2 * 64 * mib);
 }
 
 }  // namespace
