@@ -177,6 +177,11 @@ def test_the_utilization(busy):
     assert f"--window {max(waits, key=lambda wait: wait['wait_us'])['window']} " in busy.page.text
 
 
+def test_the_cycle_profile(busy):
+    wanted = {step: cycles / 3000 for step, cycles in nonzero(busy.results["cycles"]).items()}
+    assert by_row(busy.page.charts["firmware-cycles-by-step"]) == approx(wanted)
+
+
 def test_flash_operations_by_cause(busy):
     for operation, name in OPERATIONS.items():
         assert by_row(busy.page.charts[name]) == nonzero(busy.results["flash"][operation])

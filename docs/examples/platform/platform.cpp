@@ -121,6 +121,7 @@ class Copier : public sc_core::sc_module, private tlm::tlm_mm_interface {
     payload.set_extension(&extension);
     sc_core::sc_time delay;
     to->b_transport(payload, delay);
+    wait(delay);
     payload.clear_extension(&extension);  // Or the payload would delete it.
     require_ok(payload);
   }

@@ -61,6 +61,7 @@ RESULTS = {
     "check": {"sectors_checked": int, "mismatches": int, "fault": Nullable(str)},
     "write_amplification": FIGURE,
     "write_amplification_parts": Each(FIGURE),
+    "cycles": Each(int),
     "map": {"hit_ratio": FIGURE, "ram_bytes": float},
     "flash": dict.fromkeys(("reads", "programs", "erases"), Each(int)),
     "wear": {"erase_counts": Each(FIGURE), "lifetime": Each(FIGURE)},

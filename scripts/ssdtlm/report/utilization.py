@@ -120,6 +120,16 @@ def add_worst_waits(page: Page, run: Run) -> None:
     )
 
 
+def add_cycles(page: Page, runs: Sequence[Run]) -> None:
+    rows = {
+        run.name: {step: cycles / requests for step, cycles in run["cycles"].items()}
+        for run in runs
+        if (requests := run["requests.completed"])
+    }
+    if rows:
+        charts.add_by_cause(page, "Firmware cycles by step", rows, Quantity("Cycles a request"))
+
+
 def add_utilization(page: Page, runs: Sequence[Run]) -> None:
     page.section("Utilization")
     page.paragraph(
@@ -128,6 +138,7 @@ def add_utilization(page: Page, runs: Sequence[Run]) -> None:
     with page.columns():
         add_resources(page, runs)
         add_die_time(page, runs)
+        add_cycles(page, runs)
     with page.columns():
         for run in runs:
             add_map(page, charts.title_for("Channels and dies", run, runs), run)

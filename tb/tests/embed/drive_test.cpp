@@ -274,7 +274,7 @@ TEST(EmbeddedDrive, SeveralShareNothingAndMatchTheCommand) {
   const std::string worn = two_small_dies + "precondition.mode=steady ";
   const std::vector<std::string> designs{worn + "gc.policy=d-choices", worn + "gc.policy=d-choices",
                                          worn + "ftl.scheme=dftl ftl.map_cache=1KiB",
-                                         worn + "ftl.scheme=vpi"};
+                                         worn + "ftl.scheme=vpi precondition.mode=full"};
   std::vector<Io> trace;
   Random random(1, "trace");
   for (int count = 0; count < 300; ++count)
