@@ -72,7 +72,7 @@ def _folder(out: FileName | None) -> Iterator[Path]:
 
 def _read_csv(path: Path, **options: Any) -> pd.DataFrame:
     try:
-        frame: pd.DataFrame = pd.read_csv(path, float_precision="round_trip", **options)
+        frame: pd.DataFrame = pd.read_csv(path, **options)
     except OSError as error:
         raise InputError(f"cannot read '{path}': {error.strerror}") from error
     except ValueError as error:

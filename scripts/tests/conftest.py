@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import browser
+import sweeps
+from ssdtlm.__main__ import main
 from ssdtlm.executable import find_executable
 
 SCRIPTS = Path(__file__).resolve().parent.parent
@@ -71,3 +73,23 @@ def open_page(chromium):
     for page in pages:
         page.tab.close()
     assert [problem for page in pages for problem in page.problems] == []
+
+
+@pytest.fixture
+def sweep(executable, capfd, tmp_path, monkeypatch):
+    """sweep(*words) runs `ssdtlm sweep` in this process, from tmp_path and into its `out`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SSDTLM_EXECUTABLE", str(executable))
+
+    def run(*words, out="out", status=0):
+        returned = main(["sweep", *map(str, words), "--out", out])
+        said = capfd.readouterr()
+        assert returned == status, said.err
+        return said
+
+    return run
+
+
+@pytest.fixture
+def probe(tmp_path):
+    return sweeps.Probe(tmp_path / "probe")

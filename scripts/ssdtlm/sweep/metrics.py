@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from ssdtlm.errors import InputError
-from ssdtlm.units import duration, number, size
+from ssdtlm.units import duration, fitting_unit, number, size
 
+ENERGY_UNITS = (("µJ", 1.0), ("mJ", 1e3), ("J", 1e6))
 SENSES = {"min": False, "max": True}
 
 
@@ -13,38 +14,40 @@ def whole_or_number(value: float | None) -> str:
     return number(int(value) if value is not None and value == int(value) else value)
 
 
+def energy(microjoules: float | None) -> str:
+    if not microjoules:
+        return number(microjoules)
+    name, scale = fitting_unit(microjoules, ENERGY_UNITS)
+    return f"{number(microjoules / scale)} {name}"
+
+
 @dataclass(frozen=True)
 class Metric:
     field: str
     title: str
-    unit: str = ""
+    unit: str = ""  # Unless `describe` gives one.
     more_is_better: bool | None = False
     describe: Callable[[float | None], str] = whole_or_number
     name: str = ""  # As the user calls it.
 
     @property
     def heading(self) -> str:
-        """For a column of what `describe` gives, which has its own unit for times and sizes."""
-        return self.axis_title if self.describe is whole_or_number else self.title
-
-    @property
-    def axis_title(self) -> str:
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
 
 METRICS: Mapping[str, Metric] = {
     "throughput": Metric("throughput.mb_per_s", "Throughput", "MB/s", True),
     "iops": Metric("throughput.iops", "IOPS", "", True),
-    "latency": Metric("latency_us.all.mean", "Mean latency", "µs", describe=duration),
-    "p99": Metric("latency_us.all.p99", "p99 latency", "µs", describe=duration),
+    "latency": Metric("latency_us.all.mean", "Mean latency", describe=duration),
+    "p99": Metric("latency_us.all.p99", "p99 latency", describe=duration),
     "write_amplification": Metric("write_amplification", "Write amplification"),
-    "energy": Metric("energy_uj.total", "Energy", "µJ"),
-    "ram": Metric("ram_bytes", "RAM", "B", describe=size),
+    "energy": Metric("energy_uj.total", "Energy", describe=energy),
+    "ram": Metric("ram_bytes", "RAM", describe=size),
     "channels": Metric("drive.channels", "Channels"),
     "dies": Metric("drive.dies", "Dies"),
     "dies_per_channel": Metric("drive.dies_per_channel", "Dies a channel"),
-    "capacity": Metric("drive.capacity_bytes", "Capacity", "B", True, size),
-    "raw_capacity": Metric("drive.raw_bytes", "Raw capacity", "B", describe=size),
+    "capacity": Metric("drive.capacity_bytes", "Capacity", "", True, size),
+    "raw_capacity": Metric("drive.raw_bytes", "Raw capacity", describe=size),
 }
 
 

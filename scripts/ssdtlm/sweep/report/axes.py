@@ -1,22 +1,24 @@
 """How a sweep's axes go onto a chart's."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from ssdtlm.report.charts import latency_axis
 from ssdtlm.sweep.designs import Design, design_axes
 from ssdtlm.sweep.metrics import Metric
 from ssdtlm.sweep.quantities import magnitude
 from ssdtlm.sweep.summary import short_names
 from ssdtlm.sweep.sweep import Sweep
-from ssdtlm.units import SIZE_UNITS, duration, fitting_unit, size
+from ssdtlm.units import size
 
 Json = dict[str, Any]
 
 MOST_TICKS = 16
+MOST_VALUE_TICKS = 7
 WIDE_RANGE = 30
 WIDE_AXIS = 8
 
@@ -90,18 +92,26 @@ def titled(title: str, facet: str) -> str:
     return f"{title}: {facet}" if facet else title
 
 
+def round_ticks(low: float, high: float, is_log: bool, is_size: bool) -> list[float]:
+    """Round in binary for sizes, and in decimal otherwise."""
+    base, factors = (2, (1,)) if is_size else (10, (1, 2, 5))
+    first = low if is_log else high / MOST_VALUE_TICKS
+    powers = range(math.floor(math.log(first, base)), math.ceil(math.log(high, base)) + 1)
+    steps = [factor * float(base) ** power for power in powers for factor in factors]
+    if not is_log:
+        step = next(step for step in steps if step >= first)
+        return [count * step for count in range(2 * MOST_VALUE_TICKS)]
+    return steps[:: len(factors) * (1 + len(powers) // 8)] if len(steps) > MOST_TICKS else steps
+
+
 def metric_layout(metric: Metric, designs: Iterable[Design]) -> Json:
     """From zero, or logarithmic if the values lie far apart."""
     values = [mean for design in designs if (mean := design.mean(metric.name)) is not None]
     low, high = min(values, default=0), max(values, default=0)
     is_log = low > 0 and high > WIDE_RANGE * low
     layout: Json = {"type": "log"} if is_log else {"type": "linear", "rangemode": "tozero"}
-    if metric.describe is duration and is_log:
-        return {"title": {"text": metric.title}, **latency_axis(values)}
-    if metric.describe is size and high >= 1:
-        unit = fitting_unit(high, SIZE_UNITS)[1]
-        top = 2 ** int(high / unit).bit_length() * unit
-        ticks = [top / 4**n for n in range(16)] if is_log else [top * n / 8 for n in range(9)]
-        labels = {"tickvals": ticks, "ticktext": [size(tick) for tick in ticks]}
-        return {"title": {"text": metric.title}, **layout, **labels}
-    return {"title": {"text": metric.axis_title}, **layout}
+    if low >= 0 and high > 0:
+        ticks = round_ticks(low, high, is_log, metric.describe is size)
+        texts = [re.sub(r"\.0+\b|(\.\d*[1-9])0+\b", r"\1", metric.describe(t)) for t in ticks]
+        layout |= {"tickvals": ticks, "ticktext": texts}
+    return {"title": {"text": metric.heading}, **layout}

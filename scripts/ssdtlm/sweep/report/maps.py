@@ -5,7 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ssdtlm.page import COLOURS, Page
-from ssdtlm.report.charts import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, YELLOW, colours_of
+from ssdtlm.report.charts import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    PURPLE,
+    RED,
+    SKY,
+    YELLOW,
+    colours_of,
+)
 from ssdtlm.sweep.designs import Design
 from ssdtlm.sweep.metrics import Metric
 from ssdtlm.sweep.report.axes import WIDE_RANGE, Axis, Json, grouped, titled
@@ -22,11 +33,12 @@ BOTTLENECK_COLOURS = {
     "link": GREEN,
     "cores": RED,
     "memory": PINK,
+    "map": PURPLE,
     "queue_depth": SKY,
     "command_slots": YELLOW,
     "arrival_rate": GREY,
 }
-SHADES = [[0, "#f3f8fc"], [0.5, "#7fb8d9"], [1, "#004f7c"]]
+SHADES = [[0, "#f5f9fd"], [1, "#4fa3d6"]]
 
 
 @dataclass(frozen=True)
@@ -97,7 +109,7 @@ def add_map(page: Page, title: str, plane: Plane, trace: Json) -> None:
     labelled = len(plane.x.labels) <= MOST_LABELLED_COLUMNS
     common = {
         "type": "heatmap",
-        "x": plane.x.labels,
+        "x": list(plane.x.labels),
         "y": plane.y.labels,
         "xgap": 2,
         "ygap": 2,
@@ -139,11 +151,12 @@ def add_metric_maps(page: Page, plane: Plane, metric: Metric) -> None:
             "zmin": shade(min(values)),
             "zmax": shade(max(values)),
             "colorscale": SHADES,
+            "textfont": {"size": 12, "color": "#111"},
             "text": each_cell(cells, text, ""),
             "customdata": each_cell(cells, lambda design: hover_text(design, [metric]), ""),
         }
         if any(design.values(metric.name) for design in designs):
-            add_map(page, titled(f"Map of {metric.heading}", facet), plane, trace)
+            add_map(page, titled(f"{metric.heading} at each point", facet), plane, trace)
 
 
 def add_bottleneck_maps(page: Page, plane: Plane, sweep: Sweep) -> None:
@@ -172,7 +185,7 @@ def add_bottleneck_maps(page: Page, plane: Plane, sweep: Sweep) -> None:
             "customdata": each_cell(cells, lambda design: hover_text(design, sweep.plots), ""),
         }
         if any(design.finished for design in designs):
-            add_map(page, titled("Map of the bottleneck", facet), plane, trace)
+            add_map(page, titled("Bottleneck at each point", facet), plane, trace)
 
 
 def add_maps(page: Page, sweep: Sweep, axes: Sequence[Axis]) -> None:

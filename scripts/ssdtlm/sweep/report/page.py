@@ -114,7 +114,7 @@ def add_front(page: Page, sweep: Sweep) -> None:
     )
     with page.columns():
         for y, x in itertools.islice(itertools.combinations(sweep.front, 2), MOST_PAIRS):
-            page.chart(f"Front of {y.title} and {x.title}", front_figure(sweep, x, y))
+            page.chart(f"Front: {y.title}, {x.title}", front_figure(sweep, x, y))
     add_designs(page, sweep, front, sweep.front)
 
 
