@@ -57,12 +57,12 @@ def is_gone(pid):
         return True
 
 
-def start_sweep(executable, *words):
+def start_sweep(executable, *words, stderr=subprocess.PIPE):
     return subprocess.Popen(
         [sys.executable, "-m", "ssdtlm", "sweep", *map(str, words)],
         env=os.environ | {"SSDTLM_EXECUTABLE": str(executable), "PYTHONPATH": str(SCRIPTS)},
         stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stderr=stderr,
         text=True,
     )
 

@@ -134,6 +134,14 @@ def test_a_point_without_results_is_a_row_and_stops_no_other(sweep, probe):
     assert table("out")[3]["reason"] == "a planted fault"
 
 
+def test_a_terminal_shows_a_progress_bar(executable, tmp_path):
+    screen, terminal = os.openpty()
+    with start_sweep(executable, *TINY, "--vary", "seed=1,2", "--out", tmp_path, stderr=terminal):
+        os.close(terminal)
+        assert b"0/2 points" in os.read(screen, 4096)
+    os.close(screen)
+
+
 def test_a_sweep_without_any_results_fails(sweep, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     sweep("-c", "tiny", "--vary", "trace=missing.csv,-,pipe", status=2)
@@ -228,6 +236,21 @@ def test_drives_of_different_sizes_get_one_workload(sweep, tmp_path, load):
     sweep(*words, "--own-span")
     assert addresses(table("out")[0]) == smallest
     assert addresses(table("out")[-1]) != smallest
+
+
+def test_the_simulators_side_of_one_workload(tmp_path):
+    trace = write_trace(tmp_path / "t.csv", [0, 1], step=8 << 20)
+    words = ("trace", "place", "-c", "tiny", "--trace", trace)
+    placed = json.loads(call(*words))
+    assert (placed["capacity_bytes"], placed["traces"][0]["requests_moved"]) == (12 << 20, 0)
+    (moved,) = json.loads(call(*words, "--set", "host.span=8MiB"))["traces"]
+    assert (moved["placement"], moved["extent_bytes"]) == ("compact", 4 << 20)
+    for span, message in (("13MiB", "more than the 12MiB"), ("1000B", "no multiple")):
+        with pytest.raises(api.InputError, match=f"host.span: .*{message}"):
+            call(*words, "--set", f"host.span={span}")
+    (tmp_path / "variants").write_text('["seed=2"]\n[2]\n')
+    with pytest.raises(api.InputError, match="variants:2: a line is a list"):
+        call("config", "show", "--each", tmp_path / "variants")
 
 
 def test_a_drive_that_cannot_run_does_not_shrink_the_others_load(sweep, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -115,8 +116,11 @@ def test_killing_a_worker_loses_nothing_and_a_late_one_is_served(
         try:
             simulator = psutil.Process(probe.await_start(3))
             workers = {worker.pid: worker for worker in cluster.processes[1:]}
-            # Its files are on the worker, which has the copy that it was sent.
-            assert simulator.exe().startswith(str(cluster.folder))
+            # It runs the executable, the libraries and the plugin that the worker was sent.
+            code = [part.path for part in simulator.memory_maps()]
+            ours = [path for path in code if re.search("/ssdtlm$|libssdtlm|systemc|plugin", path)]
+            assert len(ours) == 4
+            assert all(path.startswith(str(cluster.folder)) for path in ours)
             workers.pop(simulator.ppid()).kill()
             wait_until(lambda: probe.seeds().count(3) == 2)
             workers.popitem()[1].kill()

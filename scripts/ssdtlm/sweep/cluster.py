@@ -84,16 +84,23 @@ class Shipment:
         self._files: dict[str, File] = {}
         self._delivered: dict[tuple[str, str], float] = {}
         self._executable = self._add(File.read(str(simulator.executable)), "ssdtlm")
-        self._library = self._add(File.read(str(simulator.library)), simulator.library.name)
+        self._libraries = [
+            self._add(File.read(path), name) for name, path in simulator.libraries.items()
+        ]
         self._plugins = [self._add(File.read(str(path)), "plugin.so") for path in simulator.plugins]
 
     def order_of(self, job: Job) -> tuple[Order, list[str]]:
         """The job's order for a worker, and the names of all its files."""
         order = job.order.copy()
-        order["executable"], order["library"] = self._executable, self._library
+        order["executable"], order["libraries"] = self._executable, self._libraries
         order["plugins"] = self._plugins
         order["inputs"] = {key: self._add(file, "input") for key, file in job.inputs.items()}
-        return order, [self._executable, self._library, *self._plugins, *order["inputs"].values()]
+        return order, [
+            self._executable,
+            *self._libraries,
+            *self._plugins,
+            *order["inputs"].values(),
+        ]
 
     def deliver(self, job: Job, address: str, asked_after: float) -> None:
         """Send a worker what it lacks for a job, unless that was seen to since it asked."""

@@ -100,7 +100,7 @@ class JobMaker:
         key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
         order = Order(
             executable=str(simulator.executable),
-            library="",
+            libraries=[],
             plugins=[str(plugin) for plugin in simulator.plugins],
             inputs={key: file.path for key, file in inputs.items()},
             settings=changes,

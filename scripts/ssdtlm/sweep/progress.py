@@ -1,5 +1,6 @@
 """A bar on a terminal or in a notebook, and a line now and then in a log."""
 
+import shutil
 import sys
 import time
 from contextlib import AbstractContextManager
@@ -8,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 SECONDS_BETWEEN_LINES = 30
+WIDEST = 100
 LAYOUT = "Simulating {bar} {n_fmt}/{total_fmt} points, {elapsed} so far, {remaining} left{postfix}"
 
 
@@ -24,7 +26,9 @@ class Progress(AbstractContextManager["Progress"]):
             leave=False,
             smoothing=0,
             miniters=1,
-            dynamic_ncols=True,
+            # Left to itself, it draws nothing on a terminal that has not been given a size.
+            ncols=min(shutil.get_terminal_size().columns or WIDEST, WIDEST) - 1,
+            nrows=2,
             bar_format=LAYOUT,
         )
 

@@ -1,7 +1,9 @@
 """The executable with its plugins, which alone says what a point's settings come to."""
 
 import json
+import os
 import re
+import subprocess
 import tempfile
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +16,7 @@ from ssdtlm.executable import call, find_executable
 from ssdtlm.sweep.points import Point, Settings
 
 POINTS_IN_A_CALL = 2000
+C_LIBRARY = ("libc.", "libm.", "libdl.", "libpthread.", "librt.", "ld-", "/")
 LIST_PREFIX = re.compile(r"^(\w+\.\d+\.)+")
 
 
@@ -56,10 +59,16 @@ class Simulator:
         return call(*plugins, *words, executable=self.executable)
 
     @cached_property
-    def library(self) -> Path:
-        """The shared library with the model; the executable itself if it has none."""
-        lines = self.call("version").splitlines()
-        return Path(next(line for line in lines if line.startswith("Library: ")).partition(" ")[2])
+    def libraries(self) -> dict[str, str]:
+        """What it loads, by the loader's names, except the C library, which cannot travel."""
+        listing = subprocess.run(
+            [self.executable],
+            env={**os.environ, "LD_TRACE_LOADED_OBJECTS": "1"},  # As ldd does.
+            capture_output=True,
+            check=False,
+        )
+        loaded = re.findall(r"^\t(\S+) => (.+) \(0x\w+\)$", os.fsdecode(listing.stdout), re.M)
+        return {name: path for name, path in loaded if not name.startswith(C_LIBRARY)}
 
     @cached_property
     def schema(self) -> Mapping[str, Any]:

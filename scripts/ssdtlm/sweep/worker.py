@@ -31,7 +31,7 @@ class Order(TypedDict):
     """A point as a worker needs it. Files go by names that `simulate` is given the paths of."""
 
     executable: str
-    library: str  # Empty if the executable finds it by itself.
+    libraries: list[str]  # Empty if the executable finds them by itself.
     plugins: list[str]
     inputs: dict[str, str]  # The file for each setting that names one.
     settings: dict[str, Any]
@@ -147,9 +147,10 @@ def command_of(order: Order, paths: Mapping[str, str], folder: Path, settings: P
 
 
 def environment_of(order: Order, paths: Mapping[str, str]) -> dict[str, str] | None:
-    if not order["library"]:
+    if not order["libraries"]:
         return None
-    folders = [str(Path(paths[order["library"]]).parent), os.environ.get("LD_LIBRARY_PATH")]
+    folders = [str(Path(paths[name]).parent) for name in order["libraries"]]
+    folders.append(os.environ.get("LD_LIBRARY_PATH", ""))
     return {**os.environ, "LD_LIBRARY_PATH": ":".join(filter(None, folders))}
 
 
