@@ -1,0 +1,1 @@
+"""`ssdtlm reproduce`: a paper's experiments, with each claim beside its measurement."""
