@@ -66,6 +66,7 @@ def test_bad_values_are_refused(text):
         ("2W * 1s == 2J", True),
         ("max(1, ceil(log2(5)), -7) if flows.0.n in (1, 3) else 0", 3),
         ("a.scheme == 'in or' and not 1 < 2 < 2", True),
+        ("'unlimited' > 1TiB", True),
         ("a.null > 1", None),
     ],
 )

@@ -84,6 +84,15 @@ def calculate(function: Callable[..., Any], *operands: Any) -> Fraction:
     return Fraction(function(*map(Fraction, operands)))
 
 
+def compare(comparison: type, left: Any, right: Any) -> bool:
+    if comparison in (ast.Lt, ast.LtE, ast.Gt, ast.GtE):
+        left, right = (math.inf if side == "unlimited" else side for side in (left, right))
+        for side in (left, right):
+            if isinstance(side, str | tuple):
+                raise TypeError(f"'{side}' is not a number")
+    return bool(COMPARISONS[comparison](left, right))
+
+
 class Expression:
     """It is walked node by node and never handed to `eval`, so a study file runs no code."""
 
@@ -169,7 +178,7 @@ class Expression:
             case ast.Compare():
                 sides = [of(side) for side in (node.left, *node.comparators)]
                 steps = zip(node.ops, sides, sides[1:], strict=False)
-                return all(COMPARISONS[type(op)](left, right) for op, left, right in steps)
+                return all(compare(type(op), left, right) for op, left, right in steps)
             case ast.IfExp():
                 return of(node.body if of(node.test) else node.orelse)
             case ast.Call(func=ast.Name(id=name)):
