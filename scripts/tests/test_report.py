@@ -245,7 +245,7 @@ def compared(tmp_path_factory, open_page):
     """Three schemes, in folders whose names Plotly could take for numbers or dates."""
     root = tmp_path_factory.mktemp("compared")
     schemes = {"8": "page", "2024-01-01": "dftl", "1": "fast"}
-    load = f"{BUSY} workload.requests=1000 ftl.ram=64KiB"
+    load = f"{BUSY} workload.requests=1000 ftl.ram=128KiB"
     runs = {name: simulate(root / name, load, "--ftl", ftl) for name, ftl in schemes.items()}
     assert main([*(str(root / name) for name in runs), "--out", str(root / "all.html")]) == 0
     return runs, open_page(root / "all.html")

@@ -117,9 +117,10 @@ TEST_F(SettingsFile, SizeAndNestingHaveLimits) {
   EXPECT_THAT(refusal(nested), HasSubstr("nested at most 16 deep"));
 }
 
-TEST_F(SettingsFile, AFolderIsNoSettingsFile) {
+TEST_F(SettingsFile, AFolderMustHoldResults) {
   Settings settings;
-  EXPECT_THAT(refusal_of([&] { apply_config(settings, path("")); }), HasSubstr("Is a directory"));
+  EXPECT_THAT(refusal_of([&] { apply_config(settings, path("")); }),
+              HasSubstr("results.json': No such file"));
 }
 
 TEST_F(SettingsFile, WrittenSettingsReadBackUnchanged) {

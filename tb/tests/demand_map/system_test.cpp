@@ -307,6 +307,13 @@ TEST(FittedDrive, ExportsJustTheExtentsOfTheTrace) {
   EXPECT_FALSE(result.says("fitted drive"));
   EXPECT_TRUE(simulate("geometry.fit=trace", {{}}).says("fitted drive"));
   EXPECT_TRUE(attempt("tiny geometry.fit=trace").says("no trace"));
+
+  const Sandbox sandbox;
+  simulate(sandbox, "tiny", trace);
+  EXPECT_EQ(
+      simulate(sandbox, "tiny geometry.fit=trace trace.extent=4MiB flows.0.trace.file=trace.spc")
+          ["drive.capacity_bytes"],
+      result["drive.capacity_bytes"]);
 }
 
 }  // namespace

@@ -188,8 +188,8 @@ TEST(RealTiming, AnOverloadWaitsInTheHostAndNeedsNoMemory) {  // Scenario 8.
     std::string text;
     for (int i = 0; i < count; ++i) text += fmt::format("{} 0 0 8 1\n", i * 50);
     sandbox.write("long.txt", text);
-    return simulate(sandbox,
-                    drive + " --trace=long.txt --time-unit=us")["simulator.peak_memory_bytes"];
+    return simulate(sandbox, drive + " --trace=long.txt --time-unit=us trace.reorder_window=16")
+        ["simulator.peak_memory_bytes"];
   };
   memory(200'000);  // Lets this process, whose memory the child inherits, reach its own peak.
   // A backlog of 90,000 more requests would take tens of megabytes.

@@ -29,6 +29,11 @@ const std::vector<FormatSample> format_samples{
      "BeginHeader\nDiskRead, TimeStamp, ByteOffset, IOSize, ElapsedTime, DiskNum\nEndHeader\n"
      "DiskWrite, 1100, p (1), 5, 0xff, 0x2000, 0x1000, 100, 2, 0x43\nHardFault, 1200, p (1)\n"
      "DiskRead, 2001700, 0xc800, 0x200, 700, 2\n"},
+    {"etw",
+     "DiskNum,IOSize,DiskWrite,ElapsedTime,ByteOffset,TimeStamp\n"
+     "DiskNum,IOSize,DiskRead,ElapsedTime,ByteOffset,TimeStamp\n"
+     "2,4096,DiskWrite,100,8192,1100\n2,512,DiskRead,700,51200,2001700\n"},
+    {"native", "time,op,offset,size\nms,,sectors,bytes\n1,write,16,4096\n2001,read,100,512\n"},
     {"blkparse",
      "8,0 1 1 0.5 70 Q WS 16 + 8 [a]\n8,0 1 2 1.0 70 D WS 16 + 8 [a]\n8,0 1 0 1.1 0 m N cfq idle\n"
      "8,0 1 3 2.0 70 D R 36 (12 00 00 00 24 00 ..) [b]\n8,0 1 4 3.0 70 D RA 100 + 1 [a b]\n"
@@ -89,6 +94,39 @@ TEST(TraceFormats, UnclearFilesAreRefusedWithTheCause) {
   EXPECT_TRUE(mentions(refusal_of("when,offset,size,rw,vol\n1,0,8,1,0\n"), "trace.columns"));
   EXPECT_TRUE(mentions(refusal_of("1,hm,0,Read,0,512,7\n2,hm,0,Read,0,51"), "line 2"));
   EXPECT_TRUE(mentions(replay_text("0 0 4096 4096 0\n").warnings, "trace.size_unit"));
+}
+
+TEST(TraceFormats, AHeaderMayBeAComment) {
+  EXPECT_EQ(replay_text("# time_s,op,offset,size\n1,write,8192,4096\n3,read,51200,512\n").text(),
+            sampled_requests);
+}
+
+TEST(TraceFormats, ADeviceIsTheSameInAnyLetterCaseUnlessItIsAFile) {
+  const Replay disks =
+      replay_text("time_s,device,op,offset,size\n0,sda,read,0,512\n1,SDA,read,0,512\n");
+  EXPECT_EQ(disks.requests[0].sector, disks.requests[1].sector);
+  EXPECT_TRUE(mentions(disks.warnings, "line 3, has 'SDA' for 'sda'"));
+  const Replay files = replay_text("fio version 3 iolog\n1 a read 0 512\n2 A read 0 512\n");
+  EXPECT_NE(files.requests[0].sector, files.requests[1].sector);
+}
+
+TEST(TraceFormats, WhatASpreadsheetHasRoundedQuietlyGetsAWarning) {
+  std::string fifteen_digits;
+  std::string whole_seconds;
+  for (int i = 0; i < 200; ++i) {
+    fifteen_digits += fmt::format("{}000,hm,0,Read,0,512,7\n", 128166385295514 + i);
+    whole_seconds += fmt::format("0,0,512,r,{}\n", i / 10);
+  }
+  EXPECT_TRUE(mentions(replay_text(fifteen_digits).warnings, "15th digit"));
+  EXPECT_TRUE(mentions(replay_text(whole_seconds).warnings, "rounds times to whole seconds"));
+}
+
+TEST(TraceFormats, DamageIsNotTakenForAHeaderOrASummary) {
+  EXPECT_TRUE(mentions(refusal_of("time_s,op,offset\n1,read,0\n"), "lacks the column 'size'"));
+  EXPECT_TRUE(mentions(refusal_of("time,op,offset,size\nticks,,B,B\n1,read,0,512\n"), "'ticks'"));
+  EXPECT_TRUE(mentions(
+      refusal_of("8,0 1 1 1.000000000 70 D W 16 + 8 [a]\nx 1 2 3.000000000 70 D R 100 + 1 [a]\n"),
+      "line 2"));
 }
 
 TEST(TraceFormats, InputPastALimitIsRefused) {

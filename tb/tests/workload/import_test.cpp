@@ -72,13 +72,25 @@ TEST_F(FioJobs, MixesAndSplitsHaveTheirShares) {
 TEST_F(FioJobs, StonewallsMakePhases) {
   const Result result = play(
       "[global]\nfilename=${DISK}\nsize=1m\nstonewall\n[fill]\nrw=write\nbs=64k\n"
-      "[check]\nrw=randread\ntime_based\nruntime=60\n",
-      "precondition.mode=none workload.requests=50");
+      "[check]\nrw=randread\ntime_based\nruntime=5ms\n",
+      "ideal nand.t_read=79.52us bus.rate=200MT/s precondition.mode=none");
   EXPECT_EQ(result["requests.writes"], 16);
-  EXPECT_EQ(result["requests.reads"], 50);
+  EXPECT_EQ(result["requests.reads"], 50);  // Each takes 100 us.
   EXPECT_EQ(result["requests.unmapped_reads"], 0);
-  EXPECT_TRUE(result.says("no fixed length"));
-  EXPECT_TRUE(result.says("'runtime=60'"));
+}
+
+TEST_F(FioJobs, EndWithTheirSizeOrTheirRuntime) {
+  const auto reads = [&](const std::string& options) {
+    const Result result =
+        play("[a]\nRW=RandRead\n" + options, "ideal nand.t_read=79.52us bus.rate=200MT/s");
+    EXPECT_EQ(result["requests.unmapped_reads"], 0);
+    return result["requests.reads"];
+  };
+  EXPECT_EQ(reads("size=400k\nruntime=1\n"), 100);
+  EXPECT_EQ(reads("size=400k\nruntime=2ms\n"), 20);
+  EXPECT_EQ(reads("size=400k\nruntime=30ms\ntime_based\n"), 300);
+  EXPECT_EQ(reads("size=400k\nruntime=1\ntime_based\nrate_iops=200\n"), 200);
+  EXPECT_TRUE(play("[a]\n", "workload.requests=50").says("no fixed length"));
 }
 
 TEST_F(FioJobs, WithoutAnEngineAreSynchronous) {
@@ -122,7 +134,7 @@ TEST_F(FioJobs, ThatCannotBeReadAreRefusedWithTheCause) {
            {"rw=read\n", "job.fio: line 1"},
            {"[a]\nsize=${SIZE}\n", "size: the variable"},
            {"[a]\ninclude b.fio\n", "line 2"},
-           {"[a]\nbs=4KiB\n", "fio reads '4KiB' as 4000 bytes"},
+           {"[a]\nbs=4KiB\n", "fio reads '4kib' as 4000 bytes"},
            {"[a]\nsize=1x\n", "size: '1x'"},
            {"[a]\nrw=trimwrite\n", "'trimwrite' is not known"},
            {"[a]\nrw=rw\nrwmixread=101\n", "above 100"},
