@@ -160,7 +160,7 @@ def test_a_long_recording_takes_no_more_memory_and_fills_several_blocks(executab
     words = "tiny geometry.channels=2 --fst=w.fst --vcd=w.vcd --perfetto=" + os.devnull
     short = peak_memory_kib(executable, tmp_path, words + " workload.requests=20000")
     long = peak_memory_kib(executable, tmp_path, words + " workload.requests=80000")
-    assert long - short < 8192  # The VCD has grown by 50 MB.
+    assert long - short < 24_000  # The VCD has grown by 50 MB; the writers' queue has up to 20.
     blocks = int.from_bytes((tmp_path / "w.fst").read_bytes()[65:73], "big")
     assert blocks > 2
     subprocess.run(["fst2vcd", "w.fst", "-o", "theirs.vcd"], cwd=tmp_path, check=True)

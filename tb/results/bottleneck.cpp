@@ -60,6 +60,8 @@ void name_resource(Resource& resource, const Json& results) {
     resource.kind = "accelerator";
     resource.name = fmt::format("{}the {} accelerator",
                                 path[2] == "utilization" ? "" : "the queue of ", path[1]);
+  } else if (resource.figure == "map.translation.utilization") {
+    resource.name = "the map, which translates for one request at a time";
   } else {
     resource.name = resource.figure.substr(0, resource.figure.rfind('.'));
   }
@@ -69,9 +71,28 @@ std::string largest_key(const Json& amounts) {
   return std::max_element(amounts.begin(), amounts.end()).key();
 }
 
+/// Says so if a die is always taken, though partly in waiting for a bus that has time to spare.
+std::string bus_contention(const Json& results) {
+  const auto taken = [](const Json& die) {
+    return die["utilization"].get<double>() + die["bus_wait_share"].get<double>();
+  };
+  const Json& dies = results["dies"];
+  const Json& die = *std::max_element(
+      dies.begin(), dies.end(), [&](const Json& a, const Json& b) { return taken(a) < taken(b); });
+  if (taken(die) < near_saturation) return "";
+  return fmt::format("contention for the bus of channel {}: {} waits for it {:.0f}% of the time",
+                     die["channel"].get<int>(),
+                     DiePosition{die["channel"], die["chip"], die["die"]}.name(),
+                     100 * die["bus_wait_share"].get<double>());
+}
+
 /// What holds the load back when no resource does: its kind, and that in words.
 std::pair<std::string, std::string> limit_of_load(const Simulation& simulation,
                                                   const Json& results) {
+  if (results["simulated_time_us"] != 0) {
+    if (std::string words = bus_contention(results); !words.empty())
+      return {"bus_contention", words};
+  }
   const Json& stages = results["stages_us"]["all"];
   const std::uint64_t depth = simulation.workload().queue_depth();
   const std::uint64_t slots = results["host"]["command_slots"];

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "hw/base/timeline.hpp"
 #include "tb/waveform/wave_writer.hpp"
 #include "tb/waveform/window.hpp"
+#include "tb/waveform/write_behind.hpp"
 
 namespace ssdtlm {
 
@@ -35,15 +37,13 @@ class ChangeQueue {
   void write_before(Time limit);
   /// Moves the changes that still stand to the end of the batch, and returns the first one's place.
   std::size_t drop_withdrawn();
-  void sort_due(std::size_t count);
 
   const Timeline& timeline_;
   Window window_;
-  std::vector<std::unique_ptr<WaveWriter>> writers_;
+  std::optional<WriteBehind> writers_;
   std::vector<WaveChange> batch_;  ///< In the order of the calls.
   std::size_t filled_ = 0;
   std::vector<WaveChange> due_;
-  std::vector<WaveChange> sorting_;
   // For each variable.
   std::vector<Time> withdrawn_from_;
   std::vector<std::uint64_t> written_;

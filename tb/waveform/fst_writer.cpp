@@ -142,7 +142,7 @@ class FstWriter final : public WaveWriter {
     FstChain chain;
   };
 
-  static constexpr std::size_t block_bytes = std::size_t{4} << 20U;
+  static constexpr std::size_t block_bytes = std::size_t{1} << 20U;
 
   [[nodiscard]] std::string header() const {
     constexpr unsigned picoseconds = 256 - 12;

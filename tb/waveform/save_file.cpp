@@ -131,7 +131,7 @@ void SaveFile::write_channel(const WaveScope& channel, bool open) {
   }
   for (const WaveScope& scope : channel.scopes) {
     for (const WaveScope& die : scope.scopes)
-      write_rows(die, scope.name + "." + die.name + ".", {"state", "bus"});
+      write_rows(die, scope.name + " " + die.name + " ", {"state", "bus"});
   }
   begin_group("more", false);
   write_rest(channel, "");
@@ -143,9 +143,10 @@ void SaveFile::write_rest(const WaveScope& scope, const std::string& prefix) {
   for (const std::uint32_t number : scope.variables) {
     if (!has_row_[number]) write_row(number, prefix + layout_.variables()[number].name);
   }
-  for (const WaveScope& inner : scope.scopes) write_rest(inner, prefix + inner.name + ".");
+  for (const WaveScope& inner : scope.scopes) write_rest(inner, prefix + inner.name + " ");
 }
 
+/// GTKWave would show only what follows the last dot of a label.
 void SaveFile::write_row(std::uint32_t number, const std::string& label) {
   const WaveVariable& variable = layout_.variables()[number];
   has_row_[number] = true;
@@ -153,12 +154,13 @@ void SaveFile::write_row(std::uint32_t number, const std::string& label) {
   const unsigned radix = variable.bits == 1 ? row_binary : is_byte ? row_hex : row_decimal;
   file_.write(fmt::format(
       "@{:x}\n", radix | row_right_justified | (variable.states.empty() ? 0U : row_filtered)));
-  if (!variable.states.empty()) {
-    const Filter& filter = filter_for(variable);
-    file_.write(fmt::format("^{} {}\n", filter.number, in_save_file(filter.path)));
-  }
-  file_.write(fmt::format("+{{{}}} {}{}\n", label, variable.path,
-                          variable.name_with_range().substr(variable.name.size())));
+  const std::string name = variable.path + variable.name_with_range().substr(variable.name.size());
+  if (variable.states.empty()) return file_.write(fmt::format("+{{{}}} {}\n", label, name));
+  // The row is joined from its bits, or else an FST's own names would displace the coloured ones.
+  const Filter& filter = filter_for(variable);
+  file_.write(fmt::format("^{} {}\n#{{{}}}", filter.number, in_save_file(filter.path), label));
+  for (unsigned bit = 0; bit < variable.bits; ++bit) file_.write(fmt::format(" ({}){}", bit, name));
+  file_.write("\n");
 }
 
 void SaveFile::begin_group(std::string_view name, bool open) {

@@ -136,7 +136,7 @@ def row_axis(rows: Sequence[str]) -> Json:
         "type": "category",
         "categoryarray": rows,
         "range": [len(rows) - 0.5, -0.5],
-        "tickvals": list(range(len(rows))),
+        "tickvals": rows,
         "ticktext": [wrapped(row) for row in rows],
         "ticklabelstandoff": 4,
         "showgrid": False,

@@ -19,8 +19,10 @@ def causes(run: Run, operation: str) -> Parts:
 
 
 def merges(run: Run, figure: str) -> Parts:
-    """Only a log-block scheme has these."""
-    return {kind: run[f"merges.{kind}.{figure}"] for kind in ("switch", "partial", "full")}
+    """Only those of a log-block scheme: the others call every collection a merge."""
+    has_logs = run["merges.full"] is not None
+    kinds = ("switch", "partial", "full")
+    return {kind: run[f"merges.{kind}.{figure}"] if has_logs else None for kind in kinds}
 
 
 def add_flash(page: Page, runs: Sequence[Run]) -> None:

@@ -113,6 +113,15 @@ TEST(Bottleneck, EightDiesOnOneChannelNameTheBus) {
   EXPECT_NEAR(result["dies.3.utilization"], 70.48 / (8 * 20.48), 0.03);
 }
 
+TEST(Bottleneck, AConvoyIsTheFaultOfTheBusThoughItIsHalfIdle) {
+  // Four dies sense together for 80 us, and then wait for each other's transfers.
+  const Result result = simulate(
+      "tiny geometry.dies_per_chip=4 nand.t_read=80us bus.rate=200MT/s bus.commands_first=false "
+      "workload.pattern=read workload.requests=2000");
+  EXPECT_NEAR(result["channels.0.utilization"], 0.55, 0.05);
+  EXPECT_EQ(result.json["bottleneck"]["kind"], "bus_contention");
+}
+
 TEST(Bottleneck, FollowsWhatIsScarce) {
   const std::string wide = "tiny geometry.channels=8 workload.queue_depth=64 ";
   EXPECT_EQ(bottleneck_of(plain_drive + "workload.queue_depth=64"), "dies");

@@ -1,0 +1,66 @@
+"""What the benchmarks share."""
+
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class BenchmarkError(Exception):
+    """A run failed, so there is no figure to report."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What one whole process used."""
+
+    cpu_seconds: float
+    peak_mib: float
+    wall_seconds: float
+
+    @staticmethod
+    def median(costs: Sequence["Cost"]) -> "Cost":
+        return Cost(
+            statistics.median(cost.cpu_seconds for cost in costs),
+            statistics.median(cost.peak_mib for cost in costs),
+            statistics.median(cost.wall_seconds for cost in costs),
+        )
+
+
+def measure(command: Sequence[str | Path], folder: Path) -> Cost:
+    """Run a command under GNU time: a direct child would inherit Python's peak memory."""
+    usage = folder / "usage.txt"
+    process = subprocess.run(
+        ["time", "--format=%U %S %M %e", f"--output={usage}", *command],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        check=False,
+    )
+    if process.returncode != 0:
+        message = f"{command[0]} ended with status {process.returncode}\n{process.stderr}"
+        raise BenchmarkError(message.strip())
+    user, system, peak_kib, wall = map(float, usage.read_text().split())
+    return Cost(user + system, peak_kib / 1024, wall)
+
+
+def print_row(case: str, cells: Sequence[str]) -> None:
+    print(f"{case:<24}" + "".join(f"{cell:>13}" for cell in cells), flush=True)
+
+
+def release_build() -> Path:
+    subprocess.run([ROOT / "scripts/build"], check=True)
+    return ROOT / "build/release/bin/ssdtlm"
+
+
+def run_benchmark(main: Callable[[], None]) -> None:
+    try:
+        main()
+    except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"benchmark: error: {error}")
