@@ -12,6 +12,9 @@ namespace ssdtlm {
 /// Latencies in constant memory: exact count, mean and extremes, and percentiles within 0.4%.
 class LatencyDistribution {
  public:
+  static constexpr unsigned kept_bits = 8;
+  static constexpr std::uint64_t per_octave = 1U << (kept_bits - 1);
+
   void add(Time latency);
   void merge(const LatencyDistribution& other);
 
@@ -39,9 +42,6 @@ class LatencyDistribution {
   static double lower_edge(std::size_t bucket);
 
  private:
-  static constexpr unsigned kept_bits = 8;
-  static constexpr std::uint64_t per_octave = 1U << (kept_bits - 1);
-
   static std::uint64_t shift_of(std::size_t bucket) {
     return std::max<std::uint64_t>(bucket / per_octave, 1) - 1;
   }

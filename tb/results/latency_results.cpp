@@ -1,6 +1,7 @@
 #include "tb/results/latency_results.hpp"
 
 #include <array>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -9,8 +10,12 @@
 namespace ssdtlm {
 namespace {
 
-/// A bar of the histogram joins so many buckets: eight bars to an octave.
-constexpr std::size_t buckets_per_bar = 16;
+/// Eight bars to an octave, of nearly equal width on a logarithmic axis.
+std::size_t first_bucket_of(std::size_t bar) {
+  constexpr std::size_t buckets = LatencyDistribution::per_octave;
+  const double growth = std::exp2(static_cast<double>(bar % 8) / 8) - 1;
+  return bar / 8 * buckets + static_cast<std::size_t>(std::lround(growth * buckets));
+}
 
 auto distributions_of(const RequestStatistics& requests) {
   return std::to_array<std::pair<std::string, LatencyDistribution>>(
@@ -53,15 +58,20 @@ void add_stages(const StageProfile& profile, const char* group, std::uint64_t re
 
 Json histogram_json(const RequestStatistics& requests) {
   const LatencyDistribution all = requests.all();
-  const std::size_t first = all.count() == 0 ? 0 : all.first_bucket() / buckets_per_bar;
-  const std::size_t end = divide_up(all.buckets().size(), buckets_per_bar);
+  std::size_t first = 0;
+  while (all.count() != 0 && first_bucket_of(first + 1) <= all.first_bucket()) ++first;
+  std::size_t end = first;
+  while (first_bucket_of(end) < all.buckets().size()) ++end;
   Json histogram = {{"edges_us", Json::array()}};
   for (std::size_t bar = first; bar <= end; ++bar)
-    histogram["edges_us"].push_back(LatencyDistribution::lower_edge(bar * buckets_per_bar));
+    histogram["edges_us"].push_back(LatencyDistribution::lower_edge(first_bucket_of(bar)));
   for (const auto& [name, latency] : distributions_of(requests)) {
     std::vector<std::uint64_t> counts(end - first);
-    for (std::size_t bucket = first * buckets_per_bar; bucket < latency.buckets().size(); ++bucket)
-      counts[bucket / buckets_per_bar - first] += latency.buckets()[bucket];
+    std::size_t bar = first;
+    for (std::size_t bucket = first_bucket_of(bar); bucket < latency.buckets().size(); ++bucket) {
+      if (bucket == first_bucket_of(bar + 1)) ++bar;
+      counts[bar - first] += latency.buckets()[bucket];
+    }
     histogram[name] = counts;
   }
   return histogram;

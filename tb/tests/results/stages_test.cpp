@@ -2,6 +2,9 @@
 
 #include "hw/base/stages.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include <gmock/gmock.h>
 
 #include "tb/tests/support/run.hpp"
@@ -130,6 +133,18 @@ TEST(Bottleneck, FollowsWhatIsScarce) {
   EXPECT_EQ(bottleneck_of(wide + "controller.command_slots=2"), "command_slots");
   EXPECT_EQ(simulate(plain_drive, {{0, 'r', 0}, {1000, 'r', 0}}).json["bottleneck"]["kind"],
             "arrival_rate");
+}
+
+TEST(Histogram, CountsTheRowsBetweenEdgesThatGrowEvenly) {
+  const Result result = simulate(
+      "tiny precondition.mode=steady workload.pattern=randrw workload.requests=2000 --requests-csv");
+  const std::vector<double> edges = result.json["latency_histogram"]["edges_us"];
+  std::vector<int> counts(edges.size() - 1);
+  for (const Row& row : result.rows)
+    ++counts.at(std::ranges::upper_bound(edges, row.at("latency_ns") / 1000) - edges.begin() - 1);
+  EXPECT_EQ(result.json["latency_histogram"]["all"], counts);
+  for (std::size_t i = 1; i < edges.size(); ++i)
+    EXPECT_NEAR(edges[i] / edges[i - 1], std::exp2(0.125), 0.007);
 }
 
 TEST(Series, FollowsTheRunInBoundedSpace) {
