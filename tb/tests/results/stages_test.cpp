@@ -137,7 +137,8 @@ TEST(Bottleneck, FollowsWhatIsScarce) {
 
 TEST(Histogram, CountsTheRowsBetweenEdgesThatGrowEvenly) {
   const Result result = simulate(
-      "tiny precondition.mode=steady workload.pattern=randrw workload.requests=2000 --requests-csv");
+      "tiny precondition.mode=steady workload.pattern=randrw workload.requests=2000 "
+      "--requests-csv");
   const std::vector<double> edges = result.json["latency_histogram"]["edges_us"];
   std::vector<int> counts(edges.size() - 1);
   for (const Row& row : result.rows)
