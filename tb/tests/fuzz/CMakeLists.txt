@@ -5,7 +5,7 @@ file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/tb/trace/*.cpp ${root}/tb/wo
 foreach(name geometry setting setting_list settings text units)
   list(APPEND parsers ${root}/hw/base/${name}.cpp)
 endforeach()
-foreach(name encoding settings_file settings_json settings_reader xml)
+foreach(name encoding saved_run settings_file settings_json settings_reader xml)
   list(APPEND parsers ${root}/tb/config/${name}.cpp)
 endforeach()
 add_library(ssdtlm_parsers OBJECT ${parsers}

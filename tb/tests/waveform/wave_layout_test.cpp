@@ -35,7 +35,7 @@ TEST(WaveLayout, APluginsNamesStayNames) {
   const std::string path = "drive.my_ftl._mode_0___end_";
   EXPECT_EQ(Vcd(sandbox.read("w.vcd")).signals.at(path),
             (std::vector<Vcd::Change>{{0, "on__end"}, {5, "_red__hot"}}));
-  EXPECT_THAT(sandbox.read("w.gtkw"), testing::HasSubstr("} " + path + "[1:0]\n"));
+  EXPECT_THAT(sandbox.read("w.gtkw"), testing::HasSubstr(" (1)" + path + "[1:0]\n"));
   EXPECT_THAT(sandbox.read("w.filters/" + path + ".txt"), testing::EndsWith("?_red__hot\n"));
 }
 
