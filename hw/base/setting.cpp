@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
 
 #include "hw/base/errors.hpp"
@@ -61,7 +62,7 @@ auto parse_in_range(const SettingSpec& spec, std::string_view text, Parse parse)
 }
 
 std::uint64_t parse_integer(const SettingSpec& spec, std::string_view text) {
-  if (!spec.word.empty() && text == spec.word) return spec.word_value;
+  if (!spec.word.empty() && boost::iequals(text, spec.word)) return spec.word_value;
   const auto dimension = spec.dimension();
   return parse_in_range(spec, text, [&](std::string_view part) {
     return dimension ? parse_quantity(part, *dimension) : parse_count(part);
@@ -84,9 +85,17 @@ std::vector<Time> parse_durations(const SettingSpec& spec, std::string_view text
   return times;
 }
 
+std::string parse_choice(std::string_view text, const std::vector<std::string>& names) {
+  if (std::ranges::find(names, text) != names.end()) return std::string(text);
+  for (const std::string& name : names) {
+    if (boost::iequals(name, text)) return name;
+  }
+  throw InputError(unknown_choice(text, names));
+}
+
 bool parse_flag(std::string_view text) {
-  if (text == "true" || text == "on") return true;
-  if (text == "false" || text == "off") return false;
+  if (boost::iequals(text, "true") || boost::iequals(text, "on")) return true;
+  if (boost::iequals(text, "false") || boost::iequals(text, "off")) return false;
   throw InputError(quote(text) + " is neither true nor false");
 }
 
@@ -121,15 +130,10 @@ SettingValue SettingSpec::parse(std::string_view text) const {
     case SettingKind::flag:
       return parse_flag(text);
     case SettingKind::number:
-      if (!word.empty() && text == word) return 0.0;
+      if (!word.empty() && boost::iequals(text, word)) return 0.0;
       return parse_in_range(*this, text, parse_number);
-    case SettingKind::choice: {
-      const auto names = choices();
-      if (std::ranges::find(names, text) == names.end()) {
-        throw InputError(unknown_choice(text, names));
-      }
-      return std::string(text);
-    }
+    case SettingKind::choice:
+      return parse_choice(text, choices());
     case SettingKind::durations:
       return parse_durations(*this, text);
     default:

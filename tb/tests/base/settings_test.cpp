@@ -64,6 +64,11 @@ TEST(Settings, AValueOfTheWrongKindIsRefused) {
   EXPECT_THAT(refusal_to_set("sample.colour", "gren"), HasSubstr("did you mean 'green'"));
 }
 
+TEST(Settings, AWordMayHaveAnyLetterCase) {
+  EXPECT_EQ(find_setting("sample.colour").parse("GREEN"), SettingValue("green"));
+  EXPECT_EQ(find_setting("sample.enabled").parse("True"), SettingValue(true));
+}
+
 TEST(Settings, AChangeThatNobodyReadsHasNoEffect) {
   Settings settings;
   settings.set("sample.lanes", "8");
