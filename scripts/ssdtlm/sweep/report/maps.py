@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ssdtlm.page import COLOURS, Page
 from ssdtlm.report.charts import (
     BLUE,
+    BROWN,
     GREEN,
     GREY,
     ORANGE,
@@ -30,6 +31,7 @@ MOST_LABELLED_COLUMNS = 10
 BOTTLENECK_COLOURS = {
     "dies": BLUE,
     "bus": ORANGE,
+    "bus_contention": BROWN,
     "link": GREEN,
     "cores": RED,
     "memory": PINK,
