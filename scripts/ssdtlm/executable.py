@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from ssdtlm.errors import Error, FaultError, InputError
@@ -10,15 +11,23 @@ from ssdtlm.errors import Error, FaultError, InputError
 ERROR_PREFIX = "ssdtlm: error: "
 
 
+def _executables_beside_package() -> Iterator[Path]:
+    yield Path(__file__).resolve().parents[2] / "build/release/bin/ssdtlm"
+    # PREFIX/lib/python3.N/site-packages/ssdtlm after pip, or PREFIX/share/ssdtlm/python/ssdtlm.
+    for prefix in Path(__file__).absolute().parents[4:5]:
+        if (prefix / "include/ssdtlm").is_dir():
+            yield prefix / "bin/ssdtlm"
+
+
 def find_executable() -> Path:
-    """Return SSDTLM_EXECUTABLE, else the release build of this checkout, else the one on PATH."""
+    """Return SSDTLM_EXECUTABLE, else the one that came with this package, else the one on PATH."""
     if named := os.environ.get("SSDTLM_EXECUTABLE"):
         if not (found := shutil.which(named)):
             raise InputError(f"SSDTLM_EXECUTABLE names '{named}', which is not an executable")
         return Path(found).absolute()
-    built = Path(__file__).resolve().parents[2] / "build/release/bin/ssdtlm"
-    if found := shutil.which(built) or shutil.which("ssdtlm"):
-        return Path(found).absolute()
+    for candidate in (*map(str, _executables_beside_package()), "ssdtlm"):
+        if found := shutil.which(candidate):
+            return Path(found).absolute()
     raise Error(
         "cannot find the simulator: build it with scripts/quickstart, "
         "or name it in SSDTLM_EXECUTABLE"

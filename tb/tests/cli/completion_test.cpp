@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include <gmock/gmock.h>
 
@@ -53,16 +54,45 @@ TEST(Completion, ReadsTheHelpOfACommandWithItsOwnParser) {
   EXPECT_THAT(complete_line("ssdtlm sample --mode "), ElementsAre("a", "b"));
 }
 
-TEST(Completion, BashGetsWhatFollowsTheEqualsSign) {
-  const std::string executable = library_path().parent_path() / "ssdtlm";
-  const Outcome outcome = Sandbox().in_child([&] {
-    return execlp("bash", "bash", "-c",
-                  R"(source <("$0" completion bash)
-                     COMP_LINE="ssdtlm run --set gc.policy=gr" COMP_POINT=29 COMP_WORDBREAKS=" ="
-                     _ssdtlm "$0" && echo "${COMPREPLY[*]}")",
-                  executable.c_str(), nullptr);
+/// What a shell prints for `script`, with the real executable on its PATH.
+std::string said_by(const char* shell, const char* script) {
+  const Sandbox sandbox;
+  const Outcome outcome = sandbox.in_child([&] {
+    const std::string path = library_path().parent_path().string() + ':' + std::getenv("PATH");
+    setenv("PATH", path.c_str(), 1);
+    setenv("HOME", sandbox.path("").c_str(), 1);
+    alarm(60);
+    return execlp(shell, shell, "-c", script, nullptr);
   });
-  EXPECT_EQ(outcome.out, "greedy\n") << outcome.err;
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.out;
+}
+
+TEST(Completion, BashGetsWhatFollowsTheEqualsSign) {
+  EXPECT_EQ(said_by("bash", R"(source <(ssdtlm completion bash)
+      COMP_LINE="ssdtlm run --set gc.policy=gr" COMP_POINT=29 COMP_WORDBREAKS=" ="
+      _ssdtlm ssdtlm && echo "${COMPREPLY[*]}")"),
+            "greedy\n");
+}
+
+TEST(Completion, FishGetsTheWholeWord) {
+  EXPECT_EQ(said_by("fish", R"(ssdtlm completion fish | source
+      complete --do-complete "ssdtlm run --set gc.policy=gr")"),
+            "gc.policy=greedy\n");
+}
+
+// Zsh completes only at a terminal. Ctrl-A goes to the start of the line, to have it printed.
+TEST(Completion, ZshCompletesAKeyAndThenItsValue) {
+  EXPECT_THAT(said_by("zsh", R"(zmodload zsh/zpty
+      zpty shell zsh -f
+      zpty -w shell 'bindkey -e; autoload compinit; compinit -u -D; source <(ssdtlm completion zsh)'
+      zpty -w shell 'echo ready$((1))'
+      zpty -r shell said '*ready1*'
+      zpty -w shell $'ssdtlm run --set gc.pol\tgr\t\C-aprintf "<%s>" '
+      zpty -r shell said '*<--set><*>*'
+      zpty -d shell
+      print -r -- $said)"),
+              testing::HasSubstr("<gc.policy=greedy>"));
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -86,6 +88,18 @@ TEST_F(Plugin, TheHashFollowsContentsAndNotNames) {
   EXPECT_NE(hash, hash_with({"--plugin=edited.so"}));
   EXPECT_EQ(hash, hash_with({"--plugin=same.so"}));
   EXPECT_EQ(hash, hash_with({"--plugin=same.so", "--plugin=p.so"}));
+}
+
+TEST_F(Plugin, TheHashAlsoFollowsALibraryThatIsLinkedIn) {
+  copy_with("edited.so", "The shortest transfer", "The briefest transfer");
+  std::set<std::string> hashes{hash_with({})};
+  setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 1);
+  for (const char* library : {"./p.so", "./edited.so", "./p.so", "libresolv.so.2"}) {
+    setenv("LD_PRELOAD", library, 1);
+    hashes.insert(hash_with({}));
+  }
+  unsetenv("LD_PRELOAD");
+  EXPECT_EQ(hashes.size(), 3);
 }
 
 TEST_F(Plugin, OneForAnotherVersionIsRefused) {
