@@ -102,6 +102,8 @@ void PlanePool::end_read(std::uint32_t block) {
 }
 
 void PlanePool::take_victim(std::uint32_t block) {
+  if (block >= blocks_.size() || blocks_[block].state != BlockInfo::State::candidate)
+    throw Fault(fmt::format("gc.policy has chosen block {}, which is no candidate", block));
   policy_->remove(block);
   blocks_[block].state = BlockInfo::State::victim;
   if (blocks_[block].valid <= most_gainful_valid_) --gainful_;

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/errors.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -123,7 +125,10 @@ void ChannelBus::decide_from(Time at) {
 void ChannelBus::arbitrate() {
   worst_waits_.advance(context_.timeline.now(), waiting());
   std::vector<Tenure*>& queue = waiting_first_.empty() ? waiting_ : waiting_first_;
-  const auto winner = queue.begin() + static_cast<std::ptrdiff_t>(arbiter_->choose(queue));
+  const std::size_t place = arbiter_->choose(queue);
+  if (place >= queue.size()) [[unlikely]]
+    throw Fault(fmt::format("bus.arbiter has chosen place {} of {} waiting", place, queue.size()));
+  const auto winner = queue.begin() + static_cast<std::ptrdiff_t>(place);
   auto& tenure = static_cast<Payload<Tenure>&>(**winner);
   queue.erase(winner);
 

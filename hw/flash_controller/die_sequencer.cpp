@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "hw/base/errors.hpp"
 #include "hw/flash_controller/flash_controller.hpp"
 
 namespace ssdtlm {
@@ -33,6 +36,14 @@ const CountSetting flash_reads_per_suspend{
      .min = "1",
      .max = "1000000",
      .description = "Reads served in one suspension before the program or erase resumes."}};
+
+std::size_t ask(const Scheduler& scheduler, const DieQueue& queue) {
+  const std::size_t place = queue.empty() ? DieQueue::none : scheduler.next(queue);
+  if (place >= queue.size() && place != DieQueue::none) [[unlikely]]
+    throw Fault(
+        fmt::format("flash.scheduler has chosen place {} of {} waiting", place, queue.size()));
+  return place;
+}
 
 }  // namespace
 
@@ -103,7 +114,7 @@ void DieSequencer::enqueue(FlashOp& op) {
 }
 
 void DieSequencer::start_next() {
-  const std::size_t place = queue_.empty() ? DieQueue::none : scheduler_->next(queue_);
+  const std::size_t place = ask(*scheduler_, queue_);
   if (place == DieQueue::none) return;
   const Time start = std::max(free_at_, queue_[place].ledger.clock());
   if (start > timeline_.now()) return continue_at(start, &DieSequencer::start_next);
@@ -126,7 +137,7 @@ void DieSequencer::take(std::size_t place, OpGroup& group) {
 }
 
 bool DieSequencer::take_follower() {
-  const std::size_t place = queue_.empty() ? DieQueue::none : scheduler_->next(queue_);
+  const std::size_t place = ask(*scheduler_, queue_);
   if (place == DieQueue::none || queue_[place].command != current_.command()) return false;
   take(place, next_);
   return true;

@@ -7,7 +7,10 @@
 #include <gmock/gmock.h>
 
 #include "tb/cli/command.hpp"
+#include "tb/public/arbiter.hpp"
 #include "tb/public/ftl.hpp"
+#include "tb/public/gc.hpp"
+#include "tb/public/scheduler.hpp"
 #include "tb/tests/support/every_scheme.hpp"
 #include "tb/tests/support/sandbox.hpp"
 
@@ -125,6 +128,43 @@ TEST(ConformanceSuite, SurvivesACrashAndSaysHowToRepeatIt) {
   expect_nonconformance(outcome, "the simulator crashed");
   EXPECT_THAT(outcome.out, HasSubstr(" run -c tiny --set precondition.mode=full "
                                      "--set ftl.scheme=planted"));
+}
+
+struct ArbiterOfDieNumbers final : Arbiter {
+  std::size_t choose(std::span<const Tenure* const> waiting) override { return waiting[0]->die; }
+};
+struct SchedulerPastTheEnd final : Scheduler {
+  [[nodiscard]] std::size_t next(const DieQueue& queue) const override { return queue.size(); }
+};
+struct SchedulerOfTheNewest final : Scheduler {
+  [[nodiscard]] std::size_t next(const DieQueue& queue) const override { return queue.size() - 1; }
+};
+struct PolicyOfOneBlock final : VictimPolicy {
+  void add(std::uint32_t /*block*/) override {}
+  void remove(std::uint32_t /*block*/) override {}
+  std::uint32_t choose(std::uint64_t& /*examined*/) override { return 0; }
+};
+
+template <class Entry, class Policy>
+Outcome check_policy(const std::string& key) {
+  return Sandbox().in_child([&] {
+    Registry<Entry>::add({"planted", "", Entry::template construct<Policy>});
+    return run_command_line({"conformance", "--set", key + "=planted", "--check=bad-blocks"});
+  });
+}
+
+TEST(ConformanceSuite, FailsAPolicyWhoseChoiceIsNotOnOffer) {
+  expect_nonconformance(check_policy<ArbiterFactory, ArbiterOfDieNumbers>("bus.arbiter"),
+                        "bus.arbiter has chosen place 1 of 1");
+  expect_nonconformance(check_policy<SchedulerFactory, SchedulerPastTheEnd>("flash.scheduler"),
+                        "flash.scheduler has chosen place");
+  expect_nonconformance(check_policy<VictimPolicyFactory, PolicyOfOneBlock>("gc.policy"),
+                        "block 0, which is no candidate");
+}
+
+TEST(ConformanceSuite, FailsASchedulerThatReordersPrograms) {
+  expect_nonconformance(check_policy<SchedulerFactory, SchedulerOfTheNewest>("flash.scheduler"),
+                        "order");
 }
 
 TEST(ConformanceSuite, DoesNotPassAPolicyThatNeverRan) {
