@@ -3,6 +3,7 @@
 // Lines may be added to this file. One that must change breaks somebody's code.
 
 #include <ssdtlm/arbiter.hpp>
+#include <ssdtlm/drive.hpp>
 #include <ssdtlm/ftl.hpp>
 #include <ssdtlm/gc.hpp>
 #include <ssdtlm/scheduler.hpp>
@@ -25,7 +26,7 @@ void settings(const Settings& all) {
   use(divide_up(sector_size, 1), raw(LogicalUnit{}), raw(PlaneId{}), raw(SlotId{no_slot}));
 }
 
-void drive(FirmwareContext& context) {
+void shared_parts(FirmwareContext& context) {
   const Geometry& g = context.geometry;
   use(g.channels, g.dies, g.planes, g.blocks_per_plane, g.pages_per_block, g.page_size);
   use(g.slot_size, g.slots_per_page, g.slots_per_block(), g.sectors_per_slot(), g.slots());
@@ -134,6 +135,22 @@ void registrations(FirmwareContext& context) {
       Registration<SchedulerFactory>({"", "", SchedulerFactory::construct<Order>}),
       Registration<ArbiterFactory>({"", "", ArbiterFactory::construct<Grants>}));
   use<std::unique_ptr<Ftl>>(compose_page_mapped(context, {.layout = "", .store = ""}));
+}
+
+void platform(tlm::tlm_initiator_socket<>& initiator, tlm::tlm_generic_payload& payload) {
+  Settings settings = read_settings({"", ""});
+  settings.set("", "");
+  Drive drive("", settings);
+  initiator.bind(drive.host);
+  drive.load_image("");
+  drive.load_image("", drive.capacity());
+  use<double, std::string>(drive.statistics().at(""), drive.warnings().front());
+  using enum CommandExtension::Kind;
+  for (const auto kind : {force_unit_access, trim, flush}) {
+    CommandExtension extension(kind);
+    payload.set_extension(&extension);
+    payload.clear_extension(&extension);
+  }
 }
 
 }  // namespace promised
