@@ -41,7 +41,8 @@ void shared_parts(FirmwareContext& context) {
 
 void firmware(FirmwareContext& context, Task& task) {
   for (const Cost cost : {context.cost(cycle_setting("", "", "")), context.cost(map_update_cycles),
-                          context.cost(flash_op_cycles), map_lookup_cost(context)})
+                          context.cost(flash_op_cycles), map_lookup_cost(context),
+                          victim_search_cost(context), gc_slot_cost(context)})
     task.spend(cost, 2);
   task.look_up(2);
   task.settle();
