@@ -10,6 +10,7 @@ from ssdtlm.reproduce.paper import Plot
 from ssdtlm.reproduce.runs import Run, describe, selects
 
 PERCENTILES = {"p50": "50%", "p90": "90%", "p99": "99%", "p99_9": "99.9%", "max": "all"}
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")  # For lines that coincide.
 LOGARITHMIC_FROM = 100  # The ratio of the largest value to the least.
 
 Chart = tuple[str, Mapping[str, Any]]  # Its title and its Plotly figure.
@@ -37,7 +38,10 @@ def draw(lines: Lines, names: Sequence[str], x_title: str, y_title: str) -> Mapp
     is_bars = x_title == "workload"
     data = []
     for name, line in lines.items():
-        look = {"color": COLOURS[names.index(name) % len(COLOURS)]}
+        place = names.index(name)
+        look: dict[str, Any] = {"color": COLOURS[place % len(COLOURS)]}
+        if not is_bars:
+            look |= {"symbol": f"{SYMBOLS[place % len(SYMBOLS)]}-open", "size": 9}
         kind = {"type": "bar"} if is_bars else {"type": "scatter", "mode": "lines+markers"}
         xs, ys = zip(*line, strict=True)
         data.append({**kind, "name": name, "x": xs, "y": ys, "marker": look})

@@ -20,8 +20,8 @@ NAMED = ("cache", "bits", "depth", "dies", "page", "pages", "size", "range", "la
 # Words of the simulator's warnings, and what they mean for a comparison.
 REMARKS = {
     "never filled": "cache not full",
-    "met unwritten": "blank reads",
     "found no blank set block": "most logs not first",
+    "met unwritten": "blank reads",
 }
 
 
