@@ -12,7 +12,7 @@ from ssdtlm.sweep.points import Settings
 from ssdtlm.sweep.simulator import dotted
 from ssdtlm.sweep.study import read_toml
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).resolve().parent
 PAPERS = ("dftl", "parallel-dftl", "s-ftl", "across-ftl", "vpi-ftl")
 
 
