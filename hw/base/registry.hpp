@@ -42,10 +42,16 @@ class Registry {
   }
 
  private:
-  static Entries& entries() {
-    static Entries instance;
+  // A plugin shares the instance by its symbol. GCC and Clang would name it differently if its
+  // type, or that of its function, were the map itself, with the ABI tag of std::string.
+  struct Store {
+    Entries entries;
+  };
+  static Store& store() {
+    static Store instance;
     return instance;
   }
+  static Entries& entries() { return store().entries; }
 };
 
 /// A constant of this type at namespace scope adds its entry before `main` starts.
