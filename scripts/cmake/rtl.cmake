@@ -32,6 +32,7 @@ function(ssdtlm_add_rtl_arbiter target)
   # Verilator's code is not ours to warn about, lint or export, and a platform may have its own copy.
   target_compile_options(ssdtlm_rtl PRIVATE -w -O1 -ffile-prefix-map=${generated}=.)
   target_compile_definitions(ssdtlm_rtl PRIVATE VL_TIME_CONTEXT)
+  target_link_libraries(ssdtlm_rtl PRIVATE $<$<CXX_COMPILER_ID:Clang>:atomic>)
   set_target_properties(ssdtlm_rtl PROPERTIES POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF INTERPROCEDURAL_OPTIMIZATION OFF
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
