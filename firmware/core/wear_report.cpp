@@ -72,11 +72,13 @@ void WearReport::report_distribution(Statistics& statistics) {
 }
 
 void WearReport::report_lifetime(Statistics& statistics) {
+  const std::uint64_t endurance = rated_endurance(context_.settings);
   // `amount` is what the run achieved with its erases.
-  const auto project = [this, &statistics](double amount, bool even) -> Statistics::Value {
+  const auto project = [this, endurance, &statistics](double amount,
+                                                      bool even) -> Statistics::Value {
     const auto erases = static_cast<double>(statistics.count("flash.erases.total"));
     if (erases == 0 || most_ == 0) return {};
-    const auto budget = static_cast<double>(rated_endurance(context_.settings) * good_blocks());
+    const auto budget = static_cast<double>(endurance * good_blocks());
     return amount * budget / erases * (even ? 1 : mean() / most_);
   };
   const auto bytes = [&statistics] {
