@@ -119,6 +119,7 @@ class DieSequencer {
 
   Time& queue_wait_;
   Time& bus_wait_;
+  Time& poll_wait_;
   std::uint64_t& overtakes_;
   std::uint64_t& busy_polls_;
   Signal queue_signal_;

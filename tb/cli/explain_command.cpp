@@ -66,6 +66,13 @@ nlohmann::json field_of(const nlohmann::json& results, const std::string& pointe
   return results.contains(path) ? results[path] : nlohmann::json();
 }
 
+bool is_stream(const nlohmann::json& file) {
+  const std::string name = file.is_string() ? file : "";
+  std::error_code error;
+  return name == "-" || name == "/dev/stdin" || name.starts_with("/dev/fd/") ||
+         name.starts_with("/proc/self/fd/") || std::filesystem::is_fifo(name, error);
+}
+
 void warn(std::string_view text) { fmt::print(stderr, "ssdtlm: warning: {}\n", text); }
 
 /// Returns whether the run is sure to go as the saved one did.
@@ -121,8 +128,8 @@ ExitStatus explain(const Arguments& arguments) {
   const nlohmann::json saved = apply_saved_run(settings, arguments.operand("DIR"));
   if (const auto trace = arguments.one("trace")) {
     settings.set("trace.file", *trace);
-  } else if (field_of(saved, "/config/trace/file") == "-") {
-    throw InputError("this run read its trace from standard input: name it with --trace FILE");
+  } else if (is_stream(field_of(saved, "/config/trace/file"))) {
+    throw InputError("this run read its trace from a pipe: name it with --trace FILE");
   }
 
   Simulation simulation(settings);

@@ -12,7 +12,7 @@ namespace {
 
 ExitStatus convert_trace(const Arguments& arguments) {
   const Settings settings = settings_from(arguments);
-  const OutputFormat& format = Registry<OutputFormat>::find(arguments.one("to").value_or("native"));
+  const OutputFormat& format = output_format_from(arguments);
   const std::string& source = arguments.operand("FILE");
   const std::string& target = arguments.operand("OUTPUT");
   if (std::error_code ignored; std::filesystem::equivalent(source, target, ignored)) {
@@ -43,9 +43,7 @@ const Registration<Command> trace_convert_command{
     {.name = "trace convert",
      .description = "Write a trace, or a part of it, in another format.",
      .operands = {"FILE", "OUTPUT"},
-     .options = trace_options({{.name = "to",
-                                .value = "NAME",
-                                .help = "native (the default), spc, msr, five-column or fio."}}),
+     .options = trace_options({output_format_option()}),
      .examples = {"ssdtlm trace convert hm_0.csv.gz hm_0.ascii --to five-column",
                   "blkparse -i sda | ssdtlm trace convert - - --set trace.until=60s"},
      .run = convert_trace}};

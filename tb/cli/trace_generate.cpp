@@ -6,6 +6,7 @@
 
 #include "firmware/core/context.hpp"
 #include "tb/cli/settings_options.hpp"
+#include "tb/cli/trace_options.hpp"
 #include "tb/output/atomic_file.hpp"
 #include "tb/platform/fit.hpp"
 #include "tb/platform/load.hpp"
@@ -65,7 +66,7 @@ void write_in_order(const Load& load, TraceWriter& writer) {
 
 ExitStatus generate_trace(const Arguments& arguments) {
   const Settings settings = settings_from(arguments);
-  const OutputFormat& format = Registry<OutputFormat>::find(arguments.one("to").value_or("native"));
+  const OutputFormat& format = output_format_from(arguments);
   const Geometry geometry(settings);
   const Load load(settings,
                   shape_of_drive(geometry, std::uint64_t{exported_units(settings, geometry)} *
@@ -96,8 +97,7 @@ ExitStatus generate_trace(const Arguments& arguments) {
 }
 
 std::vector<Option> generate_options() {
-  std::vector<Option> options{
-      {"to", "NAME", "native (the default), spc, msr, five-column or fio."}};
+  std::vector<Option> options{output_format_option()};
   for (const Option& option : settings_options()) {
     if (option.repeatable || option.name == "fio") options.push_back(option);
   }

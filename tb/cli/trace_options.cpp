@@ -1,5 +1,7 @@
 #include "tb/cli/trace_options.hpp"
 
+#include <filesystem>
+
 #include <fmt/format.h>
 
 namespace ssdtlm {
@@ -10,6 +12,27 @@ std::vector<Option> trace_options(std::vector<Option> own) {
       own.push_back(option);
   }
   return own;
+}
+
+const OutputFormat& output_format_from(const Arguments& arguments) {
+  const std::string& target = arguments.operand("OUTPUT");
+  const std::string extension = std::filesystem::path(target).extension();
+  for (const char* packed : {".gz", ".bz2", ".xz", ".zst"}) {
+    if (extension != packed) continue;
+    throw InputError(
+        target + ": traces are written as plain text; write to - and pipe that to a compressor");
+  }
+  const char* const usual = extension == ".spc"     ? "spc"
+                            : extension == ".ascii" ? "five-column"
+                            : extension == ".iolog" ? "fio"
+                                                    : "native";
+  return Registry<OutputFormat>::find(arguments.one("to").value_or(usual));
+}
+
+Option output_format_option() {
+  return {"to", "NAME",
+          "native, spc, msr, five-column or fio. By default spc for .spc, five-column for .ascii, "
+          "fio for .iolog, and else native."};
 }
 
 void print_trace_warnings(std::vector<std::string> warnings, const Settings& settings) {

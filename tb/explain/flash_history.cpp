@@ -15,7 +15,8 @@ FlashHistory::FlashHistory(HardwareContext& hardware)
 void FlashHistory::write(const Grant& grant) {
   const Tenure& tenure = grant.tenure;
   const FlashOp& op = *tenure.steps.front().op;
-  const Work work{op.command, op.cause, party_of(op), op.address, op.request};
+  const Work work{op.command, op.cause,   party_of(op),
+                  op.address, op.request, tenure.steps.front().command == OnfiCommand::suspend};
   buses_[grant.channel].push_back({work, tenure.start(), tenure.end()});
 
   // As in the latency stages, a die belongs to the operation that last asked for the bus.

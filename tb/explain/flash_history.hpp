@@ -17,6 +17,7 @@ class FlashHistory final : tlm::tlm_analysis_if<Grant> {
     Party party = Party::host_read;
     PageAddress address;
     std::uint64_t request = no_request;
+    bool suspending = false;  ///< The die is only bringing it to a halt.
 
     bool operator==(const Work&) const = default;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -107,7 +108,8 @@ std::string Phrases::flash_step(const StoryStep& step, const std::string& length
           fmt::format("{} {} on {}{}", command_words[command],
                       place_text(static_cast<FlashCommand>(command), at, geometry_),
                       die_name(at.plane),
-                      cause == raw(Cause::host) ? "" : fmt::format(" for {}", cause_words[cause])));
+                      cause == raw(Cause::host) ? "" : fmt::format(" for {}", cause_words[cause])) +
+              (step.retry ? ", again, since ECC had failed" : ""));
     }
     default:
       return "";
@@ -115,9 +117,9 @@ std::string Phrases::flash_step(const StoryStep& step, const std::string& length
 }
 
 std::vector<Obstacle> Phrases::obstacles(const StoryStep& step) const {
-  std::map<std::pair<Cause, FlashCommand>, std::vector<const FlashHistory::Hold*>> kinds;
+  std::map<std::tuple<Cause, FlashCommand, bool>, std::vector<const FlashHistory::Hold*>> kinds;
   for (const FlashHistory::Hold& hold : step.obstacles)
-    kinds[{hold.work.cause, hold.work.command}].push_back(&hold);
+    kinds[{hold.work.cause, hold.work.command, hold.work.suspending}].push_back(&hold);
 
   std::vector<Obstacle> obstacles;
   for (const auto& [kind, holds] : kinds) {
@@ -132,6 +134,10 @@ std::vector<Obstacle> Phrases::obstacles(const StoryStep& step) const {
       if (work.cause == Cause::host && work.request != no_request)
         whom = fmt::format("request {}", work.request);
     }
+    if (work.suspending)
+      what = holds.size() == 1 ? "suspending the " + what
+                               : fmt::format("{} suspensions of {}s", holds.size(),
+                                             flash_command_names[raw(work.command)]);
     Obstacle& obstacle = obstacles.emplace_back(Obstacle{.text = what + " for " + whom});
     for (const FlashHistory::Hold* hold : holds) obstacle.time += hold->time;
   }

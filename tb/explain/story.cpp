@@ -39,6 +39,7 @@ std::vector<FlashHistory::Hold> obstacles_of(const StoryStep& step, const FlashH
 std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& history) {
   std::vector<StoryStep> steps;
   const Journal* source = nullptr;
+  const Journal* decoded = nullptr;
   for (const Journal::Entry& entry : journal.entries) {
     const Stage stage = entry.account.stage();
     if (steps.empty() || steps.back().stage != stage || entry.source != source) {
@@ -46,6 +47,9 @@ std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& hist
       StoryStep& step = steps.emplace_back(StoryStep{.stage = stage, .from = entry.from});
       if (source != nullptr) step.operation = source->operation;
       if (source != nullptr && !source->operation) step.parts = steps_of(*source, history);
+      if (stage == Stage::ecc && step.operation && step.operation->command == "read")
+        decoded = source;
+      step.retry = stage == Stage::array && decoded != nullptr && decoded == source;
       // A part that only waited has nothing to add.
       if (step.parts.size() == 1 && step.parts.front().stage == stage) step.parts.clear();
     }

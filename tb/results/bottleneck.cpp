@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include <fmt/format.h>
@@ -53,7 +54,8 @@ void name_resource(Resource& resource, const Json& results) {
     resource.kind = "memory";
     resource.name = path[0] == "dram" ? "the DRAM" : "the SRAM";
   } else if (path[0] == "link") {
-    resource.name = path[1] == "to_host" ? "the link to the host" : "the link to the drive";
+    resource.name =
+        path.size() == 2 ? "the link" : fmt::format("the link to the {}", path[1].substr(3));
   } else if (path[0] == "cores") {
     resource.name = "the processor";
   } else if (path[0] == "accelerators") {
@@ -71,37 +73,66 @@ std::string largest_key(const Json& amounts) {
   return std::max_element(amounts.begin(), amounts.end()).key();
 }
 
-/// Says so if a die is always taken, though partly in waiting for a bus that has time to spare.
-std::string bus_contention(const Json& results) {
+/// What holds the load back when no resource is near saturation.
+struct Limit {
+  std::string kind;
+  std::string words;
+};
+
+/// A die that is always taken, though partly in waiting for the controller.
+std::optional<Limit> held_die(const Json& results) {
+  if (results["simulated_time_us"] == 0) return std::nullopt;
   const auto taken = [](const Json& die) {
-    return die["utilization"].get<double>() + die["bus_wait_share"].get<double>();
+    return die["utilization"].get<double>() + die["bus_wait_share"].get<double>() +
+           die["poll_wait_share"].get<double>();
   };
   const Json& dies = results["dies"];
   const Json& die = *std::max_element(
       dies.begin(), dies.end(), [&](const Json& a, const Json& b) { return taken(a) < taken(b); });
-  if (taken(die) < near_saturation) return "";
-  return fmt::format("contention for the bus of channel {}: {} waits for it {:.0f}% of the time",
-                     die["channel"].get<int>(),
-                     DiePosition{die["channel"], die["chip"], die["die"]}.name(),
-                     100 * die["bus_wait_share"].get<double>());
+  if (taken(die) < near_saturation) return std::nullopt;
+  const bool polls = die["poll_wait_share"] > die["bus_wait_share"];
+  const std::string wait =
+      fmt::format("{} waits for it {:.0f}% of the time",
+                  DiePosition{die["channel"], die["chip"], die["die"]}.name(),
+                  100 * die[polls ? "poll_wait_share" : "bus_wait_share"].get<double>());
+  if (polls) return Limit{"status_polling", "the next poll of the status: " + wait};
+  return Limit{"bus_contention", fmt::format("contention for the bus of channel {}: {}",
+                                             die["channel"].get<int>(), wait)};
 }
 
-/// What holds the load back when no resource does: its kind, and that in words.
-std::pair<std::string, std::string> limit_of_load(const Simulation& simulation,
-                                                  const Json& results) {
-  if (results["simulated_time_us"] != 0) {
-    if (std::string words = bus_contention(results); !words.empty())
-      return {"bus_contention", words};
-  }
+/// Work that the firmware does one piece at a time, and that takes nearly all of a request's time.
+std::optional<Limit> firmware_wait(const Json& results) {
   const Json& stages = results["stages_us"]["all"];
+  const double in_drive =
+      results["latency_us"]["all"]["mean"].get<double>() - stages["host_queue"].get<double>();
+  for (const auto& [stage, words] : {std::pair{"space_wait", "reclaiming space"},
+                                     {"buffer_wait", "the write buffer"},
+                                     {"map_miss", "loading the map"},
+                                     {"lock_wait", "requests to the same addresses"}}) {
+    const double share = stages[stage] == 0 ? 0 : stages[stage].get<double>() / in_drive;
+    if (share < near_saturation) continue;
+    return Limit{stage,
+                 fmt::format("{}, {:.0f}% of a request's time in the drive", words, 100 * share)};
+  }
+  return std::nullopt;
+}
+
+Limit limit_of_load(const Simulation& simulation, const Json& results) {
+  if (const auto limit = held_die(results)) return *limit;
+  if (const auto limit = firmware_wait(results)) return *limit;
+  const Json& host = results["host"];
+  const std::uint64_t slots = host["command_slots"];
+  const std::uint64_t queued = host["queue_depth"].get<std::uint64_t>() * host["queues"].size();
   const std::uint64_t depth = simulation.workload().queue_depth();
-  const std::uint64_t slots = results["host"]["command_slots"];
   // By Little's law, the mean number of requests under way.
   const double under_way = results["throughput"]["iops"].is_null()
                                ? 0
                                : results["throughput"]["iops"].get<double>() *
                                      results["latency_us"]["all"]["mean"].get<double>() / 1e6;
-  if (under_way > static_cast<double>(slots) && stages["host_queue"] != 0)
+  if (queued < slots &&
+      std::max(under_way, static_cast<double>(depth)) > static_cast<double>(queued))
+    return {"host_queue_depth", fmt::format("the {} commands that the host's queues hold", queued)};
+  if (under_way > static_cast<double>(slots) && results["stages_us"]["all"]["host_queue"] != 0)
     return {"command_slots", fmt::format("the {} command slots", slots)};
   if (depth != 0) return {"queue_depth", fmt::format("the queue depth of {}", depth)};
   return {"arrival_rate", "the arrival rate"};

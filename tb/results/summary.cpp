@@ -63,15 +63,20 @@ std::string setup_lines(const Json& results) {
 
 std::string request_lines(const Json& results) {
   const Json& requests = results["requests"];
-  std::string counts = fmt::format(
-      "{} of {} completed in {}: {} reads ({}), {} writes ({})", grouped(requests["completed"]),
-      grouped(requests["issued"]), time_text(results["simulated_time_us"]),
-      grouped(requests["reads"]), readable_size(requests["bytes_read"]),
-      grouped(requests["writes"]), readable_size(requests["bytes_written"]));
+  const Json& rates = results["throughput"];
+  // Without the draining of buffers, as for the throughput.
+  const Json time =
+      rates["iops"].is_null()
+          ? results["simulated_time_us"]
+          : Json(1e6 * requests["completed"].get<double>() / rates["iops"].get<double>());
+  std::string counts =
+      fmt::format("{} of {} completed in {}: {} reads ({}), {} writes ({})",
+                  grouped(requests["completed"]), grouped(requests["issued"]), time_text(time),
+                  grouped(requests["reads"]), readable_size(requests["bytes_read"]),
+                  grouped(requests["writes"]), readable_size(requests["bytes_written"]));
   for (const char* kind : {"trims", "flushes"}) {
     if (requests[kind] != 0) counts += fmt::format(", {} {}", grouped(requests[kind]), kind);
   }
-  const Json& rates = results["throughput"];
   if (rates["iops"].is_null()) return line("Requests", counts);
   std::string throughput =
       fmt::format("{} IOPS, {} MB/s", rate_text(rates["iops"]), rate_text(rates["mb_per_s"]));
@@ -191,8 +196,10 @@ std::string die_time_text(const Json& dies) {
     for (const Json& die : dies) sum += die[share].get<double>();
     return 100 * sum / static_cast<double>(dies.size());
   };
-  return fmt::format("array {:.1f}%, on the bus {:.1f}%, waiting for the bus {:.1f}%",
-                     percent("array_share"), percent("transfer_share"), percent("bus_wait_share"));
+  const double polls = percent("poll_wait_share");
+  return fmt::format("array {:.1f}%, on the bus {:.1f}%, waiting for the bus {:.1f}%{}",
+                     percent("array_share"), percent("transfer_share"), percent("bus_wait_share"),
+                     polls == 0 ? "" : fmt::format(" and for a poll {:.1f}%", polls));
 }
 
 /// The firmware's profile: the steps that take at least a hundredth of its cycles, largest first.

@@ -17,8 +17,8 @@ void check_limits(const TraceRecord& record) {
       record.op == HostOp::trim ? max_trim_size : std::uint64_t{max_request_sectors} * sector_size;
   if (record.size > longest || (record.end_sector() - record.first_sector() > max_request_sectors &&
                                 record.op != HostOp::trim)) {
-    throw InputError(fmt::format("a {} of {} bytes is longer than the limit of {}",
-                                 name_of(record.op), record.size, readable_size(longest)));
+    throw InputError(fmt::format("a {} of {} bytes is longer than the limit of {} ({} bytes)",
+                                 name_of(record.op), record.size, readable_size(longest), longest));
   }
   if (record.offset > max_trace_address - record.size) {
     throw InputError(fmt::format("the address, byte {}, is beyond the limit of {}", record.offset,

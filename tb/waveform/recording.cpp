@@ -2,15 +2,39 @@
 
 #include <map>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "hw/base/errors.hpp"
 #include "hw/base/text.hpp"
+#include "tb/config/settings_json.hpp"
 #include "tb/waveform/bus_timeline.hpp"
 #include "tb/waveform/perfetto.hpp"
 #include "tb/waveform/waveform.hpp"
 
 namespace ssdtlm {
+namespace {
+
+std::filesystem::path identity_of(const std::filesystem::path& path) {
+  std::error_code error;
+  const auto file =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? path : file;
+}
+
+/// The traces and job files of all flows and phases, by their keys.
+std::map<std::string, std::string> input_files(const Settings& settings) {
+  std::map<std::string, std::string> files;
+  const nlohmann::ordered_json leaves = to_json(settings).flatten();
+  for (const auto& [pointer, value] : leaves.items()) {
+    if (!pointer.ends_with("/file") || value == "" || value == "-") continue;
+    files[boost::replace_all_copy(pointer.substr(1), "/", ".")] = value;
+  }
+  return files;
+}
+
+}  // namespace
 
 std::vector<Option> Recording::options() {
   return {
@@ -32,7 +56,6 @@ Recording::Recording(const Arguments& arguments)
   }
   if (arguments.has("pins") && !arguments.has("vcd") && !arguments.has("fst"))
     throw InputError("--pins adds to a waveform, so it needs --vcd or --fst");
-  check_paths();
 }
 
 Recording::~Recording() = default;
@@ -41,21 +64,25 @@ bool Recording::wanted() const {
   return arguments_.has("vcd") || arguments_.has("fst") || arguments_.has("perfetto");
 }
 
-void Recording::check_paths() const {
+void Recording::check_paths(const Settings& settings) const {
   std::map<std::filesystem::path, std::string> users;
   const auto claim = [&](const std::filesystem::path& path, const std::string& option) {
     std::error_code error;
     if (std::filesystem::is_other(path, error)) return;  // Such as /dev/null.
-    const auto file =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-    if (const auto [user, is_new] = users.emplace(file, option); !is_new && !error) {
-      throw InputError(fmt::format("--{} and --{} name the same file, {}", user->second, option,
+    if (const auto [user, is_new] = users.emplace(identity_of(path), "--" + option); !is_new) {
+      throw InputError(fmt::format("{} and --{} name the same file, {}", user->second, option,
                                    quote(path.string())));
     }
   };
-  if (const auto trace = arguments_.one("trace")) claim(*trace, "trace");
+  for (const auto& [key, path] : input_files(settings)) users.emplace(identity_of(path), key);
+  for (const char* option : {"config", "plugin"}) {
+    for (const std::string& path : arguments_.all(option))
+      users.emplace(identity_of(path), std::string("--") + option);
+  }
   if (const auto out = arguments_.one("out")) {
-    for (const char* name : {"results.json", "requests.csv", BusTimeline::file_name})
+    // A run may be repeated from the results that it replaces.
+    users[identity_of(std::filesystem::path(*out) / "results.json")] = "--out";
+    for (const char* name : {"requests.csv", BusTimeline::file_name})
       claim(std::filesystem::path(*out) / name, "out");
   }
   for (const char* option : {"vcd", "fst", "perfetto"}) {
@@ -64,6 +91,7 @@ void Recording::check_paths() const {
 }
 
 void Recording::attach(Simulation& simulation) {
+  check_paths(simulation.settings());
   if (!wanted()) return;
   HardwareContext& hardware = simulation.drive().hardware();
   const auto channels = arguments_.one("channels");

@@ -31,7 +31,7 @@ class Recording {
 
  private:
   [[nodiscard]] bool wanted() const;
-  void check_paths() const;
+  void check_paths(const Settings& settings) const;
 
   const Arguments& arguments_;
   Window window_;

@@ -70,6 +70,10 @@ class FioThread {
       pattern.replace(pattern.size() - 4, 4, "write");
       trims_ = true;
     }
+    const std::vector<std::string> known{"read",     "write",     "trim",     "rw",
+                                         "randread", "randwrite", "randtrim", "randrw"};
+    if (std::ranges::count(known, pattern) == 0)
+      throw InputError("rw: " + unknown_choice(pattern, known));
     values["pattern"] = pattern;
     random_ = pattern.starts_with("rand");
     reads_ = pattern.ends_with("read") ? 1 : 0;
@@ -299,7 +303,12 @@ std::vector<std::string> apply_fio_jobs(Settings& settings, std::string_view tex
   for (std::size_t place = 0; place < threads.size(); ++place) {
     const FioJob& job = *threads[place].first;
     const std::string entry = fmt::format("{}.{}.", in_turn ? "phases" : "flows", place);
-    if (!in_turn) settings.set(entry + "name", job.name);
+    const auto clones = std::ranges::equal_range(
+        threads, &job, {}, [](const auto& thread) -> const FioJob* { return thread.first; });
+    const auto clone = threads.begin() + static_cast<std::ptrdiff_t>(place) - clones.begin();
+    if (!in_turn)
+      settings.set(entry + "name",
+                   clones.size() == 1 ? job.name : fmt::format("{}.{}", job.name, clone));
     in_job(job, [&] {
       for (const auto& [key, value] : threads[place].second.values) {
         settings.set(fmt::format("{}workload.{}", entry, key), value);

@@ -38,7 +38,7 @@ LOAD = {
     "throughput": dict.fromkeys(("iops", "mb_per_s", "offered_iops"), FIGURE),
 }
 SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
-DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share")
+DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
 
 RESULTS = {
     **LOAD,

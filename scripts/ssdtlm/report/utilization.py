@@ -16,8 +16,14 @@ DIE_STATES = {
     "array_share": "array",
     "transfer_share": "transfer",
     "bus_wait_share": "held for the bus",
+    "poll_wait_share": "held for a poll",
 }
-DIE_STATE_COLOURS = {"array": charts.BLUE, "transfer": charts.GREEN, "held for the bus": charts.RED}
+DIE_STATE_COLOURS = {
+    "array": charts.BLUE,
+    "transfer": charts.GREEN,
+    "held for the bus": charts.RED,
+    "held for a poll": charts.ORANGE,
+}
 RESOURCE_NAMES = {
     "channels": "bus",
     "channels encoder": "ECC encoder",

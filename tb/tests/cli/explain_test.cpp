@@ -57,6 +57,17 @@ TEST(Explain, NamesWhatHeldTheDieAndTheBus) {
   EXPECT_THAT(told(sandbox, {"--slowest", "--stage", "die_wait"}), HasSubstr("Request 4, a read"));
 }
 
+TEST(Explain, NamesSuspensionsAndRetries) {
+  const Sandbox sandbox;
+  simulate(sandbox, "tiny flash.suspend=both flash.scheduler=read-first nand.t_suspend=50us",
+           {{0, 'w', 0}, {100, 'r', 8192}});
+  EXPECT_THAT(told(sandbox, {"--request", "1"}),
+              ContainsRegex("50.. us suspending the programming"));
+  simulate(sandbox, "tiny nand.bit_error_rate=0.01", {{0, 'r', 0}});
+  const std::string story = told(sandbox, {"--slowest"});
+  EXPECT_THAT(story, ContainsRegex("on die 0.0.0\n.*on die 0.0.0, again, since ECC had failed\n"));
+}
+
 TEST(Explain, ItsCommandRecordsTheRequestFromAnyFolderName) {
   const Sandbox sandbox;
   simulate(sandbox, two_dies, {{0, 'r', 0}, {5000, 'w', 0}});
@@ -81,6 +92,15 @@ TEST(Explain, SaysWhatHasChangedSinceTheRun) {
   sandbox.write("trace.spc", "0,0,4096,r,0.0\n0,0,4096,w,0.5\n");
   EXPECT_THAT(warnings(), HasSubstr("the trace has changed"));
   EXPECT_THAT(warnings(), HasSubstr("this explains the new run"));
+}
+
+TEST(Explain, ARecordingCannotReplaceTheSavedRunsTrace) {
+  const Sandbox sandbox;
+  simulate(sandbox, two_dies, {{0, 'r', 0}});
+  const std::string trace = sandbox.read("trace.spc");
+  EXPECT_THAT(sandbox.ssdtlm({"run", "-c", "./out", "--vcd", "./trace.spc"}).err,
+              HasSubstr("trace.file and --vcd name the same file"));
+  EXPECT_EQ(sandbox.read("trace.spc"), trace);
 }
 
 TEST(Explain, FindsATraceThatHasMoved) {

@@ -85,6 +85,12 @@ TEST(DieTime, WaitingForTheBusIsNoPartOfADiesUtilization) {
   EXPECT_EQ(result["dies.0.bus_wait_share"], 0);
 }
 
+TEST(DieTime, NorIsWaitingForAPoll) {
+  const Result result = simulate(plain_drive + "flash.status_polling=80us", {{0, 'r', 0}});
+  EXPECT_EQ(result.rows[0].at("stage_status_poll_ns"), 30'000);
+  EXPECT_NEAR(result["dies.0.poll_wait_share"], 30 / 100.48, 1e-9);
+}
+
 TEST(WorstWaits, AreRankedAndNameTheirWindows) {
   // With n reads at once on n dies, the bus is waited for 20.48 us times 0 + 1 + ... + (n - 1).
   std::vector<Io> trace{{0, 'r', 0}};
@@ -131,6 +137,13 @@ TEST(Bottleneck, FollowsWhatIsScarce) {
   EXPECT_EQ(bottleneck_of(wide + "controller.cores=1 controller.frequency=20MHz"), "cores");
   EXPECT_EQ(bottleneck_of(wide + "workload.queue_depth=2"), "queue_depth");
   EXPECT_EQ(bottleneck_of(wide + "controller.command_slots=2"), "command_slots");
+  EXPECT_EQ(bottleneck_of(wide + "host.queue_depth=2"), "host_queue_depth");
+  EXPECT_EQ(bottleneck_of("tiny flash.status_polling=200us"), "status_polling");
+  EXPECT_EQ(simulate(wide + "ftl.scheme=bast precondition.mode=full workload.pattern=randwrite "
+                            "workload.requests=500")
+                .json["bottleneck"]["kind"],
+            "space_wait");
+  EXPECT_THAT(simulate("sata workload.requests=3000").out, testing::HasSubstr("the link, "));
   EXPECT_EQ(simulate(plain_drive, {{0, 'r', 0}, {1000, 'r', 0}}).json["bottleneck"]["kind"],
             "arrival_rate");
 }

@@ -96,6 +96,25 @@ TEST(TraceFormats, UnclearFilesAreRefusedWithTheCause) {
   EXPECT_TRUE(mentions(replay_text("0 0 4096 4096 0\n").warnings, "trace.size_unit"));
 }
 
+TEST(TraceFormats, AHeaderOverridesTheGuessedFormatOrStopsIt) {
+  for (const char* text :
+       {"disk,op,sector,length,time\n7,W,16,4096,1\n7,R,100,512,2000001\n",
+        "time_milliseconds,device,sector,count,flags\n1,0,16,8,0\n2001,0,100,1,1\n",
+        "Time (microseconds),op,offset,size\n0,write,8192,4096\n2000000,read,51200,512\n"}) {
+    EXPECT_EQ(refusal_of(text), "accepted: " + sampled_requests);
+  }
+  EXPECT_TRUE(mentions(refusal_of("time,device,sector,count,is_write\n1,0,16,8,1\n2,0,8,1,1\n"),
+                       "the heading 'is_write'"));
+  EXPECT_TRUE(
+      mentions(replay_text("ASU,Where,Size,Op,Time\n0,16,512,w,1\n").warnings, "'Where' as 'lba'"));
+
+  const std::string rows = "),Opcode,Timestamp\n0,16,4,w,1\n";
+  EXPECT_EQ(replay_text("ASU,LBA,Size (KiB" + rows).text(), "write 16+8 @0");
+  EXPECT_TRUE(mentions(refusal_of("ASU,LBA,Size (KB" + rows), "set trace.size_unit"));
+  EXPECT_EQ(replay_text("ASU,LBA,Size (KB" + rows, {{"size_unit", "1KiB"}}).text(),
+            "write 16+8 @0");
+}
+
 TEST(TraceFormats, AHeaderMayBeAComment) {
   EXPECT_EQ(replay_text("# time_s,op,offset,size\n1,write,8192,4096\n3,read,51200,512\n").text(),
             sampled_requests);

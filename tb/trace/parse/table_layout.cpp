@@ -26,9 +26,17 @@ struct Heading {
 
   explicit Heading(std::string_view cell) : text(cell), name(plain_name(cell)), stem(name) {
     static const std::vector<std::pair<std::string_view, std::string_view>> endings{
-        {"bytes", "bytes"}, {"sectors", "sectors"}, {"seconds", "s"}, {"msec", "ms"},
-        {"usec", "us"},     {"nsec", "ns"},         {"sec", "s"},     {"ms", "ms"},
-        {"us", "us"},       {"ns", "ns"},           {"s", "s"}};
+        {"kbytes", "kb"},       {"kilobytes", "kb"},
+        {"megabytes", "mb"},    {"bytes", "bytes"},
+        {"sectors", "sectors"}, {"sector", "sectors"},
+        {"kib", "kib"},         {"mib", "mib"},
+        {"kb", "kb"},           {"mb", "mb"},
+        {"milliseconds", "ms"}, {"microseconds", "us"},
+        {"nanoseconds", "ns"},  {"seconds", "s"},
+        {"msec", "ms"},         {"usec", "us"},
+        {"nsec", "ns"},         {"sec", "s"},
+        {"ms", "ms"},           {"us", "us"},
+        {"ns", "ns"},           {"s", "s"}};
     for (const auto& [ending, meaning] : endings) {
       if (!name.ends_with(ending)) continue;
       stem.resize(name.size() - ending.size());
@@ -83,11 +91,28 @@ std::pair<std::vector<Column>, std::string> place_by_name(const TableLayout& lay
   return {placed, ""};
 }
 
+/// Whether the heading, such as "is_write", says that 1 is what the format has 0 for.
+bool inverts_operations(const TableLayout& layout, const Heading& heading) {
+  const bool says_write = heading.name.find("write") != std::string::npos;
+  if (says_write == (heading.name.find("read") != std::string::npos)) return false;
+  try {
+    return layout.operation("1") == (says_write ? HostOp::read : HostOp::write);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 std::vector<Column> place_in_order(const TableLayout& layout, const std::vector<Heading>& header) {
   std::vector<Column> placed = layout.columns;
   for (std::size_t i = 0; i < placed.size(); ++i) {
     placed[i].position = i;
     if (header.size() != placed.size() || header[i].names(placed[i])) continue;
+    if (placed[i].role == Role::op && inverts_operations(layout, header[i])) {
+      throw UnclearHeader(fmt::format(
+          "the heading {} gives 0 and 1 the opposite of this format's meanings; describe the "
+          "table with trace.columns and trace.operations",
+          quote(header[i].text)));
+    }
     const auto usual = header[i].usual_role();
     if (usual && usual != placed[i].role) {
       throw InputError(fmt::format("the header calls column {} {}, where this format has '{}'",
@@ -98,6 +123,10 @@ std::vector<Column> place_in_order(const TableLayout& layout, const std::vector<
 }
 
 void adopt_stated_units(TableShape& shape, const std::vector<Heading>& header) {
+  // A KB may be 1000 or 1024 bytes.
+  static const std::map<std::string_view, std::uint64_t> bytes_of_unit{
+      {"bytes", 1}, {"sectors", sector_size}, {"kib", 1U << 10U}, {"mib", 1U << 20U}, {"kb", 0},
+      {"mb", 0}};
   for (const Column& column : shape.columns) {
     if (*column.position >= header.size()) continue;
     const Heading& heading = header[*column.position];
@@ -107,10 +136,9 @@ void adopt_stated_units(TableShape& shape, const std::vector<Heading>& header) {
     if (column.role == Role::time && time_unit_named(heading.unit).picoseconds != 0) {
       shape.time_unit = time_unit_named(heading.unit);
       shape.time_unit_stated = true;
-    } else if (heading.unit == "bytes" || heading.unit == "sectors") {
-      const std::uint64_t unit = heading.unit == "bytes" ? 1 : sector_size;
-      if (column.role == Role::offset) shape.offset_unit = unit;
-      if (column.role == Role::size) shape.size_unit = unit;
+    } else if (const auto unit = bytes_of_unit.find(heading.unit); unit != bytes_of_unit.end()) {
+      if (column.role == Role::offset) shape.offset_unit = unit->second;
+      if (column.role == Role::size) shape.size_unit = unit->second;
     }
   }
 }
@@ -238,6 +266,13 @@ TableShape shape_of(const TableLayout& layout, const TraceSample& sample) {
     if (std::ranges::count(shape.columns, std::optional(i), &Column::position) == 0) {
       shape.unknown_columns.push_back(quote(header[i].text));
     }
+  }
+  for (std::size_t i = 0;
+       !lacking.empty() && header.size() == shape.columns.size() && i < header.size(); ++i) {
+    const Column& column = shape.columns[i];
+    if (!is_measured(column.role) || header[i].names(column) || header[i].usual_role()) continue;
+    shape.unfamiliar_headings.push_back(
+        fmt::format("{} as '{}'", quote(header[i].text), column.names.front()));
   }
   if (layout.allows_extra_cells) shape.most_cells = std::numeric_limits<std::size_t>::max();
   return shape;

@@ -52,7 +52,8 @@ struct TableShape {
   std::string header;
   bool named_by_header = false;
   std::vector<std::string> unknown_columns;
-  /// The layout's units, unless the header states others.
+  std::vector<std::string> unfamiliar_headings;  ///< Of numbers that were placed by their order.
+  /// The layout's units, unless the header states others. Zero if those are ambiguous.
   TimeUnit time_unit;
   bool time_unit_stated = false;
   std::uint64_t offset_unit = 1;

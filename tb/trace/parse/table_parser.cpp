@@ -73,6 +73,11 @@ TableParser::TableParser(TableLayout layout, const TraceSample& sample, const Se
   shape_.time_unit = chosen_time_unit(settings, shape_.time_unit);
   if (const std::uint64_t unit = settings.get(offset_unit_setting)) shape_.offset_unit = unit;
   if (const std::uint64_t unit = settings.get(size_unit_setting)) shape_.size_unit = unit;
+  if (shape_.offset_unit == 0 || shape_.size_unit == 0) {
+    throw UnclearHeader(fmt::format(
+        "the header's KB or MB may count in 1000s or in 1024s; set trace.{}_unit, such as to 1KiB",
+        shape_.offset_unit == 0 ? "offset" : "size"));
+  }
   if (shape_.time_unit.picoseconds == 0) {
     throw InputError(
         "the unit of the times is not known; give --time-unit, or end the column's name in it, "
@@ -132,6 +137,12 @@ void TableParser::remark(TraceRemarks& remarks) const {
   if (!shape_.unknown_columns.empty()) {
     remarks.notes.push_back(
         fmt::format("These columns are not used: {}.", join(shape_.unknown_columns, ", ")));
+  }
+  if (!shape_.unfamiliar_headings.empty()) {
+    remarks.warnings.push_back(fmt::format(
+        "The header is not this format's, so columns are taken in order: {}. Check their units; "
+        "trace.columns describes any table.",
+        join(shape_.unfamiliar_headings, ", ")));
   }
   if (shape_.offset_unit != layout_.offset_unit || shape_.size_unit != layout_.size_unit) {
     remarks.notes.push_back(fmt::format("Addresses count units of {}, and sizes units of {}.",
