@@ -66,8 +66,12 @@ nlohmann::json field_of(const nlohmann::json& results, const std::string& pointe
   return results.contains(path) ? results[path] : nlohmann::json();
 }
 
-bool is_stream(const nlohmann::json& file) {
-  const std::string name = file.is_string() ? file : "";
+std::string text_of(const nlohmann::json& results, const std::string& pointer) {
+  const nlohmann::json field = field_of(results, pointer);
+  return field.is_string() ? field.get<std::string>() : "";
+}
+
+bool is_stream(const std::string& name) {
   std::error_code error;
   return name == "-" || name == "/dev/stdin" || name.starts_with("/dev/fd/") ||
          name.starts_with("/proc/self/fd/") || std::filesystem::is_fifo(name, error);
@@ -96,7 +100,7 @@ bool compare_inputs(const nlohmann::json& saved, const Simulation& simulation) {
   }
   if (!same_traces) warn("the trace has changed since this run");
   // Job files, and the traces of later phases, have no hash in the results.
-  return same && field_of(saved, "/config/fio/file") == "" &&
+  return same && text_of(saved, "/config/fio/file").empty() &&
          field_of(saved, "/config/phases").empty() && !load.lists_flows();
 }
 
@@ -128,7 +132,7 @@ ExitStatus explain(const Arguments& arguments) {
   const nlohmann::json saved = apply_saved_run(settings, arguments.operand("DIR"));
   if (const auto trace = arguments.one("trace")) {
     settings.set("trace.file", *trace);
-  } else if (is_stream(field_of(saved, "/config/trace/file"))) {
+  } else if (is_stream(text_of(saved, "/config/trace/file"))) {
     throw InputError("this run read its trace from a pipe: name it with --trace FILE");
   }
 

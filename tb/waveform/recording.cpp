@@ -28,8 +28,9 @@ std::map<std::string, std::string> input_files(const Settings& settings) {
   std::map<std::string, std::string> files;
   const nlohmann::ordered_json leaves = to_json(settings).flatten();
   for (const auto& [pointer, value] : leaves.items()) {
-    if (!pointer.ends_with("/file") || value == "" || value == "-") continue;
-    files[boost::replace_all_copy(pointer.substr(1), "/", ".")] = value;
+    const std::string file = pointer.ends_with("/file") ? value.get<std::string>() : "";
+    if (!file.empty() && file != "-")
+      files[boost::replace_all_copy(pointer.substr(1), "/", ".")] = file;
   }
   return files;
 }

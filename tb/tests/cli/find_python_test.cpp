@@ -11,8 +11,7 @@
 namespace ssdtlm::test {
 namespace {
 
-class FindPython : public testing::Test {
- protected:
+struct FindPython : testing::Test {
   FindPython() {
     unsetenv("SSDTLM_PYTHON");
     make("checkout/scripts/ssdtlm/__main__.py");

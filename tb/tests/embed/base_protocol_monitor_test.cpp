@@ -75,6 +75,7 @@ struct Parties : sc_core::sc_module {
     respond(a);
   }
 
+  // NOLINTNEXTLINE(readability-make-member-function-const): a socket's callback cannot be.
   tlm::tlm_sync_enum answer(tlm::tlm_generic_payload& /*payload*/, tlm_phase& phase,
                             sc_time& delay) {
     return reply ? reply(phase, delay) : tlm::TLM_ACCEPTED;

@@ -79,6 +79,7 @@ void PlatformHost::run(std::function<void()> body) {
 }
 
 sc_core::sc_time PlatformHost::transport(Transfer& transfer) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the clock moves on.
   const sc_core::sc_time began = sc_core::sc_time_stamp();
   sc_core::sc_time delay;
   socket->b_transport(transfer, delay);
