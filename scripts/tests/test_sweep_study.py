@@ -222,6 +222,13 @@ def test_intervals_follow_students_table():
     assert half_width([7]) is None
 
 
+def test_noise_puts_no_design_on_the_front():
+    # Throughput, as a cost, and channels.
+    assert pareto_front([(-3886.0, 4), (-3886.4, 16), (-3895.0, 32)]) == {0, 2}
+    # Small steps do not add up to one group.
+    assert pareto_front([(1000 - 0.6 * step, step) for step in range(4)]) == {0, 2}
+
+
 def test_the_front_is_that_of_the_definition():
     chance = random.Random(1)
     for _ in range(50):

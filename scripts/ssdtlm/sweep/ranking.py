@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Sequence
 
 CONFIDENCE = 0.95
+LEAST_DIFFERENCE = 0.001
 
 
 def share_within(t: float, degrees: int) -> float:
@@ -43,8 +44,20 @@ def half_width(values: Sequence[float]) -> float | None:
     )
 
 
+def levelled(values: Sequence[float]) -> list[float]:
+    """Values that differ only by noise become equal: each takes the least of its group."""
+    levels = {}
+    level = math.nan
+    for value in sorted(set(values)):
+        if not math.isclose(value, level, rel_tol=LEAST_DIFFERENCE):
+            level = value
+        levels[value] = level
+    return [levels[value] for value in values]
+
+
 def pareto_front(costs: Sequence[tuple[float, ...]]) -> set[int]:
     """The places of those that no other beats: at most as costly in all, and less so in one."""
+    costs = list(zip(*map(levelled, zip(*costs, strict=True)), strict=True)) or costs
     front: list[tuple[float, ...]] = []
     # In this order, whatever beats one comes before it.
     for cost in sorted(set(costs)):

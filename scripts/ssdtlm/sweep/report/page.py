@@ -12,6 +12,7 @@ from ssdtlm.sweep.designs import Design, design_axes
 from ssdtlm.sweep.engine import tally
 from ssdtlm.sweep.metrics import Metric, metric_named
 from ssdtlm.sweep.points import Point
+from ssdtlm.sweep.ranking import LEAST_DIFFERENCE
 from ssdtlm.sweep.report.axes import Json, axes_of, metric_layout
 from ssdtlm.sweep.report.lines import add_lines, hover_text
 from ssdtlm.sweep.report.maps import add_maps
@@ -110,7 +111,8 @@ def add_front(page: Page, sweep: Sweep) -> None:
     among = " that meets the target" if sweep.study.target else ""
     page.paragraph(
         f"For {len(front)} of {len(sweep.designs)} designs, no other{among} is at least as good in "
-        f"all of these and better in one: {', '.join(aims)}."
+        f"all of these and better in one: {', '.join(aims)}. "
+        f"Figures within {LEAST_DIFFERENCE:.1%} count as equal."
     )
     with page.columns():
         for y, x in itertools.islice(itertools.combinations(sweep.front, 2), MOST_PAIRS):
