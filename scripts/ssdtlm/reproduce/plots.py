@@ -48,6 +48,8 @@ def draw(lines: Lines, names: Sequence[str], x_title: str, y_title: str) -> Mapp
     points = [point for line in lines.values() for point in line]
     values = [y for _, y in points]
     is_wide = min(values) > 0 and max(values) / min(values) > LOGARITHMIC_FROM
+    if is_wide:
+        y_title = f"{y_title}, logarithmic" if y_title else "logarithmic"
     x_type = "category" if isinstance(points[0][0], str) else "linear"
     layout = {
         "showlegend": True,

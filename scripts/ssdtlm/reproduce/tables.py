@@ -55,7 +55,7 @@ def conditions(reproduction: Reproduction) -> Iterator[str]:
         ]
     if scaling:
         yield " ".join(scaling)
-    costs = "Only the arrays and the data on the bus take time, as under the preset `ideal`."
+    costs = "Only the arrays and the data on the bus take time, as under the preset 'ideal'."
     if request.real_costs:
         costs += (
             " With real costs, the claims about time are measured again with a SATA link, ONFI "
