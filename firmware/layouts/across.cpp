@@ -74,6 +74,7 @@ class AcrossLayout final : public PageMappedFtl {
       from_own |= add_patch(patchwork, piece, MapKey{unit}, own, own_end, own);
     }
     if (from_area) ++(from_own ? count_.merged_reads : count_.direct_reads);
+    consult(task, pieces, areas.all(), [&](MapKey key) { return patchwork.draws_on(key); });
     patchwork.apply(task, *map_, space_, Purpose::read);
   }
 
@@ -84,6 +85,8 @@ class AcrossLayout final : public PageMappedFtl {
     Scratch<Area> areas = areas_beside(task, pieces, Purpose::modify);
     AcrossPlan plan(unit_sectors_, pieces, areas.all(), most_areas_ - table_.size());
     count_.refused += plan.refused;
+    if (!areas.empty() || !plan.area_writes.empty())
+      consult(task, pieces, areas.all(), [&](MapKey key) { return changes(plan, key); });
     if (plan.area_writes.empty() && plan.dropped.empty()) return PageMappedFtl::write(task, pieces);
     carry_out(task, plan);
   }
@@ -128,7 +131,7 @@ class AcrossLayout final : public PageMappedFtl {
 
   Scratch<Area> areas_beside(Task& task, std::span<const Piece> pieces, Purpose purpose) {
     Scratch<Area> areas;
-    task.look_up(pieces.size());
+    if (!table_.in_map_entries()) task.look_up(pieces.size());
     for (const Piece& piece : pieces) {
       for (const std::uint32_t boundary : {raw(piece.unit) - 1, raw(piece.unit)}) {
         if (table_.has(boundary) && (areas.empty() || areas.back().boundary != boundary))
@@ -137,6 +140,36 @@ class AcrossLayout final : public PageMappedFtl {
     }
     if (!areas.empty()) table_.load(task, *map_, areas.all(), purpose);
     return areas;
+  }
+
+  /// A request needs the entries of its units, of the areas beside them, and of the unit that
+  /// numbers each area. This accesses those that are not `used` for their slots anyway.
+  template <class Predicate>
+  void consult(Task& task, std::span<const Piece> pieces, std::span<const Area> areas,
+               Predicate used) {
+    if (!table_.in_map_entries()) return;
+    Scratch<Mapping> entries;
+    const auto add = [&](MapKey key) {
+      if (!used(key)) entries.push_back({key});
+    };
+    for (const Piece& piece : pieces) add(MapKey{raw(piece.unit)});
+    for (const Area& area : areas) {
+      add(MapKey{area.boundary});
+      add(table_.slot_key(area.boundary));
+    }
+    look_up_unordered(task, *map_, entries.all(), Purpose::read);
+  }
+
+  /// Whether the plan replaces or clears the slot of an entry that exists.
+  [[nodiscard]] bool changes(const AcrossPlan& plan, MapKey key) const {
+    const auto of_area = [&](std::uint32_t boundary) {
+      return table_.has(boundary) && table_.slot_key(boundary) == key;
+    };
+    return std::ranges::binary_search(plan.unit_writes, raw(key), {},
+                                      &AcrossPlan::UnitWrite::unit) ||
+           std::ranges::any_of(plan.dropped, of_area) ||
+           std::ranges::any_of(plan.area_writes, of_area,
+                               [](const auto& write) { return write.area.boundary; });
   }
 
   /// Takes what the target wants of its unit's sectors `first` to `end`, which the entry's slot
@@ -251,11 +284,11 @@ const Registration<LayoutFactory> across_layout{
     {"across", "A small write that straddles two units takes one slot.",
      [](FirmwareContext& context, const MakeMapStore& make_store) {
        const auto spare = static_cast<double>(context.geometry.slots() - context.units);
-       AreaTable table(
-           context,
+       const std::uint32_t entries =
            std::min(context.units - 1,
-                    static_cast<std::uint32_t>(context.settings.get(across_spare_share) * spare)));
-       auto store = make_store(table.entries() * AreaTable::entry_words);
+                    static_cast<std::uint32_t>(context.settings.get(across_spare_share) * spare));
+       auto store = make_store(entries * AreaTable::entry_words);
+       AreaTable table(context, entries, *store);
        return std::make_unique<AcrossLayout>(context, std::move(table), std::move(store));
      }}};
 

@@ -18,14 +18,17 @@ struct Area {
   std::uint32_t tail = 0;
 };
 
-/// Across-FTL's AIdx and AMT (§3.2). The index from a boundary to its entry is in RAM. The entries,
-/// of two words, follow the page map in the map store, and so are paged if that is.
+/// Across-FTL's AIdx and AMT (§3.2). The entries, of two words, follow the page map in the map
+/// store, and so are paged if that is. The index from a boundary to its entry is always in RAM.
 class AreaTable {
  public:
   static constexpr std::uint32_t entry_words = 2;
 
-  AreaTable(FirmwareContext& context, std::uint32_t entries);
+  AreaTable(FirmwareContext& context, std::uint32_t entries, const MapStore& map);
 
+  /// With the map in RAM the index is a field of its entries, as in the paper, and an entry of
+  /// either table is one access. Beside a paged map it is a hash, and each word is looked up.
+  [[nodiscard]] bool in_map_entries() const { return in_map_entries_; }
   [[nodiscard]] std::uint32_t entries() const { return entries_; }
   [[nodiscard]] std::uint64_t size() const { return areas_.value(); }
   [[nodiscard]] bool has(std::uint32_t boundary) const {
@@ -41,12 +44,13 @@ class AreaTable {
     return raw(key) >= units_ && (raw(key) - units_) % entry_words == 1;
   }
 
-  /// Fills in the heads and tails.
+  /// Fills in the heads and tails. If `in_map_entries`, they come with the caller's access to the
+  /// slot.
   void load(Task& task, MapStore& map, std::span<Area> areas, Purpose purpose) const;
   /// Takes an entry for the boundary. `size` must be below `entries`.
   void reserve(std::uint32_t boundary);
   /// It does not block, and the map's commit must follow.
-  void store_extent(Task& task, MapStore& map, const Area& area) const;
+  void store_extent(Task& task, MapStore& map, const Area& area);
   void drop(Task& task, MapStore& map, std::uint32_t boundary);
 
  private:
@@ -56,7 +60,10 @@ class AreaTable {
 
   std::uint32_t units_;
   std::uint32_t entries_;
+  bool in_map_entries_;
   AddressTable<std::uint32_t> index_;  ///< The entry's number plus one.
+  /// By boundary, in place of the store's second words, if `in_map_entries`.
+  AddressTable<std::uint32_t> extents_;
   std::uint32_t never_used_ = 0;
   std::vector<std::uint32_t> vacant_;
   Gauge areas_;

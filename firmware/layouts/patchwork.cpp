@@ -15,6 +15,10 @@ void look_up_unordered(Task& task, MapStore& map, std::span<Mapping> mappings, P
     mapping = *std::ranges::lower_bound(sorted, mapping.key, {}, &Mapping::key);
 }
 
+bool Patchwork::draws_on(MapKey key) const {
+  return std::ranges::find(patches_, key, &Patch::key) != patches_.end();
+}
+
 void Patchwork::apply(Task& task, MapStore& map, FlashSpace& space, Purpose purpose) {
   Scratch<Mapping> mappings;
   for (const Patch& patch : patches_) mappings.push_back({patch.key});

@@ -26,6 +26,7 @@ class Patchwork {
 
   /// Later patches lie over earlier ones.
   void add(const Patch& patch) { patches_.push_back(patch); }
+  [[nodiscard]] bool draws_on(MapKey key) const;
 
   /// A target that gets any data is no longer `unmapped`.
   void apply(Task& task, MapStore& map, FlashSpace& space, Purpose purpose);

@@ -74,10 +74,12 @@ def map_bytes(get: Getter) -> float:
     size = get("map.ram_bytes")
     with suppress(UndefinedError):
         return size - get("map.cache_bytes") + get("mrsm.entries") * ENTRY_BYTES
+    by_area = ["across.table_bytes"]
     with suppress(UndefinedError):
         size += get("map.translation_pages") * get("drive.page_bytes") - get("map.cache_bytes")
+        by_area.append("across.index_bytes")  # Beside a paged map, the index too is sized by areas.
     with suppress(UndefinedError):
-        tables = get("across.table_bytes") + get("across.index_bytes")
+        tables = sum(map(get, by_area))
         size -= tables * (1 - get("across.areas") / get("across.most_areas"))
     return size
 
