@@ -2,9 +2,14 @@
 
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/core/scheme_defaults.hpp"
+#include "firmware/hal/scratch.hpp"
+#include "firmware/recovery/power_settings.hpp"
+#include "hw/base/errors.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -31,22 +36,87 @@ Settings with_scheme_defaults(Settings settings) {
 }
 
 Firmware::Firmware(const Environment& environment, Hal& hal)
-    : context_(environment, hal), ftl_(make_scheme(context_)), dispatcher_(context_, *ftl_) {}
+    : environment_(environment), hal_(hal) {
+  if (power_will_be_cut(environment.settings)) relay_.emplace(environment.signals);
+  build();
+  wear_.emplace(*context_);
+  if (!relay_ || ftl_->can_recover()) return;
+  throw InputError(fmt::format(
+      "ftl.scheme: `{}`, as it is set up here, cannot recover from a power cut: nothing rebuilds "
+      "its tables from what is in the dies. page, dftl, parallel-dftl, s-ftl and, with its map in "
+      "RAM and units of up to 64KiB, across can",
+      environment.settings.get(ftl_scheme)));
+}
 
-void Firmware::drain() {
-  context_.hal.start({Party::host_write, "drain"}, [this](Task& task) { ftl_->flush(task); });
+void Firmware::build() {
+  const auto& [settings, geometry, statistics, signals, random] = environment_;
+  context_.emplace(
+      Environment{settings, geometry, statistics, relay_ ? relay_->fresh() : signals, random},
+      hal_);
+  ftl_ = make_scheme(*context_);
+  dispatcher_.emplace(*context_, *ftl_);
+  if (relay_) relay_->connect();
+}
+
+void Firmware::drain(std::function<void()> done) {
+  hal_.start({Party::host_write, "drain"}, [this, done = std::move(done)](Task& task) {
+    ftl_->flush(task);
+    if (done) done();
+  });
 }
 
 void Firmware::go_cold() {
-  context_.hal.start({Party::host_write, "going cold"}, [this](Task& task) {
+  hal_.start({Party::host_write, "going cold"}, [this](Task& task) {
     ftl_->flush(task);
     ftl_->go_cold(task);
   });
 }
 
 void Firmware::end_preconditioning() {
-  context_.idle.suspend(false);
-  for (const auto& handler : context_.at_start) handler();
+  context_->idle.suspend(false);
+  for (const auto& handler : context_->at_start) handler();
+}
+
+void Firmware::lose_ram() {
+  // What the results say of the start of the run stays true.
+  Statistics& statistics = environment_.statistics;
+  std::vector<std::pair<const Statistics::Figure*, Statistics::Value>> at_start;
+  for (const Statistics::Figure& figure : statistics.figures()) {
+    if (figure.name.starts_with("space.at_start.")) at_start.emplace_back(&figure, figure.read({}));
+  }
+  dispatcher_.reset();
+  ftl_.reset();
+  context_.reset();
+  build();
+  for (const auto& [figure, value] : at_start)
+    statistics.derived(figure->name, figure->description, [kept = value](Time) { return kept; });
+}
+
+void Firmware::recover(std::function<void()> done) {
+  hal_.start({Party::map, "recovery"}, [this, done = std::move(done)](Task& task) {
+    ftl_->recover(task);
+    task.settle();
+    done();
+  });
+}
+
+void Firmware::read_back(std::vector<std::uint32_t> units, std::function<void(const Piece&)> see,
+                         std::function<void()> done) {
+  hal_.start({Party::host_read, "reading back"}, [this, units = std::move(units),
+                                                  see = std::move(see),
+                                                  done = std::move(done)](Task& task) {
+    constexpr std::size_t at_once = 16;
+    for (std::size_t next = 0; next < units.size();) {
+      Scratch<Piece> pieces;
+      while (next < units.size() && pieces.size() < at_once)
+        pieces.push_back({LogicalUnit{units[next++]}, 0, context_->geometry.sectors_per_slot()});
+      ftl_->read(task, pieces.all());
+      for (const Piece& piece : pieces) see(piece);
+    }
+    ftl_->go_cold(task);
+    task.settle();
+    done();
+  });
 }
 
 }  // namespace ssdtlm

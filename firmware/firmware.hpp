@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "firmware/core/context.hpp"
 #include "firmware/core/dispatcher.hpp"
 #include "firmware/core/wear_report.hpp"
+#include "firmware/recovery/signal_relay.hpp"
 
 namespace ssdtlm {
 
@@ -18,27 +23,43 @@ class Firmware {
  public:
   Firmware(const Environment& environment, Hal& hal);
 
-  [[nodiscard]] std::uint32_t exported_units() const { return context_.units; }
+  [[nodiscard]] std::uint32_t exported_units() const { return context_->units; }
 
-  [[nodiscard]] const FirmwareContext& context() const { return context_; }
+  [[nodiscard]] const FirmwareContext& context() const { return *context_; }
 
-  void accept(HostCommand& command) { dispatcher_.accept(command); }
-  void erased(PageAddress block) { wear_.erased(block); }
+  void accept(HostCommand& command) { dispatcher_->accept(command); }
+  void erased(PageAddress block) { wear_->erased(block); }
 
-  /// Starts a job that writes out whatever is only in RAM.
-  void drain();
+  /// Starts a job that writes out whatever is only in RAM, and then calls `done`.
+  void drain(std::function<void()> done = {});
   /// Starts a job that does the same, and then empties every cache.
   void go_cold();
 
   /// Both need the drive to be at rest.
-  void begin_preconditioning() { context_.idle.suspend(true); }
+  void begin_preconditioning() { context_->idle.suspend(true); }
   void end_preconditioning();
 
+  /// Destroys all that it holds, and builds it anew as for an empty drive. No job may be left.
+  void lose_ram();
+  /// Starts a job that rebuilds it from the dies, and then calls `done`. Background work waits for
+  /// `resume`.
+  void recover(std::function<void()> done);
+  /// Starts a job that reads these whole units, in ascending order, and shows them to `see`. It
+  /// leaves the caches cold.
+  void read_back(std::vector<std::uint32_t> units, std::function<void(const Piece&)> see,
+                 std::function<void()> done);
+  void resume() { end_preconditioning(); }
+
  private:
-  FirmwareContext context_;
+  void build();
+
+  Environment environment_;
+  Hal& hal_;
+  std::optional<SignalRelay> relay_;  ///< Only if the power is to be cut.
+  std::optional<FirmwareContext> context_;
   std::unique_ptr<Ftl> ftl_;
-  Dispatcher dispatcher_;
-  WearReport wear_{context_};
+  std::optional<Dispatcher> dispatcher_;
+  std::optional<WearReport> wear_;  ///< It only observes, and so outlives a power cut.
 };
 
 }  // namespace ssdtlm

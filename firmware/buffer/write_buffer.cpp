@@ -89,6 +89,9 @@ class WriteBuffer final : public Ftl {
 
   void go_cold(Task& task) override { scheme_->go_cold(task); }
 
+  [[nodiscard]] bool can_recover() const override { return scheme_->can_recover(); }
+  void recover(Task& task) override { scheme_->recover(task); }
+
   void prefetch(LogicalUnit unit) const override {
     entries_.prefetch(unit);
     scheme_->prefetch(unit);

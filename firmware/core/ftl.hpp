@@ -40,6 +40,11 @@ class Ftl {
   /// Ends preconditioning, after a flush: writes back and empties every cache.
   virtual void go_cold(Task& /*task*/) {}
 
+  /// A scheme that says no refuses power cuts.
+  [[nodiscard]] virtual bool can_recover() const { return false; }
+  /// The first call of a scheme that was built after a power cut: it rebuilds its RAM from flash.
+  virtual void recover(Task& /*task*/) {}
+
   /// A hint that the unit is about to be used. It speeds up the simulator, not the drive.
   virtual void prefetch(LogicalUnit /*unit*/) const {}
 };

@@ -38,9 +38,10 @@ DemandMap::DemandMap(FirmwareContext& context, MapDesign design, std::uint32_t e
       design_(std::move(design)),
       make_cache_(std::move(make_cache)),
       shape_(shape_of(context, extra)),
+      saved_pages_(SavedDirectory::pages_needed(context, shape_)),
       // Sized for the raw capacity, so that the least spare factor does not depend on itself.
       blocks_(TranslationPages::blocks_needed(
-          context, divide_up(context.geometry.slots(), shape_.per_page))),
+          context, divide_up(context.geometry.slots(), shape_.per_page) + saved_pages_)),
       unloaded_share_(context.settings.get(unloaded_share)),
       lookup_(map_lookup_cost(context)),
       update_(context.cost(map_update_cycles)),
@@ -51,7 +52,8 @@ DemandMap::DemandMap(FirmwareContext& context, MapDesign design, std::uint32_t e
 
 void DemandMap::attach(MappedSlots& slots, FlashSpace& data) {
   slots_ = &slots;
-  pages_.emplace(context_, shape_.pages(), blocks_, data);
+  pages_.emplace(context_, shape_.pages() + saved_pages_, blocks_, data);
+  if (saved_pages_ != 0) pages_->report_to(saved_.emplace(context_, shape_, *pages_));
   pager_.emplace(context_, shape_, slots, *pages_);
   scheduler_ = chosen<TranslationSchedulerFactory>(context_.settings, translation_setting,
                                                    design_.scheduling)
@@ -108,6 +110,7 @@ void DemandMap::assign(Task& task, Mapping mapping) {
 }
 
 void DemandMap::commit(Task& task) {
+  if (saved_) saved_->save_if_due();
   Scratch<Mapping> to_load;
   to_load.assign(homeless_.begin(), homeless_.end());
   if (!assigned_.empty() && static_cast<double>(pager_->unloaded()) >
@@ -201,6 +204,7 @@ void DemandMap::go_cold(Task& task) {
     cache.shrink(task, cache.used() - std::min(cache.used(), cooling_step), to_write);
     scheduler_->write(task, to_write, MapCause::write_back);
   } while (cache.used() != 0 || write_parked(task));
+  if (saved_) saved_->save_if_outdated(task);
   pager_->statistics().restart();
   pager_->show_levels();
 }

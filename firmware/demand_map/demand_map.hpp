@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "firmware/demand_map/translation_scheduler.hpp"
+#include "firmware/recovery/saved_directory.hpp"
 
 namespace ssdtlm {
 
@@ -55,6 +56,8 @@ class DemandMap final : public MapStore {
   [[nodiscard]] std::uint32_t queue_depth() const override { return scheduler_->queue_depth(); }
   void release_batch() override { scheduler_->release_batch(); }
   void go_cold(Task& task) override;
+  [[nodiscard]] bool can_recover() const override { return true; }
+  void recover(Task& task, Survey& survey, FlashSpace& data) override;
   void prefetch(MapKey key) const override { pager_->cache().prefetch(key); }
 
  private:
@@ -69,10 +72,12 @@ class DemandMap final : public MapStore {
   MapDesign design_;
   MakeMapCache make_cache_;
   MapShape shape_;
+  std::uint32_t saved_pages_;
   std::uint32_t blocks_;
   double unloaded_share_;
   MappedSlots* slots_ = nullptr;
   std::optional<TranslationPages> pages_;
+  std::optional<SavedDirectory> saved_;
   std::optional<Pager> pager_;
   std::unique_ptr<TranslationScheduler> scheduler_;
 

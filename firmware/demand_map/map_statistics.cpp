@@ -55,8 +55,8 @@ MapStatistics::MapStatistics(FirmwareContext& context, MapShape shape)
                                       "What all commands together waited for translation.");
   }
   declare_overheads(results);
-  results.warn([this]() -> std::string {
-    if (lookups_ == 0 || *evictions_[0] + *evictions_[1] != 0) return {};
+  results.warn([&lookups = lookups_, evictions = evictions_]() -> std::string {
+    if (lookups == 0 || *evictions[0] + *evictions[1] != 0) return {};
     return "The map cache never filled, so these figures say nothing about replacement or "
            "write-back. Use a smaller ftl.map_cache or a wider load.";
   });

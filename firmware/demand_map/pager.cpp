@@ -75,6 +75,7 @@ bool Pager::known_unmapped(MapKey key) const {
 }
 
 bool Pager::assign(Task& task, Mapping mapping, bool cacheable) {
+  pages_.changed(mapping);
   if (const auto old = peek(mapping.key)) {
     replace(task, mapping);
     release({mapping.key, *old});
@@ -106,6 +107,7 @@ bool Pager::follow(Task& task, const Remap& copy, PageList& to_write) {
     release({key, copy.to});
     return false;
   }
+  pages_.changed({key, copy.to});
   // Without an entry in RAM there is no unloaded write, so a held slot is the current one.
   if (current) {
     replace(task, {key, copy.to});

@@ -6,6 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "firmware/recovery/saved_directory.hpp"
+#include "firmware/recovery/spare_marks.hpp"
+#include "firmware/recovery/survey.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -44,10 +48,9 @@ TranslationPages::TranslationPages(FirmwareContext& context, std::uint32_t pages
   context.statistics.constant("map.translation_blocks", "The blocks that are set aside for them.",
                               std::uint64_t{blocks} * geometry_.planes);
   context.statistics.warn(
-      [&context, taken = std::uint64_t{blocks} * geometry_.planes]() -> std::string {
-        const Geometry& geometry = context.geometry;
-        const std::uint64_t spare = (geometry.slots() - context.units) / geometry.slots_per_block();
-        if (taken * 10 <= spare || context.statistics.count("gc.slots_moved") == 0) return {};
+      [&statistics = context.statistics, taken = std::uint64_t{blocks} * geometry_.planes,
+       spare = (geometry_.slots() - context.units) / geometry_.slots_per_block()]() -> std::string {
+        if (taken * 10 <= spare || statistics.count("gc.slots_moved") == 0) return {};
         return fmt::format(
             "Translation pages take {} of the drive's {} spare blocks, so data is collected more "
             "often than with the map in RAM. To compare schemes, see that "
@@ -63,8 +66,13 @@ TranslationPages::Lock::Lock(TranslationPages& pages, Task& task, std::uint32_t 
     return;
   }
   pages.waiting_.push_back(this);
-  task.wait_until(Stage::map_miss, "another access to its translation page",
-                  [this] { return granted_; });
+  try {
+    task.wait_until(Stage::map_miss, "another access to its translation page",
+                    [this] { return granted_; });
+  } catch (...) {  // A power cut, after which no destructor takes it off the list.
+    std::erase(pages.waiting_, this);
+    throw;
+  }
 }
 
 TranslationPages::Lock::~Lock() {
@@ -109,14 +117,52 @@ TranslationImage TranslationPages::read(Task& task, std::uint32_t page) {
 void TranslationPages::write(Task& task, std::uint32_t page, TranslationImage image) {
   unstage(page);
   Scratch<Slot> slots;
+  if (saved_ == nullptr) {
+    add_slots(slots, page, std::move(image));
+    append(task, slots.all());
+    return;
+  }
+  add_slots(slots, page, image);
+  append(task, slots.all());
+  saved_->written(page, image);
+}
+
+void TranslationPages::write_all(Task& task, std::span<Staged> pages) {
+  while (!pages.empty()) {
+    const std::size_t count = std::min<std::size_t>(pages.size(), geometry_.planes);
+    Scratch<Slot> slots;
+    for (Staged& each : pages.first(count)) add_slots(slots, each.page, std::move(each.image));
+    append(task, slots.all());
+    pages = pages.subspan(count);
+  }
+}
+
+void TranslationPages::report(Mapping mapping) { saved_->changed(mapping); }
+
+void TranslationPages::recover(Task& task, Survey& survey) {
+  space_.adopt(survey);
+  for (const std::uint32_t page : survey.map.addresses()) {
+    const auto [slot, sequence] = survey.map.find(page);
+    directory_.at(task, page) = ~raw(space_.numbers().slot_id(geometry_.locate(slot).page, 0));
+    versions_ = std::max(versions_, SpareMarks::order(sequence));
+  }
+  space_.restore_reserve(task);
+  space_.resume();
+}
+
+void TranslationPages::add_slots(Scratch<Slot>& slots, std::uint32_t page, TranslationImage image) {
   std::uint32_t address = page * geometry_.slots_per_page;
   ++versions_;
   for (Data& part : image.parts()) {
     slots.push_back({std::move(part),
                      {.address = address++, .kind = SlotKind::metadata, .sequence = versions_}});
   }
-  space_.append(task, Cause::map, slots.all(), [&](const Spare& spare, SlotId slot) {
+}
+
+void TranslationPages::append(Task& task, std::span<Slot> slots) {
+  space_.append(task, Cause::map, slots, [&](const Spare& spare, SlotId slot) {
     if (spare.address % geometry_.slots_per_page != 0) return;
+    const std::uint32_t page = spare.address / geometry_.slots_per_page;
     const SlotId old{~std::exchange(directory_.at(task, page), ~raw(slot))};
     if (old != no_slot) invalidate_page(old);
   });

@@ -9,6 +9,8 @@
 
 namespace ssdtlm {
 
+class SavedDirectory;
+
 /// The translation blocks, and the global translation directory that says where in them each
 /// translation page is.
 class TranslationPages final : public SlotOwner {
@@ -55,12 +57,25 @@ class TranslationPages final : public SlotOwner {
 
   void relocate(Task& task, std::span<const Move> moves) override;
 
- private:
   struct Staged {
     std::uint32_t page;
     TranslationImage image;
   };
+  /// Writes pages that nobody else uses meanwhile, side by side.
+  void write_all(Task& task, std::span<Staged> pages);
 
+  /// It hears of every entry that changes, and of every page that is written.
+  void report_to(SavedDirectory& saved) { saved_ = &saved; }
+  void changed(Mapping mapping) {
+    if (saved_ != nullptr) report(mapping);
+  }
+  /// After a power cut: takes over the translation blocks, and rebuilds the directory.
+  void recover(Task& task, Survey& survey);
+
+ private:
+  void report(Mapping mapping);
+  void add_slots(Scratch<Slot>& slots, std::uint32_t page, TranslationImage image);
+  void append(Task& task, std::span<Slot> slots);
   [[nodiscard]] std::vector<Staged>::const_iterator find_staged(std::uint32_t page) const;
   void unstage(std::uint32_t page);
   void invalidate_page(SlotId first);
@@ -73,6 +88,7 @@ class TranslationPages final : public SlotOwner {
   std::vector<Lock*> waiting_;
   std::vector<Staged> staged_;
   std::uint64_t versions_ = 0;
+  SavedDirectory* saved_ = nullptr;
 };
 
 }  // namespace ssdtlm

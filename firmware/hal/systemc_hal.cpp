@@ -8,6 +8,12 @@
 #include "firmware/hal/flash_batch.hpp"
 
 namespace ssdtlm {
+namespace {
+
+/// Unwinds the stack of a job that a power cut has ended.
+struct JobDiscarded {};
+
+}  // namespace
 
 class SystemcHal::Worker final : public Task {
  public:
@@ -28,14 +34,16 @@ class SystemcHal::Worker final : public Task {
 
   void sleep(const char* reason) override {
     waiting_for_ = reason;
-    thread_.sleep();
+    block();
   }
 
   void catch_up() override {
     if (ledger().clock() <= now()) return;
     thread_.wake_at(ledger().clock());
-    thread_.sleep();
+    block();
   }
+
+  void discard() { thread_.wake_at(now()); }
 
   [[nodiscard]] Time now() const override { return hal_.timeline_.now(); }
 
@@ -46,13 +54,37 @@ class SystemcHal::Worker final : public Task {
   }
 
  private:
+  void block() {
+    thread_.sleep();
+    if (hal_.power_ != Power::on) [[unlikely]]
+      die();
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void die() {
+    while (hal_.power_ != Power::discarding) thread_.sleep();
+    throw JobDiscarded{};
+  }
+
+  void run_job() {
+    try {
+      if (hal_.power_ != Power::on) [[unlikely]]
+        die();
+      job_(*this);
+      settle();
+    } catch (const JobDiscarded&) {
+      waiting_for_ = nullptr;
+      cycles_owed_ = lookups_owed_ = 0;
+      jobs_owed_ = {};
+      job_ = nullptr;
+    }
+  }
+
   [[noreturn]] void work() {
     while (true) {
       const Time start = now();
       own_ledger_.start(start);
       serve(no_request, own_ledger_);
-      job_(*this);
-      settle();
+      run_job();
       if (hal_.spans_.heard())
         hal_.spans_.publish({number_, duty_.party, duty_.name, duty_.number, start, now()});
       hal_.idle_.push_back(this);
@@ -127,6 +159,24 @@ void SystemcHal::start(Duty duty, std::function<void(Task&)> job) {
   if (idle_.empty()) idle_.push_back(workers_.emplace_back(std::make_unique<Worker>(*this)).get());
   idle_.back()->assign(duty, std::move(job));
   idle_.pop_back();
+}
+
+void SystemcHal::cut_power() {
+  power_ = Power::off;
+  alarm_.cancel();
+}
+
+void SystemcHal::discard_jobs() {
+  power_ = Power::discarding;
+  for (const auto& worker : workers_) {
+    if (std::ranges::find(idle_, worker.get()) == idle_.end()) worker->discard();
+  }
+}
+
+bool SystemcHal::any_operation(const std::function<bool(const FlashOp&)>& matches) const {
+  bool found = false;
+  ops_.for_each_in_use([&](const FlashOp& op) { found |= matches(op); });
+  return found;
 }
 
 void SystemcHal::set_alarm(Time at, std::function<void()> ring) {

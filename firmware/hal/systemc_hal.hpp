@@ -41,6 +41,16 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   /// Adds a line for each thread that is in the middle of a job.
   void describe_waiting(std::vector<std::string>& lines) const;
 
+  /// From now on no thread runs any further, and the alarm is off.
+  void cut_power();
+  /// Ends every job, within this instant. The hardware must hold none of their operations.
+  void discard_jobs();
+  /// Only once that has happened.
+  void restore_power() { power_ = Power::on; }
+  [[nodiscard]] bool at_rest() const { return idle_.size() == workers_.size(); }
+  /// Whether some thread has such an operation.
+  [[nodiscard]] bool any_operation(const std::function<bool(const FlashOp&)>& matches) const;
+
   void start(Duty duty, std::function<void(Task&)> job) override;
   void set_alarm(Time at, std::function<void()> ring) override;
   void cancel_alarm() override { alarm_.cancel(); }
@@ -53,6 +63,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
  private:
   class Worker;
 
+  enum class Power : std::uint8_t { on, off, discarding };
+
   struct AcceleratorPort {
     std::unique_ptr<OffloadSocket> socket;
     Cost hand_over{};
@@ -64,6 +76,7 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   void tell_host_interface(HostCommand& command, tlm::tlm_phase phase);
 
   Timeline& timeline_;
+  Power power_ = Power::on;
   Probe<ThreadSpan>& spans_;
   std::function<void(HostCommand&)> handler_;
   std::function<void(PageAddress)> erase_handler_;

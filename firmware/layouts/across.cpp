@@ -2,13 +2,19 @@
 // goes to one physical page, an across-page area.
 
 #include <algorithm>
+#include <limits>
+#include <map>
 #include <utility>
+#include <vector>
 
 #include "firmware/core/range_locks.hpp"
 #include "firmware/layouts/across_plan.hpp"
 #include "firmware/layouts/patchwork.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
+#include "firmware/recovery/area_recovery.hpp"
+#include "firmware/recovery/power_settings.hpp"
+#include "firmware/recovery/spare_marks.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -48,6 +54,7 @@ class AcrossLayout final : public PageMappedFtl {
             table_.entries(),
             static_cast<std::uint64_t>(context.settings.get(across_spare_share) *
                                        static_cast<double>(PageMappedFtl::slack())))),
+        marks_(power_will_be_cut(context.settings)),
         count_{context.statistics} {
     context.statistics.constant("across.most_areas", "The areas that can exist.", most_areas_);
     context.statistics.derived("across.areas", "Those that did at the end.",
@@ -87,8 +94,9 @@ class AcrossLayout final : public PageMappedFtl {
     count_.refused += plan.refused;
     if (!areas.empty() || !plan.area_writes.empty())
       consult(task, pieces, areas.all(), [&](MapKey key) { return changes(plan, key); });
-    if (plan.area_writes.empty() && plan.dropped.empty()) return PageMappedFtl::write(task, pieces);
-    carry_out(task, plan);
+    if (!plan.area_writes.empty() || !plan.dropped.empty()) return carry_out(task, plan);
+    complete_units(task, pieces);
+    place(task, pieces, plan);
   }
 
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
@@ -121,7 +129,122 @@ class AcrossLayout final : public PageMappedFtl {
     return PageMappedFtl::slack() - most_areas_;
   }
 
+  [[nodiscard]] bool can_recover() const override {
+    return table_.in_map_entries() && unit_sectors_ <= AreaMarks::most_unit_sectors &&
+           context_.units <= std::numeric_limits<std::uint32_t>::max() / 2;
+  }
+
+  void recover(Task& task) override {
+    Survey survey(context_, task);
+    survey.scan(task, Survey::Block::Kind::data);
+    const std::vector<FoundArea> found = find_areas(survey, unit_sectors_, most_areas_);
+    map_->recover(task, survey, space_);
+    for (const FoundArea& each : found) {
+      const std::uint32_t boundary = each.area.boundary;
+      const SlotId slot = survey.data.find(context_.units + boundary).slot;
+      if (each.stray) {
+        strays_.emplace(boundary, Stray{each, slot});
+        continue;
+      }
+      table_.reserve(boundary);
+      table_.store_extent(task, *map_, each.area);
+      map_->assign(task, {table_.slot_key(boundary), slot});
+    }
+    space_.restore_reserve(task);
+    if (!strays_.empty()) space_.resume();
+    while (!strays_.empty()) {
+      const std::uint32_t boundary = strays_.begin()->first;
+      take_in_strays(task, boundary);
+      take_in_strays(task, boundary + 1);
+      space_.invalidate(strays_.extract(boundary).mapped().slot);
+    }
+  }
+
+  void relocate(Task& task, std::span<const Move> moves) override {
+    if (!marks_) return PageMappedFtl::relocate(task, moves);
+    std::vector<Move> keyed;
+    for (Move move : moves) {
+      const std::uint32_t boundary = move.spare.address - context_.units;
+      if (move.spare.address < context_.units) {
+        keyed.push_back(move);
+      } else if (table_.has(boundary)) {
+        move.spare.address = raw(table_.slot_key(boundary));
+        keyed.push_back(move);
+      } else if (const auto stray = strays_.find(boundary); stray != strays_.end()) {
+        space_.invalidate(std::exchange(stray->second.slot, move.to));
+      } else {
+        space_.invalidate(move.to);
+        ++outdated_copies_;
+      }
+    }
+    PageMappedFtl::relocate(task, keyed);
+  }
+
  private:
+  struct Stray {
+    FoundArea found;
+    SlotId slot;
+  };
+
+  /// Programs the plan's units and then its areas, with AreaMarks if the power may be cut.
+  void place(Task& task, std::span<Piece> pieces, const AcrossPlan& plan) {
+    if (!marks_) return place_units(task, pieces, Stream::host);
+    const auto stays = [&](std::uint32_t boundary) {
+      const auto is_new = [&](const AcrossPlan::AreaWrite& write) {
+        return write.area.boundary == boundary && write.old.head == 0;
+      };
+      return table_.has(boundary) && std::ranges::none_of(plan.area_writes, is_new) &&
+             std::ranges::find(plan.dropped, boundary) == plan.dropped.end();
+    };
+    Scratch<Slot> slots;
+    auto write = plan.area_writes.begin();
+    for (Piece& piece : pieces) {
+      Spare& spare = slots.emplace_back(slot_for(piece)).spare;
+      std::uint32_t marks = 0;
+      if (spare.address < context_.units) {
+        marks = (stays(spare.address - 1) ? AreaMarks::under_area_before : 0) |
+                (stays(spare.address) ? AreaMarks::under_area_after : 0);
+      } else {
+        spare.address = context_.units + write->area.boundary;
+        marks = AreaMarks::of((write++)->area);
+      }
+      spare.sequence = SpareMarks::with_layout(spare.sequence, marks);
+    }
+    space_.append(task, Cause::host, slots.all(), [&](const Spare& spare, SlotId slot) {
+      const bool own = spare.address < context_.units;
+      map_->assign(
+          task,
+          {own ? MapKey{spare.address} : table_.slot_key(spare.address - context_.units), slot});
+    });
+  }
+
+  /// Writes the unit anew with what the strays beside it hold of it, the newer on top.
+  void take_in_strays(Task& task, std::uint32_t unit) {
+    Scratch<Stray*> sides;
+    for (const std::uint32_t boundary : {unit - 1, unit}) {
+      const auto stray = strays_.find(boundary);
+      if (stray == strays_.end()) continue;
+      FoundArea& found = stray->second.found;
+      if (std::exchange(boundary == unit ? found.head_lives : found.tail_lives, false))
+        sides.push_back(&stray->second);
+    }
+    if (sides.empty()) return;
+    std::ranges::sort(sides, {}, [](const Stray* stray) { return stray->found.order; });
+    Piece whole{LogicalUnit{unit}, 0, unit_sectors_};
+    PageMappedFtl::read(task, {&whole, 1});
+    for (const Stray* stray : sides) {
+      const auto [boundary, head, tail] = stray->found.area;
+      SlotRead read{stray->slot, 0, unit_sectors_};
+      space_.read(task, Cause::rmw, {&read, 1});
+      const Data& data = read.contents.data;
+      whole.data =
+          boundary == unit
+              ? whole.data.overlaid(unit_sectors_, unit_sectors_ - head, head, data.slice(0, head))
+              : whole.data.overlaid(unit_sectors_, 0, tail, data.slice(head, tail));
+    }
+    place(task, {&whole, 1}, AcrossPlan(unit_sectors_, {}, {}, 0));
+  }
+
   /// A change of an area at either end reaches the unit beyond. No area can appear there meanwhile,
   /// since that takes a write of one of these units.
   RangeLocks::Hold lock_for_change(Task& task, std::uint32_t first, std::uint32_t last) {
@@ -258,7 +381,7 @@ class AcrossLayout final : public PageMappedFtl {
       ++slot;
     }
     if (!plan.area_writes.empty()) map_->commit(task);
-    place_units(task, slots.all(), Stream::host);
+    place(task, slots.all(), plan);
     for (const std::uint32_t boundary : plan.dropped) table_.drop(task, *map_, boundary);
     count_.rollbacks += plan.rollbacks;
     count_.superseded += plan.dropped.size() - plan.rollbacks;
@@ -276,6 +399,8 @@ class AcrossLayout final : public PageMappedFtl {
 
   AreaTable table_;
   std::uint64_t most_areas_;
+  bool marks_;
+  std::map<std::uint32_t, Stray> strays_;  ///< By boundary; only during recovery.
   AcrossCounters count_;
   RangeLocks locks_;
 };

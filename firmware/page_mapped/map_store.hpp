@@ -8,6 +8,7 @@
 namespace ssdtlm {
 
 class FlashSpace;
+class Survey;
 
 inline constexpr std::uint32_t map_entry_bytes = sizeof(SlotId);
 
@@ -79,6 +80,10 @@ class MapStore {
   virtual void release_batch() {}
   /// Writes back and empties the cache.
   virtual void go_cold(Task& /*task*/) {}
+
+  [[nodiscard]] virtual bool can_recover() const { return false; }
+  /// After a power cut: completes the survey, has `data` adopt it, and enters the units in the map.
+  virtual void recover(Task& /*task*/, Survey& /*survey*/, FlashSpace& /*data*/) {}
 
   /// A hint that speeds up the simulator, not the drive.
   virtual void prefetch(MapKey /*key*/) const {}

@@ -1,9 +1,11 @@
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
 
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
 #include "firmware/page_mapped/map_design.hpp"
+#include "firmware/recovery/survey.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -87,6 +89,16 @@ void PageMappedFtl::relocate(Task& task, std::span<const Move> moves) {
   for (const Move& move : moves) copies.push_back({MapKey{move.spare.address}, move.from, move.to});
   const std::uint64_t outdated = map_->follow(task, copies);
   outdated_copies_ += outdated;
+}
+
+bool PageMappedFtl::can_recover() const {
+  return typeid(*this) == typeid(PageMappedFtl) && map_->can_recover();
+}
+
+void PageMappedFtl::recover(Task& task) {
+  Survey survey(context_, task);
+  map_->recover(task, survey, space_);
+  space_.restore_reserve(task);
 }
 
 }  // namespace ssdtlm

@@ -23,6 +23,9 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
     map_->clear(task, MapKey{raw(first)}, units);
   }
   void go_cold(Task& task) override { map_->go_cold(task); }
+  /// Not for a derived layout, which has state of its own to bring back.
+  [[nodiscard]] bool can_recover() const override;
+  void recover(Task& task) override;
   void prefetch(LogicalUnit unit) const override { map_->prefetch(MapKey{raw(unit)}); }
 
   void relocate(Task& task, std::span<const Move> moves) override;

@@ -4,6 +4,8 @@
 
 #include "firmware/core/costs.hpp"
 #include "firmware/page_mapped/map_design.hpp"
+#include "firmware/recovery/survey.hpp"
+#include "firmware/space/flash_space.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -51,6 +53,14 @@ std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
     slots_->release({copy.key, followed ? copy.from : copy.to});
   }
   return outdated;
+}
+
+void RamMap::recover(Task& task, Survey& survey, FlashSpace& data) {
+  survey.scan(task, Survey::Block::Kind::data);
+  data.adopt(survey);
+  for (const std::uint32_t unit : survey.data.addresses()) {
+    if (unit < survey.units()) table_.at(task, unit) = ~raw(survey.data.find(unit).slot);
+  }
 }
 
 SlotId RamMap::get(Task& task, MapKey key) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "firmware/core/costs.hpp"
+#include "firmware/recovery/adopted_blocks.hpp"
 #include "hw/base/nand_limits.hpp"
 
 namespace ssdtlm {
@@ -98,6 +99,8 @@ std::uint8_t& BlockMover::copy_backs(PageAddress page) {
 }
 
 bool BlockMover::may_copy_back(const PlanePool& pool, PageAddress page) {
+  // The counts of its pages went with the RAM.
+  if (pool.blocks()[page.block].stream == unknown_stream) return false;
   for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot) {
     if (!pool.valid({page, slot})) return false;
   }

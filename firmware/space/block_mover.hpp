@@ -24,6 +24,10 @@ class BlockMover {
   std::span<const Move> copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
                                  std::uint32_t kept_together);
 
+  [[nodiscard]] std::span<const Move> last_moves(PlaneId plane) const {
+    return planes_[raw(plane)].moves;
+  }
+
  private:
   struct PlaneState {
     std::vector<Move> moves;

@@ -13,6 +13,8 @@
 
 namespace ssdtlm {
 
+class Survey;
+
 /// The flash as a page-mapped scheme sees it: append slots anywhere, read them, declare them stale.
 /// It stripes the writes, holds them back while space is short, collects the garbage, and hides bad
 /// blocks.
@@ -68,7 +70,27 @@ class FlashSpace {
   void pin(SlotId slot) { io_.begin_read(io_.numbers().locate(slot).page); }
   void unpin(SlotId slot);
 
+  // Recovery from a power cut, in recovery/space_recovery.cpp.
+
+  /// Takes over its blocks and their newest slots. The space for data comes first.
+  void adopt(Survey& survey);
+  /// Erases blocks without a valid slot where the cut has left the collector no block to copy to.
+  void restore_reserve(Task& task);
+  /// Lets the collector look at every plane.
+  void resume();
+  /// The blocks that it may have in each plane.
+  [[nodiscard]] std::uint32_t quota() const { return region_.blocks; }
+  [[nodiscard]] const SlotNumbers& numbers() const { return io_.numbers(); }
+  /// For each block of the plane: whether it is full, and the map has been told of every slot in
+  /// it.
+  [[nodiscard]] std::vector<bool> closed_blocks(PlaneId plane) const;
+  [[nodiscard]] const BlockTable& blocks(PlaneId plane) const {
+    return pools_[raw(plane)].blocks();
+  }
+
  private:
+  void withdraw_used_blocks(const Survey& survey);
+
   /// What both spaces of a drive draw on.
   struct Stock {
     PoolCommons commons;

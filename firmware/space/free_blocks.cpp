@@ -75,4 +75,16 @@ void FreeBlocks::put(std::uint32_t block) {
   commons_.free_blocks.up();
 }
 
+void FreeBlocks::withdraw(const std::vector<std::uint32_t>& blocks) {
+  while (!blocks.empty() && blocks_.size() <= blocks.back()) erased_.push(take_unused());
+  for (std::size_t left = erased_.size(); left != 0; --left) {
+    const std::uint32_t block = erased_.pop();
+    if (std::ranges::binary_search(blocks, block)) {
+      commons_.free_blocks.down();
+    } else {
+      erased_.push(block);
+    }
+  }
+}
+
 }  // namespace ssdtlm

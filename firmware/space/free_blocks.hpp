@@ -59,6 +59,8 @@ class FreeBlocks {
   /// block numbers in different planes.
   std::uint32_t take(bool for_cold_data, bool for_map);
   void put(std::uint32_t block);
+  /// After a power cut: these blocks, in ascending order, are not free.
+  void withdraw(const std::vector<std::uint32_t>& blocks);
 
   [[nodiscard]] std::uint32_t size() const {
     return unused_ + static_cast<std::uint32_t>(erased_.size());

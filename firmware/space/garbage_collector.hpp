@@ -40,6 +40,10 @@ class GarbageCollector {
   }
 
   [[nodiscard]] bool at_work(PlaneId plane) const { return at_work_[raw(plane)]; }
+  /// The copies made so far of the plane's current or last victim.
+  [[nodiscard]] std::span<const Move> last_moves(PlaneId plane) const {
+    return mover_.last_moves(plane);
+  }
 
  private:
   static bool short_of(const PlanePool& pool, std::int32_t free_blocks) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "firmware/recovery/adopted_blocks.hpp"
+
 namespace ssdtlm {
 
 PlanePool::PlanePool(FirmwareContext& context, PoolCommons& commons, const Region& region,
@@ -57,7 +59,7 @@ void PlanePool::programmed(PageAddress address, std::uint32_t slots) {
   BlockInfo& block = blocks_[address.block];
   for (std::uint32_t slot = 0; slot < slots; ++slot) valid_[bit({address, slot})] = true;
   block.valid += slots;
-  if (++block.programmed == geometry_.pages_per_block) close_block(address.block);
+  if (++block.programmed == geometry_.pages_per_block) close_block(address.block, host_writes_);
 }
 
 void PlanePool::program_failed(PageAddress address) {
@@ -71,7 +73,7 @@ void PlanePool::program_failed(PageAddress address) {
   programmed(address, 0);
 }
 
-void PlanePool::close_block(std::uint32_t block) {
+void PlanePool::close_block(std::uint32_t block, std::uint64_t filled_at) {
   BlockInfo& info = blocks_[block];
   if (info.bad) {
     info.state = BlockInfo::State::victim;
@@ -79,7 +81,7 @@ void PlanePool::close_block(std::uint32_t block) {
     return;
   }
   info.state = BlockInfo::State::candidate;
-  info.filled_at = host_writes_;
+  info.filled_at = filled_at;
   if (info.valid <= most_gainful_valid_) ++gainful_;
   policy_->add(block);
 }
@@ -138,6 +140,23 @@ void PlanePool::erased(std::uint32_t victim) {
 void PlanePool::retire(std::uint32_t victim) {
   release(victim, BlockInfo::State::retired).bad = true;
   commons_.retired_blocks.up();
+}
+
+void PlanePool::adopt(std::uint32_t block) {
+  --free_blocks_;
+  valid_.resize(blocks_.size() * geometry_.slots_per_block());
+  blocks_[block].stream = unknown_stream;
+  blocks_[block].of_map = of_map_;
+}
+
+void PlanePool::adopt_slot(SlotAddress at) {
+  valid_[bit(at)] = true;
+  ++blocks_[at.page.block].valid;
+}
+
+void PlanePool::seal(std::uint32_t block, std::uint64_t filled_at) {
+  blocks_[block].programmed = geometry_.pages_per_block;
+  close_block(block, filled_at);
 }
 
 }  // namespace ssdtlm

@@ -87,6 +87,12 @@ class PlanePool {
   /// The emptied victim is bad, and is never used again.
   void retire(std::uint32_t victim);
 
+  /// After a power cut: takes over a block that was withdrawn from the free ones, marks what is
+  /// valid in it, and makes it a candidate, however many of its pages are still erased.
+  void adopt(std::uint32_t block);
+  void adopt_slot(SlotAddress at);
+  void seal(std::uint32_t block, std::uint64_t filled_at);
+
  private:
   struct Frontier {
     std::uint32_t block = 0;
@@ -99,7 +105,7 @@ class PlanePool {
            at.slot;
   }
   std::uint32_t open_block(Stream stream);
-  void close_block(std::uint32_t block);
+  void close_block(std::uint32_t block, std::uint64_t filled_at);
   BlockInfo& release(std::uint32_t victim, BlockInfo::State state);
 
   const Geometry& geometry_;

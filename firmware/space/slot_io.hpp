@@ -90,6 +90,7 @@ class SlotIo {
   std::deque<PlanePool>& pools_;
   const SlotNumbers& numbers_;
   Cost flash_op_;
+  bool marks_erases_;
   std::uint64_t& failed_programs_;
 };
 

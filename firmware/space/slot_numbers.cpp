@@ -56,4 +56,17 @@ void SlotNumbers::closed(PageAddress block) {
   leave(stripe);
 }
 
+void SlotNumbers::restore(const std::vector<std::pair<PageAddress, std::uint32_t>>& numbered) {
+  if (!tables_) return;
+  for (const auto& [block, stripe] : numbered) {
+    if (stripe >= users_.size()) users_.resize(stripe + 1);
+    ++users_[stripe];
+    tables_->stripe_of.at(key(block)) = stripe;
+    tables_->block_of.at(key({block.plane, stripe})) = ~block.block;
+  }
+  for (std::uint32_t stripe = 0; stripe < users_.size(); ++stripe) {
+    if (users_[stripe] == 0) unused_.push(stripe);
+  }
+}
+
 }  // namespace ssdtlm

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "hw/base/address_table.hpp"
@@ -37,6 +38,8 @@ class SlotNumbers {
   /// The blocks of one `lane`, a stream of writes, form stripes of one from each plane.
   void opened(PageAddress block, std::uint32_t lane);
   void closed(PageAddress block);
+  /// Gives blocks the numbers that they had before a power cut. Only before a block is opened.
+  void restore(const std::vector<std::pair<PageAddress, std::uint32_t>>& numbered);
 
  private:
   static constexpr std::uint32_t no_block = ~std::uint32_t{0};

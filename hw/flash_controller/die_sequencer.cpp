@@ -116,6 +116,11 @@ void DieSequencer::enqueue(FlashOp& op) {
   }
 }
 
+void DieSequencer::drop_queue() {
+  while (!queue_.empty()) queue_.take(0);
+  queue_signal_.set(0);
+}
+
 void DieSequencer::start_next() {
   const std::size_t place = ask(*scheduler_, queue_);
   if (place == DieQueue::none) return;

@@ -27,6 +27,12 @@ class DieSequencer {
   void enqueue(FlashOp& op);
   void run_untimed(FlashOp& op);
 
+  /// Forgets the operations that have not begun.
+  void drop_queue();
+  [[nodiscard]] bool at_rest() const {
+    return idle_ && queue_.empty() && free_at_ <= timeline_.now();
+  }
+
   /// The bus has granted this die's tenure, and the die has taken it.
   void on_granted() {
     bus_wait_ += tenure_.start() - tenure_.requested;

@@ -43,6 +43,7 @@ std::uint32_t FlashController::data_bytes(const FlashOp& op) const {
 
 std::uint32_t FlashController::bus_bytes(const FlashOp& op) const {
   const std::uint32_t data = data_bytes(op);
+  if (data == 0) return spare_bytes_of_page();  // A read of no sectors wants the spare area.
   return data + spare_bytes(data);
 }
 
@@ -91,6 +92,14 @@ void FlashController::deliver(FlashOp& op) {
   tlm::tlm_phase phase = tlm::BEGIN_RESP;
   sc_core::sc_time delay = context_.timeline.delay_until(op.ledger.clock());
   interconnect->nb_transport_bw(static_cast<FlashPayload&>(op), phase, delay);
+}
+
+void FlashController::drop_queues() {
+  for (const auto& sequencer : sequencers_) sequencer->drop_queue();
+}
+
+bool FlashController::at_rest() const {
+  return std::ranges::all_of(sequencers_, &DieSequencer::at_rest);
 }
 
 }  // namespace ssdtlm

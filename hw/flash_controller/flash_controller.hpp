@@ -24,6 +24,10 @@ class FlashController : public sc_core::sc_module {
 
   [[nodiscard]] const Holders& bus_holders() const { return bus_holders_; }
 
+  /// For a power cut: forgets the operations that have not begun.
+  void drop_queues();
+  [[nodiscard]] bool at_rest() const;
+
  private:
   [[nodiscard]] Time oldest_bus_wait() const;
   friend class DieSequencer;

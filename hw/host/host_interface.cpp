@@ -160,6 +160,7 @@ void HostInterface::fetch(Entry& entry) {
   entry.ledger.charge_until(Stage::host_queue, last_fetch_);
   last_fetch_ = entry.ledger.clock();
   entry.progress = Progress::fetching;
+  entry.fetch_number = fetches_++;
   entry.timer.fire_at(last_fetch_);
   if (context_.fetches.heard()) context_.fetches.publish(entry.request);
 }
@@ -193,6 +194,28 @@ void HostInterface::move_data(Entry& entry) {
   } else {
     memory.use({.bytes = bytes}, entry.ledger, Stage::memory);
     link_.return_data(entry.ledger, bytes);
+  }
+}
+
+bool HostInterface::completing() const {
+  bool found = false;
+  entries_.for_each_in_use(
+      [&](const Entry& entry) { found |= entry.progress >= Progress::completing; });
+  return found;
+}
+
+void HostInterface::fetch_again() {
+  std::vector<Entry*> open;
+  entries_.for_each_in_use([&](const Entry& entry) {
+    if (entry.progress == Progress::fetching || entry.progress == Progress::in_service)
+      open.push_back(&const_cast<Entry&>(entry));  // The pool lends them out only as constants.
+  });
+  std::ranges::sort(open, {}, &Entry::fetch_number);
+  for (Entry* entry : open) {
+    --slots_in_use_;
+    entry->read_data.clear();
+    entry->unmapped = false;
+    fetch(*entry);
   }
 }
 

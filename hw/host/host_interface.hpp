@@ -41,6 +41,11 @@ class HostInterface : public sc_core::sc_module {
   /// The commands that may be outstanding at once in each queue.
   [[nodiscard]] std::uint32_t queue_depth() const { return queue_depth_; }
 
+  /// Whether a completion is on its way to the host.
+  [[nodiscard]] bool completing() const;
+  /// After a power cut: fetches once more, in their order, the commands that have no completion.
+  void fetch_again();
+
   /// Adds a line for each command that is outstanding.
   void describe_outstanding(std::vector<std::string>& lines) const;
 
@@ -58,6 +63,7 @@ class HostInterface : public sc_core::sc_module {
     /// Anything else: the command is refused, and only waits for its turn to respond.
     tlm::tlm_response_status verdict = tlm::TLM_OK_RESPONSE;
     bool blocking = false;
+    std::uint64_t fetch_number = 0;
     Thread* caller = nullptr;  ///< Of a blocking command that did not come through the socket.
     std::unique_ptr<sc_core::sc_event> completed;  ///< Made for its first blocking call.
     Timer timer;
@@ -130,6 +136,7 @@ class HostInterface : public sc_core::sc_module {
   std::uint32_t unfetched_ = 0;  ///< In all submission queues.
   std::uint32_t slots_in_use_ = 0;
   std::uint64_t commands_ = 0;
+  std::uint64_t fetches_ = 0;
   Time last_fetch_{};
   Timer response_gap_;
   std::uint64_t& interrupts_raised_;

@@ -13,6 +13,8 @@ namespace {
 /// The slots that a whole drive programs between two rounds of packing, at least.
 constexpr std::uint64_t least_packing_period = 1U << 16U;
 
+Slot noise() { return {Data::lost(), {.kind = SlotKind::padding}}; }
+
 }  // namespace
 
 NandArray::NandArray(const Environment& environment, DiePosition position)
@@ -136,8 +138,7 @@ bool NandArray::program(PageAddress address, std::span<const Slot> slots) {
   if ((random_ != nullptr || target.health != Health::good) &&
       fails(target, address, failure_rates_.program)) {
     ++program_failures_;
-    target.slots.resize(target.slots.size() + slots.size(),
-                        {Data::lost(), {.kind = SlotKind::padding}});
+    target.slots.resize(target.slots.size() + slots.size(), noise());
     return false;
   }
   for (const Slot& slot : slots) target.slots.emplace_back(slot).spare.copy_backs = 0;
@@ -175,6 +176,16 @@ bool NandArray::erase(PageAddress address) {
   target.packed.reset();
   ++target.erases;
   return true;
+}
+
+void NandArray::tear_page(PageAddress address) {
+  const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
+  std::ranges::fill(
+      std::span(unpacked_block(address).slots).subspan(first, geometry_.slots_per_page), noise());
+}
+
+void NandArray::tear_block(PageAddress address) {
+  unpacked_block(address).slots.assign(geometry_.slots_per_block(), noise());
 }
 
 }  // namespace ssdtlm

@@ -31,6 +31,11 @@ class NandArray {
   bool copy_back(PageAddress from, PageAddress to);
   bool erase(PageAddress address);
 
+  /// The program of that page, or the erase of that block, was cut short: it reads as noise, and
+  /// takes no program until it is erased.
+  void tear_page(PageAddress address);
+  void tear_block(PageAddress address);
+
  private:
   enum class Health : std::uint8_t { good, bad_from_factory, gone_bad };
 

@@ -59,11 +59,58 @@ tlm::tlm_sync_enum NandDie::receive(Payload<Tenure>& tenure, tlm::tlm_phase& /*p
     if (step.command != OnfiCommand::data_out) timing_.advance(step, planes);
   }
   timing_.answer(tenure);
+  if (started_) [[unlikely]]
+    follow_changes(tenure);
   return tlm::TLM_COMPLETED;
 }
 
 void NandDie::receive_untimed(Payload<Tenure>& tenure, sc_core::sc_time& /*delay*/) {
   for (const OnfiStep& step : tenure.steps) apply(step, tenure);
+}
+
+// The cells change when the command comes. Here the die notes until when that is not yet true.
+void NandDie::follow_changes(const Tenure& tenure) {
+  if (!powered_) return;
+  std::erase_if(changes_, [&](const Change& change) { return change.end <= tenure.requested; });
+  for (const OnfiStep& step : tenure.steps) {
+    switch (step.command) {
+      case OnfiCommand::suspend:
+        for (Change& change : changes_) {
+          if (tenure.suspended && change.end > step.end) change.end = Time::max();
+        }
+        continue;
+      case OnfiCommand::resume:
+        for (Change& change : changes_) change.end = std::min(change.end, tenure.array_ready_at);
+        continue;
+      case OnfiCommand::status:
+      case OnfiCommand::data_out:
+      case OnfiCommand::cache_read_end:
+      case OnfiCommand::copy_back_read:
+        continue;
+      default:
+        break;
+    }
+    const FlashOp& op = *step.op;
+    if (op.command != FlashCommand::read && !op.failed)
+      changes_.push_back({op.address, op.command == FlashCommand::erase, tenure.array_ready_at});
+    started_((tenure.end() + std::max(tenure.end(), tenure.array_ready_at)) / 2);
+  }
+}
+
+NandDie::Damage NandDie::cut_power(Time now) {
+  powered_ = false;
+  Damage damage;
+  for (const Change& change : std::exchange(changes_, {})) {
+    if (change.end <= now) continue;
+    if (change.erase) {
+      array_.tear_block(change.address);
+      ++damage.blocks;
+    } else {
+      array_.tear_page(change.address);
+      ++damage.pages;
+    }
+  }
+  return damage;
 }
 
 std::size_t NandDie::apply(const OnfiStep& step, Tenure& tenure) {
@@ -130,6 +177,11 @@ std::size_t NandDie::start(OnfiCommand command, FlashOp& last) {
 }
 
 void NandDie::execute(OnfiCommand command, FlashOp& op) {
+  if (!powered_) [[unlikely]] {
+    if (op.command == FlashCommand::read) page_registers_.push_back(op.address);
+    if (command == OnfiCommand::copy_back_read) page_registers_.push_back(op.source);
+    return;
+  }
   switch (command) {
     case OnfiCommand::copy_back_read:
       return sense(op.source, op.cause);
@@ -170,14 +222,15 @@ void NandDie::require_in_register(PageAddress address) const {
 }
 
 void NandDie::output(FlashOp& op, Tenure& tenure) {
-  const bool spare_only = op.command == FlashCommand::copy_back;
-  const PageAddress address = spare_only ? op.source : op.address;
+  const bool copied = op.command == FlashCommand::copy_back;
+  const PageAddress address = copied ? op.source : op.address;
   require_in_register(address);
   const NandArray::Page page = array_.page(address);
   tenure.erases = page.erases;
   op.slots.clear();
-  if (spare_only) {
+  if (copied || op.sectors == 0) {
     for (const Slot& slot : page.slots) op.slots.push_back({.spare = slot.spare});
+    op.slots.resize(geometry_.slots_per_page);
     return;
   }
   const std::uint32_t last = (op.first_sector + op.sectors - 1) / geometry_.sectors_per_slot();

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "hw/context.hpp"
@@ -22,7 +24,26 @@ class NandDie : public sc_core::sc_module {
   /// A back door to the cells.
   NandArray& array() { return array_; }
 
+  /// What a power cut has left half done.
+  struct Damage {
+    std::uint64_t pages = 0;
+    std::uint64_t blocks = 0;
+  };
+  /// Makes the die ready for power cuts. `started` hears of each page or block on which a command
+  /// sets the array to work, with the time at which that work is half done.
+  void expect_cuts(std::function<void(Time)> started) { started_ = std::move(started); }
+  /// Until `restore_power`, commands change no cell and are not counted.
+  Damage cut_power(Time now);
+  void restore_power() { powered_ = true; }
+
  private:
+  /// A program or erase that may not have ended.
+  struct Change {
+    PageAddress address;
+    bool erase;
+    Time end;  ///< Time::max() while it is unknown.
+  };
+
   /// Operations of one kind: at this die, and in the whole drive in all and by cause.
   struct Tally {
     Tally(const Environment& environment, DiePosition position, const std::string& kind);
@@ -45,6 +66,7 @@ class NandDie : public sc_core::sc_module {
   std::size_t start(OnfiCommand command, FlashOp& last);
   void check_joins(const FlashOp& op) const;
   void execute(OnfiCommand command, FlashOp& op);
+  void follow_changes(const Tenure& tenure);
   void sense(PageAddress address, Cause cause);
   void move_to_cache();
   void output(FlashOp& op, Tenure& tenure);
@@ -59,6 +81,10 @@ class NandDie : public sc_core::sc_module {
   std::vector<PageAddress> page_registers_;
   std::vector<PageAddress> cache_registers_;
   bool in_cache_read_ = false;
+
+  std::function<void(Time)> started_;
+  std::vector<Change> changes_;
+  bool powered_ = true;
 
   Tally reads_;
   Tally programs_;

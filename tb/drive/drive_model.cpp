@@ -1,6 +1,7 @@
 #include "tb/drive/drive_model.hpp"
 
 #include <deque>
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -8,6 +9,7 @@
 #include "firmware/core/costs.hpp"
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
+#include "firmware/recovery/power_settings.hpp"
 #include "hw/channel/channel_bus.hpp"
 #include "hw/controller/accelerator.hpp"
 #include "hw/controller/interconnect.hpp"
@@ -17,6 +19,7 @@
 #include "hw/flash_controller/flash_controller.hpp"
 #include "hw/host/host_interface.hpp"
 #include "hw/nand/nand_die.hpp"
+#include "tb/drive/power_supply.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -50,7 +53,10 @@ struct DriveModel::Parts {
         processor("processor", context),
         memory("memory", context),
         interconnect("interconnect", context) {
-    hal.on_command([this](HostCommand& command) { firmware.accept(command); });
+    hal.on_command([this](HostCommand& command) {
+      if (!power || power->serving()) firmware.accept(command);
+    });
+    PowerSupply::Consumers consumers{hal, firmware, host_interface, {}, {}};
     hal.on_erase([this](PageAddress block) { firmware.erased(block); });
     host_interface.firmware.bind(hal.host_interface);
     host_interface.memory.socket.bind(memory.socket);
@@ -62,6 +68,8 @@ struct DriveModel::Parts {
           std::make_unique<Channel>(fmt::format("channel{}", number).c_str(), context, number);
       interconnect.to_channels.bind(channel->controller.interconnect);
       channel->controller.memory.socket.bind(memory.socket);
+      consumers.controllers.push_back(&channel->controller);
+      for (NandDie& die : channel->dies) consumers.dies.push_back(&die);
       channels.push_back(std::move(channel));
     }
     for (const Engine engine : {Engine::map_lookup, Engine::victim_search, Engine::gc_copy}) {
@@ -71,6 +79,7 @@ struct DriveModel::Parts {
       hal.add_accelerator(engine, offload_cost(firmware.context()))
           .bind(accelerators.emplace_back(name.c_str(), context, group).socket);
     }
+    if (power_will_be_cut(context.settings)) power.emplace(context, std::move(consumers));
   }
 
   SystemcHal hal;
@@ -81,6 +90,7 @@ struct DriveModel::Parts {
   Interconnect interconnect;
   std::vector<std::unique_ptr<sc_core::sc_module>> channels;
   std::deque<Accelerator> accelerators;
+  std::optional<PowerSupply> power;
 };
 
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
@@ -105,6 +115,8 @@ void DriveModel::create_queues(const std::vector<std::uint32_t>& weights) {
   parts_->host_interface.create_queues(weights);
 }
 
+PowerSupply* DriveModel::power() { return parts_->power ? &*parts_->power : nullptr; }
+
 void DriveModel::begin_preconditioning() {
   context_.untimed = true;
   parts_->firmware.begin_preconditioning();
@@ -115,6 +127,7 @@ void DriveModel::end_preconditioning() {
   statistics_.reset();
   random_.restart();
   parts_->firmware.end_preconditioning();
+  if (parts_->power) parts_->power->arm();
 }
 
 void DriveModel::hold_host(bool held) { parts_->host_interface.hold_host(held); }

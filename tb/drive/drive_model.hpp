@@ -9,6 +9,8 @@
 
 namespace ssdtlm {
 
+class PowerSupply;
+
 /// A whole SSD, hardware and firmware, behind one base-protocol target socket. It owns its
 /// settings, statistics and pools. The testbench steers and watches it from the inside.
 class DriveModel : public sc_core::sc_module {
@@ -31,6 +33,8 @@ class DriveModel : public sc_core::sc_module {
   Timeline& timeline() { return timeline_; }
   /// For binding listeners to its probes.
   HardwareContext& hardware() { return context_; }
+  /// Null unless the settings ask for a power cut.
+  PowerSupply* power();
 
   /// Until `end_preconditioning`, commands take no time. Both need the drive to be at rest.
   void begin_preconditioning();

@@ -6,6 +6,7 @@
 
 #include "hw/base/errors.hpp"
 #include "hw/base/journal.hpp"
+#include "tb/host/durability_checker.hpp"
 #include "tb/monitor/base_protocol_monitor.hpp"
 
 namespace ssdtlm {
@@ -27,6 +28,8 @@ Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveM
     scoreboard_.emplace(stamps_, drive.capacity() / sector_size,
                         drive.geometry().sectors_per_slot());
     drive.hardware().fetches.bind(*scoreboard_);
+    if (drive.power() != nullptr)
+      durability_ = std::make_shared<DurabilityChecker>(drive, stamps_, *scoreboard_);
   }
 }
 
@@ -141,6 +144,7 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
                                  sc_core::sc_time& /*delay*/) {
   auto& request = static_cast<HostRequest&>(payload);
   if (scoreboard_ && request.op == HostOp::read) scoreboard_->check(request);
+  if (durability_) durability_->completed(request);
 
   const Time latency = timeline_.now() - request.arrival;
   StageTimes stages = request.ledger.stages();

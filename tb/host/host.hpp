@@ -15,6 +15,7 @@
 namespace ssdtlm {
 
 class BaseProtocolMonitor;
+class DurabilityChecker;
 
 /// What the host plays on one queue.
 struct FlowPlan {
@@ -94,6 +95,7 @@ class Host : public sc_core::sc_module {
   std::uint32_t drive_depth_;
   Stamps stamps_;
   std::optional<Scoreboard> scoreboard_;
+  std::shared_ptr<DurabilityChecker> durability_;  ///< Only if the power is to be cut.
   PayloadPool<HostRequest> requests_;
   /// The base protocol wants a buffer even though data moves as stamps. These are never touched.
   std::vector<ZeroedArray<unsigned char>> buffers_;

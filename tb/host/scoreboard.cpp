@@ -49,10 +49,10 @@ Scoreboard::Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors,
       granules_(static_cast<std::uint32_t>(divide_up(capacity_sectors, granule_sectors))) {}
 
 template <class Visit>
-void Scoreboard::for_each_granule(const HostRequest& command, Visit visit) const {
-  auto granule = static_cast<std::uint32_t>(command.drive_sector / granule_sectors_);
-  auto first = static_cast<std::uint32_t>(command.drive_sector % granule_sectors_);
-  for (std::uint32_t left = command.sectors; left != 0; ++granule, first = 0) {
+void Scoreboard::for_each_granule(std::uint64_t sector, std::uint32_t sectors, Visit visit) const {
+  auto granule = static_cast<std::uint32_t>(sector / granule_sectors_);
+  auto first = static_cast<std::uint32_t>(sector % granule_sectors_);
+  for (std::uint32_t left = sectors; left != 0; ++granule, first = 0) {
     const std::uint32_t count = std::min(left, granule_sectors_ - first);
     visit(granule, first, count);
     left -= count;
@@ -64,17 +64,36 @@ void Scoreboard::write(const tlm::tlm_generic_payload* const& fetched) {
   auto& request = const_cast<HostRequest&>(static_cast<const HostRequest&>(*fetched));
   if (request.op == HostOp::read) {
     request.expected.clear();
-    for_each_granule(request, [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
-      expect(granule, first, count, request.expected);
-    });
+    for_each_granule(request.drive_sector, request.sectors,
+                     [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
+                       expect(granule, first, count, request.expected);
+                     });
     return;
   }
-  std::uint64_t stamp =
-      request.op == HostOp::write ? stamps_.of(request.id, request.drive_sector) : 0;
-  for_each_granule(request, [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
-    if (stamp != 0 || granules_.get(granule) != 0) store(granule, first, count, stamp);
-    stamp = stamp_after(stamp, count);
-  });
+  assume(request.drive_sector, request.sectors,
+         request.op == HostOp::write ? stamps_.of(request.id, request.drive_sector) : 0);
+}
+
+std::uint64_t Scoreboard::stamp_of(std::uint64_t sector) const {
+  const std::uint64_t entry = granules_.get(static_cast<std::uint32_t>(sector / granule_sectors_));
+  const std::uint64_t place = sector % granule_sectors_;
+  return (entry & mixed_flag) == 0 ? stamp_after(entry, place)
+                                   : mixed_[(entry & ~mixed_flag) + place];
+}
+
+std::vector<std::uint32_t> Scoreboard::granules_in_use() const {
+  std::vector<std::uint32_t> granules;
+  granules_.for_each([&](std::uint32_t granule, std::uint64_t) { granules.push_back(granule); });
+  return granules;
+}
+
+void Scoreboard::assume(std::uint64_t sector, std::uint32_t sectors, std::uint64_t stamp) {
+  for_each_granule(sector, sectors,
+                   [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
+                     if (stamp != 0 || granules_.get(granule) != 0)
+                       store(granule, first, count, stamp);
+                     stamp = stamp_after(stamp, count);
+                   });
 }
 
 void Scoreboard::store(std::uint32_t granule, std::uint32_t first, std::uint32_t count,

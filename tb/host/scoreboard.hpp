@@ -23,6 +23,14 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   /// are right in a read that reports an error, and only there.
   void check(const HostRequest& read);
 
+  /// What a sector must hold: a stamp, or zero for zeros.
+  [[nodiscard]] std::uint64_t stamp_of(std::uint64_t sector) const;
+  /// These sectors must hold consecutive stamps from `stamp` on, or zeros if that is zero.
+  void assume(std::uint64_t sector, std::uint32_t sectors, std::uint64_t stamp);
+  /// The granules that may hold anything but zeros, in no order.
+  [[nodiscard]] std::vector<std::uint32_t> granules_in_use() const;
+  [[nodiscard]] std::string describe(const Data& sector) const;
+
   void prefetch(std::uint64_t sector) const {
     granules_.prefetch(static_cast<std::uint32_t>(sector / granule_sectors_));
   }
@@ -34,12 +42,11 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
  private:
   /// Calls `visit(granule, first sector in it, count)` for each granule of the command.
   template <class Visit>
-  void for_each_granule(const HostRequest& command, Visit visit) const;
+  void for_each_granule(std::uint64_t sector, std::uint32_t sectors, Visit visit) const;
   void store(std::uint32_t granule, std::uint32_t first, std::uint32_t count, std::uint64_t stamp);
   void expect(std::uint32_t granule, std::uint32_t first, std::uint32_t count,
               std::vector<Expectation>& expected) const;
   void check_each_sector(const HostRequest& read);
-  [[nodiscard]] std::string describe(const Data& sector) const;
 
   const Stamps& stamps_;
   std::uint32_t granule_sectors_;

@@ -16,6 +16,14 @@ class Stamps {
     return (((earlier_requests_ + request) % writers + 1) << address_bits) + sector % address_span;
   }
 
+  /// One that no request gives that sector.
+  [[nodiscard]] static std::uint64_t unused(std::uint64_t sector) {
+    return ((writers + 1) << address_bits) + sector % address_span;
+  }
+  [[nodiscard]] static bool is_for(std::uint64_t stamp, std::uint64_t sector) {
+    return stamp % address_span == sector % address_span;
+  }
+
   /// Requests are numbered from zero again, after that many that preconditioned the drive.
   void skip(std::uint64_t requests) { earlier_requests_ += requests; }
 

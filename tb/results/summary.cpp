@@ -253,13 +253,27 @@ std::string drive_lines(const Json& results) {
                                                      grouped(check["mismatches"])));
 }
 
+std::string power_lines(const Json& results) {
+  if (!results.contains("power")) return "";
+  const Json& power = results["power"];
+  const std::string cuts =
+      line("Power cuts", fmt::format("{}; programs cut short {}, erases {}", grouped(power["cuts"]),
+                                     grouped(power["torn_pages"]), grouped(power["torn_blocks"])));
+  const Json& recovery = power["recovery"];
+  if (recovery["count"] == 0) return cuts;
+  const double mean = recovery["total_us"].get<double>() / recovery["count"].get<double>();
+  return cuts + line("Recovery",
+                     fmt::format("mean {}, longest {}; {} sectors read back", time_text(mean),
+                                 time_text(recovery["max_us"]), grouped(power["sectors_checked"])));
+}
+
 }  // namespace
 
 std::string summarize(const Json& results) {
   const std::string partial =
       results["partial"] == true ? "PARTIAL RESULTS: the run did not finish.\n\n" : "";
   return partial + setup_lines(results) + request_lines(results) + latency_lines(results) +
-         stage_lines(results) + flow_lines(results) + drive_lines(results) +
+         stage_lines(results) + flow_lines(results) + drive_lines(results) + power_lines(results) +
          bottleneck_lines(results);
 }
 

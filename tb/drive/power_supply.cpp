@@ -1,0 +1,188 @@
+#include "tb/drive/power_supply.hpp"
+
+#include <algorithm>
+
+#include "firmware/firmware.hpp"
+#include "firmware/hal/systemc_hal.hpp"
+#include "firmware/recovery/power_settings.hpp"
+#include "hw/flash_controller/flash_controller.hpp"
+#include "hw/host/host_interface.hpp"
+#include "hw/nand/nand_die.hpp"
+
+namespace ssdtlm {
+namespace {
+
+const CountSetting power_cuts{{.key = "power.cuts",
+                               .initial = "1",
+                               .min = "1",
+                               .max = "1000000",
+                               .description = "How often the power fails, at most."}};
+const ChoiceSetting power_spacing{
+    {.key = "power.spacing",
+     .initial = "fixed",
+     .choices = one_of({"fixed", "random"}),
+     .description = "With `random`, the time or operation of each cut is drawn uniformly, up to "
+                    "`power.cut_after` or `power.cut_at_operation`."}};
+const DurationSetting power_hold_up{
+    {.key = "power.hold_up",
+     .initial = "0s",
+     .max = "60s",
+     .description = "How long a capacitor keeps the drive running, to write out its buffer."}};
+
+/// How often the supply looks whether what it waits for has ended.
+constexpr Time glance{1'000'000};
+
+constexpr auto power_state_names =
+    std::to_array<std::string_view>({"serving", "holding_up", "off", "recovering"});
+
+}  // namespace
+
+PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
+    : context_(context),
+      drive_(std::move(consumers)),
+      cuts_left_(context.settings.get(power_cuts)),
+      hold_up_(context.settings.get(power_hold_up)),
+      cut_(context.timeline, [this] { fail(); }),
+      next_step_(
+          context.timeline, [this] { (this->*step_)(); }, Timer::Turn::last),
+      signal_(context.signals.declare({"power", power_state_names})) {
+  if (context.settings.get(power_spacing) == "random") random_ = &context.random.stream("power");
+  for (NandDie* die : drive_.dies)
+    die->expect_cuts([this](Time half_done) { operation_started(half_done); });
+  context.statistics.warn([this] {
+    return operations_left_ == 0 ? ""
+                                 : "The run ended before the flash operation of a power cut came; "
+                                   "power.cuts in the results counts those that took place.";
+  });
+}
+
+void PowerSupply::arm() { plan_cut(); }
+
+void PowerSupply::continue_at(Time at, Step step) {
+  step_ = step;
+  next_step_.fire_at(at);
+}
+
+void PowerSupply::plan_cut() {
+  if (cuts_left_ == 0) return;
+  const auto draw = [this](std::uint64_t most) {
+    return random_ == nullptr || most == 0 ? most : 1 + random_->below(most);
+  };
+  const PowerSpan span = power_span(context_.settings);
+  operations_left_ = draw(span.operations);
+  if (span.time != Time{}) cut_.fire_at(context_.timeline.now() + Time{draw(span.time.count())});
+}
+
+void PowerSupply::operation_started(Time half_done) {
+  if (operations_left_ != 0 && --operations_left_ == 0) cut_.fire_at(half_done);
+}
+
+void PowerSupply::fail() {
+  const Time now = context_.timeline.now();
+  if (state_ == State::checking) return cut_.fire_at(now + Time{1});
+  --cuts_left_;
+  operations_left_ = 0;
+  ++count_.cuts;
+  if (state_ == State::serving) {
+    failed_at_ = now;
+    if (observer_ != nullptr) observer_->power_failed();
+    if (hold_up_ != Time{}) {
+      drive_.firmware.drain([this] {
+        ++count_.saved;
+        if (observer_ != nullptr) observer_->buffer_saved();
+      });
+    }
+  } else {
+    ++count_.in_recovery;
+  }
+  state_ = State::holding_up;
+  signal_.set(raw(state_));
+  continue_at(now + hold_up_, &PowerSupply::go_dark);
+}
+
+void PowerSupply::go_dark() {
+  state_ = State::off;
+  signal_.set(raw(state_));
+  if (drive_.hal.any_operation([](const FlashOp& op) { return op.cause == Cause::gc; }))
+    ++count_.in_gc;
+  if (drive_.hal.any_operation([](const FlashOp& op) {
+        return op.cause == Cause::map && op.command == FlashCommand::program;
+      })) {
+    ++count_.in_map;
+  }
+  drive_.hal.cut_power();
+  for (NandDie* die : drive_.dies) {
+    const NandDie::Damage damage = die->cut_power(context_.timeline.now());
+    count_.torn_pages += damage.pages;
+    count_.torn_blocks += damage.blocks;
+  }
+  for (FlashController* controller : drive_.controllers) controller->drop_queues();
+  await_quiet();
+}
+
+// The sequencers end what they have begun, with no effect on the dies, in place of a reset.
+void PowerSupply::await_quiet() {
+  const Time now = context_.timeline.now();
+  if (!std::ranges::all_of(drive_.controllers, &FlashController::at_rest) ||
+      drive_.host_interface.completing()) {
+    return continue_at(now + 10 * glance, &PowerSupply::await_quiet);
+  }
+  drive_.hal.discard_jobs();
+  continue_at(now, &PowerSupply::power_up);
+}
+
+void PowerSupply::power_up() {
+  drive_.firmware.lose_ram();
+  drive_.hal.restore_power();
+  for (NandDie* die : drive_.dies) die->restore_power();
+  state_ = State::recovering;
+  signal_.set(raw(state_));
+  powered_at_ = context_.timeline.now();
+  plan_cut();
+  drive_.firmware.recover([this] {
+    if (state_ == State::recovering) continue_at(context_.timeline.now(), &PowerSupply::await_rest);
+  });
+}
+
+void PowerSupply::await_rest() {
+  const Time now = context_.timeline.now();
+  if (!drive_.hal.at_rest()) return continue_at(now + glance, &PowerSupply::await_rest);
+  ++count_.recoveries;
+  count_.recovery += now - powered_at_;
+  count_.longest = std::max(count_.longest, now - powered_at_);
+  count_.outage += now - failed_at_;
+  if (observer_ == nullptr) return resume();
+  read_back();
+}
+
+void PowerSupply::read_back() {
+  state_ = State::checking;
+  figures_.clear();
+  for (const Statistics::Figure& figure : context_.statistics.figures())
+    figures_.emplace_back(figure.count, figure.time);
+  std::vector<std::uint32_t> units = observer_->units_to_check();
+  units_read_back_ = units.size();
+  context_.untimed = true;
+  drive_.firmware.read_back(
+      std::move(units), [this](const Piece& unit) { observer_->check(raw(unit.unit), unit.data); },
+      [this] { continue_at(context_.timeline.now(), &PowerSupply::resume); });
+}
+
+void PowerSupply::resume() {
+  if (state_ == State::checking) {
+    context_.untimed = false;
+    for (std::size_t index = 0; index < figures_.size(); ++index) {
+      // They are the drive's own, and Statistics merely lists them as constants.
+      auto& figure = const_cast<Statistics::Figure&>(context_.statistics.figures()[index]);
+      std::tie(figure.count, figure.time) = figures_[index];
+    }
+    count_.checked += units_read_back_ * context_.geometry.sectors_per_slot();
+    observer_->checked();
+  }
+  state_ = State::serving;
+  signal_.set(raw(state_));
+  drive_.firmware.resume();
+  drive_.host_interface.fetch_again();
+}
+
+}  // namespace ssdtlm

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "hw/context.hpp"
+#include "hw/protocol/data.hpp"
+
+namespace ssdtlm {
+
+class Firmware;
+class FlashController;
+class HostInterface;
+class NandDie;
+class SystemcHal;
+
+/// Whoever checks what a power cut has left.
+class PowerObserver {
+ public:
+  virtual ~PowerObserver() = default;
+
+  /// No command that is fetched from now on is served before `checked`.
+  virtual void power_failed() = 0;
+  /// The drive claims to have written out, on its capacitor, all that it had completed by then.
+  virtual void buffer_saved() = 0;
+  /// The drive has recovered. Returns the mapping units to read back, in ascending order.
+  virtual std::vector<std::uint32_t> units_to_check() = 0;
+  virtual void check(std::uint32_t unit, const Data& data) = 0;
+  /// The commands without a completion are fetched again next.
+  virtual void checked() = 0;
+};
+
+/// Cuts a drive's power as the settings ask, and brings the drive up again.
+class PowerSupply {
+ public:
+  struct Consumers {
+    SystemcHal& hal;
+    Firmware& firmware;
+    HostInterface& host_interface;
+    std::vector<FlashController*> controllers;
+    std::vector<NandDie*> dies;
+  };
+
+  PowerSupply(HardwareContext& context, Consumers consumers);
+
+  void observe(PowerObserver& observer) { observer_ = &observer; }
+  /// The timed run begins.
+  void arm();
+  /// Whether the firmware takes commands.
+  [[nodiscard]] bool serving() const { return state_ == State::serving; }
+
+ private:
+  enum class State : std::uint8_t { serving, holding_up, off, recovering, checking };
+  using Step = void (PowerSupply::*)();
+
+  void continue_at(Time at, Step step);
+  void plan_cut();
+  void operation_started(Time half_done);
+  void fail();
+  void go_dark();
+  void await_quiet();
+  void power_up();
+  void await_rest();
+  void read_back();
+  void resume();
+
+  HardwareContext& context_;
+  Consumers drive_;
+  PowerObserver* observer_ = nullptr;
+  std::uint64_t cuts_left_;
+  Random* random_ = nullptr;  ///< Only if the spans are drawn.
+  Time hold_up_;
+
+  State state_ = State::serving;
+  std::uint64_t operations_left_ = 0;  ///< Until the cut; zero if none is counted.
+  Time failed_at_{};
+  Time powered_at_{};
+  Timer cut_;
+  Step step_ = nullptr;
+  Timer next_step_;
+  /// The counters and times from before the reading back, which is no part of the run.
+  std::vector<std::pair<std::uint64_t, Time>> figures_;
+  std::uint64_t units_read_back_ = 0;
+
+  struct Figures {
+    Statistics& statistics;
+
+    [[nodiscard]] std::uint64_t& count(const char* name, const char* description) const {
+      return statistics.counter(std::string("power.") + name, description);
+    }
+
+    std::uint64_t& cuts = count("cuts", "Times that the power failed.");
+    std::uint64_t& in_gc = count("cuts_during.gc", "Those with an operation of GC under way.");
+    std::uint64_t& in_map =
+        count("cuts_during.map_write", "Those with a translation page being written.");
+    std::uint64_t& in_recovery = count("cuts_during.recovery", "Those before recovery had ended.");
+    std::uint64_t& saved =
+        count("buffers_saved", "Those after which the capacitor lasted to empty the buffer.");
+    std::uint64_t& torn_pages = count("torn_pages", "Programs that were cut short.");
+    std::uint64_t& torn_blocks = count("torn_blocks", "Erases that were cut short.");
+    std::uint64_t& checked = count("sectors_checked", "Sectors read back after the recoveries.");
+    std::uint64_t& recoveries = count("recovery.count", "Recoveries that came to their end.");
+    Time& recovery = statistics.duration("power.recovery.total_us",
+                                         "Their time, from power to the readiness for commands.");
+    Time& longest = statistics.duration("power.recovery.max_us", "That of the longest.");
+    Time& outage = statistics.duration("power.outage_us", "Time in which no command was taken.");
+  } count_{context_.statistics};
+  Signal signal_;
+};
+
+}  // namespace ssdtlm

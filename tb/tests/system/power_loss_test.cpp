@@ -1,0 +1,281 @@
+// Power cuts: what is lost, what comes back, how long that takes, and that the checker sees a loss.
+
+#include <cstdlib>
+#include <map>
+#include <utility>
+
+#include "firmware/hal/flash_batch.hpp"
+#include "firmware/page_mapped/map_design.hpp"
+#include "hw/base/random.hpp"
+#include "tb/tests/support/run.hpp"
+
+namespace ssdtlm::test {
+namespace {
+
+const std::vector<std::string> recovering_schemes{"page", "dftl", "parallel-dftl", "s-ftl",
+                                                  "across"};
+
+constexpr unsigned cuts_in_a_run = 10;
+
+/// A small, full drive under a mixed load, all drawn from the seed.
+std::string drawn_cuts(const std::string& scheme, std::uint64_t seed) {
+  Random random(seed, "power cuts of " + scheme);
+  std::string words = fmt::format(
+      "tiny ftl.scheme={} seed={} geometry.blocks_per_plane=40 geometry.pages_per_block=8 "
+      "geometry.page_size=2KiB ftl.spare_factor=0.4 workload.pattern=randrw "
+      "workload.read_fraction=0.2 workload.requests=1500 workload.alignment=512B "
+      "power.spacing=random power.cuts={} ",
+      scheme, seed, cuts_in_a_run);
+  const auto pick = [&](const std::vector<std::string>& choices) {
+    words += choices[random.below(choices.size())] + " ";
+  };
+  pick({"power.cut_at_operation=1500", "power.cut_at_operation=2500", "power.cut_after=150ms"});
+  pick({"geometry.channels=2 geometry.planes_per_die=2", "geometry.dies_per_chip=3",
+        "geometry.blocks_per_plane=128"});
+  pick({"precondition.mode=full", "precondition.mode=steady"});
+  pick({"", "ftl.mapping_unit=1KiB"});
+  pick({"workload.sizes=512B-2KiB:1", "workload.sizes=512B-2KiB:3,2KiB-8KiB:1"});
+  pick({"workload.queue_depth=4", "workload.queue_depth=32"});
+  pick({"", "workload.distribution=hot-cold"});
+  pick({"", "", "workload.trim_fraction=0.1"});
+  pick({"", "buffer.size=32KiB workload.flush_fraction=0.02 workload.fua_fraction=0.1",
+        "buffer.size=32KiB power.hold_up=10ms"});
+  pick({"", "flash.multi_plane=true flash.cache_program=true flash.cache_read=true",
+        "flash.suspend=both flash.scheduler=read-first"});
+  pick({"", "", "gc.copy_back=true", "gc.policy=fifo wear.static_gap=2", "ftl.allocation=static",
+        "nand.program_failure_rate=0.002 nand.erase_failure_rate=0.01 nand.grown_bad_blocks=0.05"});
+  if (scheme == "page" || scheme == "across") return words;
+  pick({"ftl.map_cache=2560B", "ftl.map_cache=4KiB"});
+  pick({"", "power.directory_interval=16KiB", "power.directory_interval=256KiB"});
+  return words;
+}
+
+class SeededCuts : public testing::TestWithParam<std::string> {};
+
+/// SSDTLM_POWER_CUTS=1000 makes it the full trial.
+TEST_P(SeededCuts, LoseNothing) {
+  const char* asked = std::getenv("SSDTLM_POWER_CUTS");
+  const double cuts = asked != nullptr ? std::stod(asked) : 60;
+  std::map<std::string, double> sums;
+  for (std::uint64_t seed = 1; sums["cuts"] < cuts; ++seed) {
+    const Result result = simulate(drawn_cuts(GetParam(), seed));
+    ASSERT_GT(result["power.cuts"], 0);
+    for (const char* field :
+         {"cuts", "cuts_during.gc", "cuts_during.map_write", "cuts_during.recovery", "torn_pages",
+          "torn_blocks", "sectors_checked"})
+      sums[field] += result[std::string("power.") + field];
+  }
+  for (const auto& [field, sum] : sums) {
+    fmt::print("{} {}: {}\n", GetParam(), field, sum);
+    const bool map_in_ram = GetParam() == "page" || GetParam() == "across";
+    EXPECT_EQ(sum == 0, map_in_ram && field == "cuts_during.map_write") << field;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(PowerLoss, SeededCuts, testing::ValuesIn(recovering_schemes),
+                         [](const auto& scheme) {
+                           std::string name = scheme.param;
+                           std::erase(name, '-');
+                           return name;
+                         });
+
+const std::string new_drive = "tiny precondition.mode=none ";
+
+TEST(PowerLoss, OtherSchemesRefuseAndSayWhy) {
+  for (const std::string& scheme : Registry<FtlFactory>::names()) {
+    const Result result = attempt(
+        "geometry.blocks_per_plane=256 geometry.pages_per_block=16 geometry.channels=1 "
+        "geometry.page_size=4KiB ftl.spare_factor=0.3 workload.requests=10 "
+        "power.cut_after=1ms ftl.scheme=" +
+        scheme);
+    const bool recovers = std::ranges::count(recovering_schemes, scheme) != 0;
+    EXPECT_EQ(result.status, recovers ? 0 : 2) << scheme << result.err;
+    EXPECT_EQ(result.says("cannot recover from a power cut: nothing rebuilds"), !recovers)
+        << scheme;
+  }
+}
+
+TEST(PowerLoss, AProgramCutShortIsRepeatedElsewhere) {
+  const Result result = simulate(new_drive + "power.cut_at_operation=2",
+                                 {{0, 'w', 0}, {5000, 'w', 0}, {1e5, 'r', 0}});
+  EXPECT_EQ(result["power.torn_pages"], 1);
+  EXPECT_EQ(result["flash.programs.host"], 3);
+  // The first page of 64 blocks, then the torn page and the erased one that ends the block.
+  EXPECT_EQ(result["power.recovery.spare_reads"], 64 + 2);
+  EXPECT_EQ(result["space.at_end.stale_pages"], 64);
+  EXPECT_GT(result.rows.at(1).at("latency_ns") / 1000, result["power.recovery.max_us"]);
+}
+
+TEST(PowerLoss, AnEraseCutShortIsRepeated) {
+  // 62 blocks are filled in order, and opening the next one has the first, all stale, erased.
+  const Result result =
+      simulate(new_drive + "workload.pattern=write workload.queue_depth=1 workload.requests=4100 " +
+               fmt::format("power.cut_at_operation={}", 62 * 64 + 2));
+  EXPECT_EQ(result["power.torn_blocks"], 1);
+  EXPECT_EQ(result["power.recovery.erases"], 1);
+}
+
+TEST(PowerLoss, RecoveryTakesItsReadsTime) {
+  const Result result = simulate(
+      "ideal tiny precondition.mode=full nand.t_read=50us workload.requests=1 power.cut_after=1ms");
+  const double reads = 48 * 64 + 16;  // Every page of the full blocks, and one of each other.
+  EXPECT_EQ(result["power.recovery.spare_reads"], reads);
+  EXPECT_EQ(result["flash.reads.total"], reads + 1);
+  EXPECT_NEAR(result["power.recovery.max_us"], reads * 50, reads * 50 * 0.02);
+}
+
+TEST(PowerLoss, OnlyWhatWasFlushedForcedOrSavedSurvivesInABuffer) {
+  const std::vector<Io> trace{{0, 'w', 0},         {100, 'f', 0, 0}, {5000, 'u', 4096},
+                              {10'000, 'w', 8192}, {1e5, 'r', 0},    {1e5, 'r', 4096},
+                              {1e5, 'r', 8192}};
+  const auto lost_units = [&](const std::string& hold_up) {
+    const Result result = simulate(
+        new_drive + "buffer.size=1MiB power.cut_after=20ms power.hold_up=" + hold_up, trace);
+    return std::pair(result["requests.unmapped_reads"], result["power.buffers_saved"]);
+  };
+  EXPECT_EQ(lost_units("0s"), std::pair(1.0, 0.0));
+  EXPECT_EQ(lost_units("100us"), std::pair(1.0, 0.0));
+  EXPECT_EQ(lost_units("10ms"), std::pair(0.0, 1.0));
+}
+
+TEST(PowerLoss, ATrimCanBeUndone) {
+  const std::vector<Io> trace{{0, 'w', 0}, {5000, 't', 0}, {6000, 'r', 0}, {1e5, 'r', 0}};
+  EXPECT_EQ(simulate(new_drive + "power.cut_after=10ms", trace)["requests.unmapped_reads"], 1);
+}
+
+TEST(PowerLoss, ASavedDirectoryShortensTheScan) {
+  for (const char* scheme : {"dftl", "parallel-dftl", "s-ftl"}) {
+    const std::string words = fmt::format(
+        "tiny geometry.channels=2 precondition.mode=full ftl.map_cache=8KiB ftl.scheme={} "
+        "workload.pattern=randwrite workload.requests=300 power.cut_at_operation=200 ",
+        scheme);
+    const Result without = simulate(words);
+    const Result with = simulate(words + "power.directory_interval=256KiB");
+    EXPECT_EQ(with["power.recovery.short_scans"], 1);
+    EXPECT_GT(with["power.recovery.pages_written"], 0) << "dirty entries must be rolled forward";
+    EXPECT_GE(without["power.recovery.spare_reads"], 96 * 64);
+    EXPECT_LT(with["power.recovery.max_us"], without["power.recovery.max_us"] / 4) << scheme;
+  }
+}
+
+TEST(PowerLoss, WarnsOfACutThatNeverCame) {
+  const Result result = simulate("tiny workload.requests=10 power.cut_at_operation=11");
+  EXPECT_EQ(result["power.cuts"], 0);
+  EXPECT_TRUE(result.says("ended before the flash operation of a power cut"));
+}
+
+/// Tells the collector at once that its copies are programmed, and does so only after the erase of
+/// their victim.
+class EarlyEraser final : public Hal {
+ public:
+  explicit EarlyEraser(Hal& real) : real_(real) {}
+
+  void start(Duty duty, std::function<void(Task&)> job) override {
+    real_.start(duty, std::move(job));
+  }
+  void set_alarm(Time at, std::function<void()> ring) override {
+    real_.set_alarm(at, std::move(ring));
+  }
+  void cancel_alarm() override { real_.cancel_alarm(); }
+  FlashOp& acquire_op() override { return real_.acquire_op(); }
+  void release_op(FlashOp& op) override { real_.release_op(op); }
+  void move_data(HostCommand& command, std::uint32_t sectors) override {
+    real_.move_data(command, sectors);
+  }
+  void complete(HostCommand& command) override { real_.complete(command); }
+
+  void submit(FlashOp& op) override {
+    if (op.cause != Cause::gc || op.command == FlashCommand::read) return real_.submit(op);
+    if (op.command == FlashCommand::program) {
+      copies_.emplace_back(op.address, op.slots);
+      return static_cast<FlashBatch*>(op.sender)->returned(op);
+    }
+    real_.start({Party::gc, "erasing early"}, [this, &op](Task& task) {
+      FlashBatch batch(real_, task);
+      batch.add(FlashCommand::erase, Cause::gc, op.address);
+      for (auto& [page, slots] : std::exchange(copies_, {}))
+        batch.add(FlashCommand::program, Cause::gc, page).slots = std::move(slots);
+      batch.run();
+      op.ledger.charge_until(Stage::array, task.now());
+      static_cast<FlashBatch*>(op.sender)->returned(op);
+    });
+  }
+
+ private:
+  Hal& real_;
+  std::vector<std::pair<PageAddress, std::vector<Slot>>> copies_;
+};
+
+/// `page`, over an EarlyEraser.
+class EarlyErasingFtl final : public Ftl {
+ public:
+  explicit EarlyErasingFtl(FirmwareContext& outer)
+      : hal_(outer.hal), context_(outer, hal_), page_(compose_page_mapped(context_, {})) {
+    outer.at_start.emplace_back([this] {
+      for (const auto& handler : context_.at_start) handler();
+    });
+  }
+
+  void read(Task& task, std::span<Piece> pieces) override { page_->read(task, pieces); }
+  void write(Task& task, std::span<Piece> pieces) override { page_->write(task, pieces); }
+  void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
+    page_->trim(task, first, units);
+  }
+  [[nodiscard]] bool can_recover() const override { return true; }
+  void recover(Task& task) override { page_->recover(task); }
+
+ private:
+  EarlyEraser hal_;
+  FirmwareContext context_;
+  std::unique_ptr<Ftl> page_;
+};
+
+TEST(PlantedPowerFault, AVictimErasedBeforeItsCopiesAreProgrammed) {
+  Registry<FtlFactory>::add({"planted", "", FtlFactory::construct<EarlyErasingFtl>});
+  const std::string load =
+      "tiny precondition.mode=full workload.pattern=randwrite workload.requests=2000 ";
+  const std::string cuts = "power.cut_at_operation=1500 power.cuts=2 ";
+  EXPECT_EQ(attempt(load + "ftl.scheme=planted").status, 0) << "only a cut may show it";
+  EXPECT_EQ(attempt(load + cuts).status, 0);
+  const Result result = attempt(load + cuts + "ftl.scheme=planted");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_TRUE(result.says("lost in a power cut: sector")) << result.err;
+}
+
+/// Holds back its last write, whatever flush or FUA ask.
+class LaggingFtl final : public Ftl {
+ public:
+  explicit LaggingFtl(FirmwareContext& context) : page_(compose_page_mapped(context, {})) {}
+
+  void read(Task& task, std::span<Piece> pieces) override { page_->read(task, pieces); }
+  void write(Task& task, std::span<Piece> pieces) override {
+    std::vector<Piece> earlier = std::exchange(held_, {pieces.begin(), pieces.end()});
+    if (!earlier.empty()) page_->write(task, earlier);
+  }
+  void trim(Task& /*task*/, LogicalUnit /*first*/, std::uint32_t /*units*/) override {}
+  [[nodiscard]] bool can_recover() const override { return true; }
+  void recover(Task& task) override { page_->recover(task); }
+
+ private:
+  std::unique_ptr<Ftl> page_;
+  std::vector<Piece> held_;
+};
+
+TEST(PlantedPowerFault, EachKindOfBrokenPromise) {
+  Registry<FtlFactory>::add({"planted", "", FtlFactory::construct<LaggingFtl>});
+  const auto caught = [](const std::string& words, const std::vector<Io>& last) {
+    std::vector<Io> trace{{0, 'u', 0}};
+    trace.insert(trace.end(), last.begin(), last.end());
+    return attempt(new_drive + "ftl.scheme=planted power.cut_after=50ms " + words, trace)
+        .says(
+            "sector 0 must hold what request 1 wrote to sector 0 or something later, and holds "
+            "what request 0 wrote");
+  };
+  EXPECT_TRUE(caught("", {{5000, 'w', 0}}));
+  EXPECT_TRUE(caught("buffer.size=1MiB", {{5000, 'u', 0}}));
+  EXPECT_TRUE(caught("buffer.size=1MiB", {{5000, 'w', 0}, {6000, 'f', 0, 0}}));
+  EXPECT_TRUE(caught("buffer.size=1MiB power.hold_up=10ms", {{5000, 'w', 0}}));
+}
+
+}  // namespace
+}  // namespace ssdtlm::test
