@@ -75,6 +75,11 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContex
       arbitration_(
           context.timeline, [this] { fill_slots(); }, Timer::Turn::last),
       response_gap_(context.timeline, [this] { respond(); }),
+      early_arrival_(context.timeline,
+                     [this] {
+                       held_back_.push(early_);
+                       admit_held_back();
+                     }),
       interrupts_raised_(context.statistics.counter("host.interrupts", "NVMe interrupts raised.")),
       ran_alone_(context.statistics.counter("host.non_queued_commands",
                                             "SATA commands for which the drive was emptied.")),

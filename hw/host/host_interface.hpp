@@ -139,6 +139,8 @@ class HostInterface : public sc_core::sc_module {
   std::uint64_t fetches_ = 0;
   Time last_fetch_{};
   Timer response_gap_;
+  Entry* early_ = nullptr;  ///< A request that is annotated with a time still to come.
+  Timer early_arrival_;
   std::uint64_t& interrupts_raised_;
   std::uint64_t& ran_alone_;
   Signal slots_signal_;

@@ -15,12 +15,13 @@ std::span<std::byte> bytes_of(const tlm::tlm_generic_payload& request) {
 bool decode_operation(const tlm::tlm_generic_payload& request, HostCommand& command) {
   using Kind = CommandExtension::Kind;
   const auto* extension = request.get_extension<CommandExtension>();
-  command.fua = extension != nullptr && extension->kind == Kind::force_unit_access;
-  if (extension == nullptr || command.fua) {
+  const Kind kind = extension == nullptr ? Kind::none : extension->kind;
+  command.fua = kind == Kind::force_unit_access;
+  if (kind == Kind::none || command.fua) {
     command.op = request.is_read() ? HostOp::read : HostOp::write;
-    return request.is_read() || request.is_write();
+    return request.is_write() || (request.is_read() && !command.fua);
   }
-  command.op = extension->kind == Kind::trim ? HostOp::trim : HostOp::flush;
+  command.op = kind == Kind::trim ? HostOp::trim : HostOp::flush;
   return request.get_command() == tlm::TLM_IGNORE_COMMAND;
 }
 
@@ -35,8 +36,8 @@ tlm::tlm_response_status decode_plain(const tlm::tlm_generic_payload& request,
   if (command.op == HostOp::flush) return tlm::TLM_OK_RESPONSE;
   if (request.get_address() % sector_size != 0) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   if (length % sector_size != 0) return tlm::TLM_BURST_ERROR_RESPONSE;
-  if (command.op == HostOp::trim) return tlm::TLM_OK_RESPONSE;
   if (request.get_byte_enable_ptr() != nullptr) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+  if (command.op == HostOp::trim) return tlm::TLM_OK_RESPONSE;
   if (length == 0 || request.get_streaming_width() < length) return tlm::TLM_BURST_ERROR_RESPONSE;
   if (request.get_data_ptr() == nullptr) return tlm::TLM_GENERIC_ERROR_RESPONSE;
   return tlm::TLM_OK_RESPONSE;

@@ -1,6 +1,5 @@
 // The host interface's side of the TLM-2.0 base protocol.
 
-#include <algorithm>
 #include <limits>
 
 #include "hw/base/errors.hpp"
@@ -48,6 +47,13 @@ tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
   Entry& entry = decode(request, at);
   if (entry.verdict != tlm::TLM_OK_RESPONSE) return refuse(entry, phase);
   if (request.has_mm()) request.acquire();
+  if (at > context_.timeline.now()) {
+    // Until its time has come, blocking calls may still go before it.
+    early_ = &entry;
+    end_request_due_ = true;
+    early_arrival_.fire_at(at);
+    return tlm::TLM_ACCEPTED;
+  }
   if (must_wait(entry)) {
     held_back_.push(&entry);
     end_request_due_ = true;
@@ -123,12 +129,11 @@ void HostInterface::admit_held_back() {
   while (!host_held_ && !held_back_.empty() &&
          held_back_.front()->pair->outstanding < queue_depth_) {
     Entry& entry = *held_back_.pop();
-    const Time taken = std::max(entry.ledger.clock(), context_.timeline.now());
     submit(entry);
     if (entry.blocking) continue;
     end_request_due_ = false;
     tlm::tlm_phase phase = tlm::END_REQ;
-    sc_core::sc_time delay = context_.timeline.delay_until(taken);
+    sc_core::sc_time delay;
     host->nb_transport_bw(*entry.request, phase, delay);
   }
 }

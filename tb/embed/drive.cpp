@@ -70,6 +70,11 @@ std::vector<std::string> Drive::warnings() const {
   if (const auto unused = parts_->model.hardware().settings.without_effect(); !unused.empty()) {
     texts.push_back("These settings have no effect on this drive: " + join(unused, ", ") + ".");
   }
+  if (sc_core::sc_start_of_simulation_invoked() &&
+      sc_core::sc_get_status() != sc_core::SC_RUNNING && !sc_core::sc_pending_activity()) {
+    if (const auto waiting = parts_->model.describe_waiting(); !waiting.empty())
+      texts.push_back("The drive is stuck: " + join(waiting, "; ") + ".");
+  }
   return texts;
 }
 

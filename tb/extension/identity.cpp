@@ -71,6 +71,8 @@ std::string simulator_hash() {
   return fmt::format("{:016x}", hash);
 }
 
+void hash_linked_files_again() { hashes_of_parts().merge(hashes_of_linked_files()); }
+
 bool add_to_simulator_hash(std::string_view contents) {
   return hashes_of_parts().insert(XXH3_64bits(contents.data(), contents.size())).second;
 }

@@ -20,4 +20,7 @@ std::string simulator_hash();
 /// Counts a plugin's contents into that hash. False if it has them already.
 bool add_to_simulator_hash(std::string_view contents);
 
+/// A plugin may have brought libraries of its own.
+void hash_linked_files_again();
+
 }  // namespace ssdtlm

@@ -75,7 +75,12 @@ void BaseProtocolMonitor::b_transport(Transaction& payload, sc_core::sc_time& de
   require(caller == sc_core::SC_THREAD_PROC_ || caller == sc_core::SC_CTHREAD_PROC_,
           Side::initiator, "called b_transport outside a thread process");
   begin(payload, Step::blocking, delay);
-  to_target->b_transport(payload, delay);
+  try {
+    to_target->b_transport(payload, delay);
+  } catch (const sc_core::sc_unwind_exception&) {  // The thread is reset, and has its payload back.
+    end(payload);
+    throw;
+  }
   continued(Side::target, payload, delay);
   require(payload.get_response_status() != tlm::TLM_INCOMPLETE_RESPONSE, Side::target,
           "responded without setting the response status");

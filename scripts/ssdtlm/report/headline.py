@@ -38,9 +38,10 @@ def drive_text(run: Run) -> str:
 
 def requests_text(run: Run) -> str:
     counts = run["requests"]
+    iops = run["throughput.iops"]
+    time_us = 1e6 * counts["completed"] / iops if iops else run["simulated_time_us"]
     text = (
-        f"{counts['completed']:,} of {counts['issued']:,} completed "
-        f"in {duration(run['simulated_time_us'])}: "
+        f"{counts['completed']:,} of {counts['issued']:,} completed in {duration(time_us)}: "
         f"{counts['reads']:,} reads ({size(counts['bytes_read'])}), "
         f"{counts['writes']:,} writes ({size(counts['bytes_written'])})"
     )

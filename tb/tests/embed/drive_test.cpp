@@ -1,9 +1,11 @@
 // The drive as a platform sees it, with the monitors on.
 
 #include <sys/resource.h>
+#include <sysc/kernel/sc_spawn.h>
 
 #include <deque>
 
+#include "tb/public/ftl.hpp"
 #include "tb/tests/embed/initiator.hpp"
 #include "tb/tests/support/every_scheme.hpp"
 #include "tb/tests/support/refusal.hpp"
@@ -113,6 +115,50 @@ TEST(EmbeddedDrive, StoresBytesWithInterruptsSmallUnitsAndAWornStart) {
       "nvme.interrupts=true nvme.coalesce_count=3 ftl.mapping_unit=1KiB precondition.mode=steady");
 }
 
+TEST(EmbeddedDrive, TakesBothKindsOfTransportInTheOrderOfTheirAnnotatedTimes) {
+  Drive drive("drive", checked_settings(round_times));
+  PlatformHost host("host", drive.host);
+  host.run([&] {
+    Transfer late(tlm::TLM_WRITE_COMMAND, 0, std::string(4096, 'b'));
+    sc_core::sc_spawn(
+        [&] { EXPECT_EQ(host.write(0, std::string(4096, 'a')), sc_time(500, SC_US)); });
+    host.post(late.ask_for(Asked::none), sc_time(5000, SC_US));
+    host.wait_for_responses();
+    EXPECT_EQ(host.read(0, 4096), late.bytes);
+  });
+}
+
+TEST(EmbeddedDrive, AThreadMayBeResetInABlockingCall) {
+  Drive drive("drive", checked_settings(round_times));
+  PlatformHost host("host", drive.host);
+  Transfer write(tlm::TLM_WRITE_COMMAND, 0, std::string(4096, 'a'));
+  host.run([&] {
+    sc_core::sc_process_handle writer = sc_core::sc_spawn([&] { host.transport(write); });
+    sc_core::wait(100, SC_US);
+    writer.reset();
+    sc_core::wait(writer.terminated_event());
+    EXPECT_EQ(sc_core::sc_time_stamp(), sc_time(1000, SC_US));  // Behind its first write.
+  });
+  EXPECT_THAT(drive.warnings(), testing::Not(testing::Contains(HasSubstr("stuck"))));
+}
+
+TEST(EmbeddedDrive, SaysWhenItIsStuck) {
+  struct Stuck final : Ftl {
+    explicit Stuck(FirmwareContext& /*context*/) {}
+    void read(Task& task, std::span<Piece> /*pieces*/) override {
+      task.wait_until(Stage::map_miss, "a miracle", [] { return false; });
+    }
+    void write(Task& /*task*/, std::span<Piece> /*pieces*/) override {}
+    void trim(Task& /*task*/, LogicalUnit /*first*/, std::uint32_t /*units*/) override {}
+  };
+  Registry<FtlFactory>::add({"stuck", "", FtlFactory::construct<Stuck>});
+  Drive drive("drive", checked_settings("tiny ftl.scheme=stuck"));
+  PlatformHost host("host", drive.host);
+  host.start([&] { host.read(0, 512); });
+  sc_core::sc_start();
+  EXPECT_THAT(drive.warnings(), testing::Contains(HasSubstr("a miracle")));
+}
+
 TEST(EmbeddedDrive, BlocksForTheCommandsLatencyAfterItsAnnotatedDelay) {
   Drive drive("drive", checked_settings(round_times));
   PlatformHost host("host", drive.host);
@@ -158,6 +204,14 @@ std::vector<BadPayload> bad_payloads(std::uint64_t capacity) {
       {tlm::TLM_COMMAND_ERROR_RESPONSE,
        [](Transfer& t) { t.set_command(tlm::TLM_IGNORE_COMMAND); }},
       {tlm::TLM_COMMAND_ERROR_RESPONSE, [](Transfer& t) { t.ask_for(Asked::trim); }},
+      {tlm::TLM_COMMAND_ERROR_RESPONSE,
+       [](Transfer& t) { t.ask_for(Asked::force_unit_access).set_read(); }},
+      {tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE,
+       [](Transfer& t) {
+         t.ask_for(Asked::trim).set_command(tlm::TLM_IGNORE_COMMAND);
+         t.set_byte_enable_ptr(&enable);
+         t.set_byte_enable_length(1);
+       }},
   };
 }
 

@@ -100,13 +100,12 @@ std::string PlatformHost::read(std::uint64_t address, std::size_t length) {
   return transfer.bytes;
 }
 
-void PlatformHost::post(Transfer& transfer) {
+void PlatformHost::post(Transfer& transfer, sc_core::sc_time delay) {
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay = some_time();
   const tlm::tlm_sync_enum status = socket->nb_transport_fw(transfer, phase, delay);
   if (status != tlm::TLM_COMPLETED) ++outstanding_;
   if (status != tlm::TLM_ACCEPTED) return;
-  ++held_back_;
+  if (delay == sc_core::SC_ZERO_TIME) ++held_back_;
   for (requesting_ = &transfer; requesting_ != nullptr;) sc_core::wait(progress_);
 }
 

@@ -48,7 +48,8 @@ class PlatformHost : public sc_core::sc_module {
   std::string read(std::uint64_t address, std::size_t length);
 
   /// Does not wait for the response, only for the end of the request.
-  void post(Transfer& transfer);
+  void post(Transfer& transfer) { post(transfer, some_time()); }
+  void post(Transfer& transfer, sc_core::sc_time delay);
   void wait_for_responses();
   [[nodiscard]] unsigned requests_held_back() const { return held_back_; }
 
