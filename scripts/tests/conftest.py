@@ -1,6 +1,7 @@
 """Fixtures: the executable, the command line, and pages in headless Chromium."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ from ssdtlm.__main__ import main
 from ssdtlm.executable import find_executable
 
 SCRIPTS = Path(__file__).resolve().parent.parent
+
+# In the background of a script SIGINT is ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
