@@ -83,6 +83,8 @@ void HostInterface::deliver(Entry& entry) {
     respond();
   } else if (entry.caller != nullptr) {
     entry.caller->wake_at(context_.timeline.now());
+  } else if (std::exchange(entry.request, nullptr) == nullptr) {  // Its thread has gone.
+    entry.release();
   } else {
     entry.completed->notify();
   }

@@ -102,7 +102,12 @@ void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, Thread* ca
       caller->sleep();
     } else {
       if (!entry.completed) entry.completed = std::make_unique<sc_core::sc_event>();
-      sc_core::wait(*entry.completed);
+      try {
+        sc_core::wait(*entry.completed);
+      } catch (const sc_core::sc_unwind_exception&) {  // The thread is reset, or killed.
+        if (std::exchange(entry.request, nullptr) == nullptr) entry.release();
+        throw;
+      }
     }
     encode_response(entry, request);
   } else {
