@@ -154,7 +154,8 @@ TEST(EmbeddedDrive, SaysWhenItIsStuck) {
   Registry<FtlFactory>::add({"stuck", "", FtlFactory::construct<Stuck>});
   Drive drive("drive", checked_settings("tiny ftl.scheme=stuck"));
   PlatformHost host("host", drive.host);
-  host.start([&] { host.read(0, 512); });
+  Transfer read(tlm::TLM_READ_COMMAND, 0, std::string(512, '?'));
+  host.start([&] { host.transport(read); });
   sc_core::sc_start();
   EXPECT_THAT(drive.warnings(), testing::Contains(HasSubstr("a miracle")));
 }
