@@ -256,7 +256,7 @@ std::string drive_lines(const Json& results) {
 std::string power_lines(const Json& results) {
   if (!results.contains("power")) return "";
   const Json& power = results["power"];
-  const std::string cuts =
+  std::string cuts =
       line("Power cuts", fmt::format("{}; programs cut short {}, erases {}", grouped(power["cuts"]),
                                      grouped(power["torn_pages"]), grouped(power["torn_blocks"])));
   const Json& recovery = power["recovery"];
