@@ -1,7 +1,5 @@
 // `ssdtlm report`, `sweep` and `reproduce`, which hand the process over to the Python package.
 
-#include <dlfcn.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,6 +14,7 @@
 
 #include "tb/cli/command.hpp"
 #include "tb/cli/find_python.hpp"
+#include "tb/extension/identity.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -37,15 +36,6 @@ except ImportError as error:
 sys.exit(main(sys.argv[1:], advice))
 )py";
 
-/// The library if there is one: a user's own executable may stand anywhere.
-std::filesystem::path file_with_this_code(const std::filesystem::path& executable) {
-  Dl_info symbol{};
-  void* object = nullptr;
-  dladdr1(python_start, &symbol, &object, RTLD_DL_LINKMAP);
-  const std::string name = object == nullptr ? "" : static_cast<link_map*>(object)->l_name;
-  return name.empty() ? executable : std::filesystem::weakly_canonical(name);
-}
-
 void prepend_to_python_path(const std::filesystem::path& folder) {
   const char* const rest = std::getenv("PYTHONPATH");
   const bool has_rest = rest != nullptr && *rest != '\0';
@@ -54,7 +44,8 @@ void prepend_to_python_path(const std::filesystem::path& folder) {
 
 [[noreturn]] void become_python(const std::string& command, const std::vector<std::string>& words) {
   const std::filesystem::path executable = std::filesystem::read_symlink("/proc/self/exe");
-  const Python python = find_python(file_with_this_code(executable));
+  // From the library, since a user's own executable may stand anywhere.
+  const Python python = find_python(library_path());
   setenv("SSDTLM_EXECUTABLE", executable.c_str(), 1);
   if (!python.module_path.empty()) prepend_to_python_path(python.module_path);
 
