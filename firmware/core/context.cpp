@@ -46,7 +46,7 @@ FirmwareContext::FirmwareContext(const Environment& environment, Hal& drive_hal)
     : Environment(environment), hal(drive_hal), units(exported_units(settings, geometry)) {
   statistics.derived("map.ram_bytes",
                      "RAM that a real controller would spend on the scheme's tables.",
-                     [this](Time) { return map_ram_bytes; });
+                     [this](Time) { return claimed_ram_; });
 }
 
 Cost FirmwareContext::cost(const CountSetting& step) const {

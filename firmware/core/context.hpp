@@ -29,19 +29,28 @@ struct FirmwareContext : Environment {
   /// than `most_units`.
   void require_spare(std::uint64_t most_units) const;
 
+  /// Charges the scheme for a table in the controller's RAM, in `map.ram_bytes` and `ftl.ram`.
+  void claim_ram(std::uint64_t bytes) { claimed_ram_ += bytes; }
+  [[nodiscard]] std::uint64_t claimed_ram() const { return claimed_ram_; }
+
+  /// Counts a mapping unit that is written for the host, and returns its sequence number.
+  std::uint64_t count_host_write() { return ++host_writes; }
+
   Hal& hal;
   std::uint32_t units;  ///< Exported.
 
   /// Mapping units written for the host so far. It orders versions, and is the clock by which
   /// policies measure age, since no time passes while preconditioning.
   std::uint64_t host_writes = 0;
-  std::uint64_t map_ram_bytes = 0;
   /// RAM that a scheme, while it is built, hands to the write-back buffer on top of `buffer.size`.
   std::uint64_t scheme_buffer_bytes = 0;
 
   IdleWatch idle{*this, hal};
   /// Called, with the drive at rest, between preconditioning and the timed run.
   std::vector<std::function<void()>> at_start;
+
+ private:
+  std::uint64_t claimed_ram_ = 0;
 };
 
 }  // namespace ssdtlm

@@ -13,7 +13,7 @@ template <class Value>
 class MeteredTable {
  public:
   MeteredTable(FirmwareContext& context, std::uint32_t size) : table_(size) {
-    context.map_ram_bytes += std::uint64_t{size} * sizeof(Value);
+    context.claim_ram(std::uint64_t{size} * sizeof(Value));
   }
 
   Value get(Task& task, std::uint32_t key) const {

@@ -21,7 +21,7 @@ const SizeSetting ram_setting{
                     "write-back buffer."}};
 
 std::uint64_t ram_taken(const FirmwareContext& context) {
-  return context.map_ram_bytes + context.scheme_buffer_bytes +
+  return context.claimed_ram() + context.scheme_buffer_bytes +
          std::get<std::uint64_t>(context.settings.value("buffer.size"));
 }
 

@@ -32,7 +32,7 @@ std::uint64_t claim_map_cache(FirmwareContext& context, std::uint64_t least, std
         "least {}, not {}",
         format_quantity(least, Dimension::size), format_quantity(bytes, Dimension::size)));
   }
-  context.map_ram_bytes += bytes;
+  context.claim_ram(bytes);
   return bytes;
 }
 

@@ -412,7 +412,7 @@ const Registration<LayoutFactory> across_layout{
        const std::uint32_t entries =
            std::min(context.units - 1,
                     static_cast<std::uint32_t>(context.settings.get(across_spare_share) * spare));
-       auto store = make_store(entries * AreaTable::entry_words);
+       auto store = make_store.with_extra_entries(entries * AreaTable::entry_words);
        AreaTable table(context, entries, *store);
        return std::make_unique<AcrossLayout>(context, std::move(table), std::move(store));
      }}};

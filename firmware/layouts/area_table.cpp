@@ -35,7 +35,7 @@ AreaTable::AreaTable(FirmwareContext& context, std::uint32_t entries, const MapS
       areas_(context.signals, "firmware.across.areas") {
   const std::uint64_t index_bytes =
       in_map_entries_ ? units_ * index_field_bytes(entries) : entries * hash_entry_bytes;
-  context.map_ram_bytes += index_bytes;
+  context.claim_ram(index_bytes);
   context.statistics.constant("across.index_bytes", "The index of the areas, which is in RAM.",
                               index_bytes);
   context.statistics.constant("across.table_bytes",

@@ -133,8 +133,8 @@ const Registration<LayoutFactory> hot_cold_layout{
     {"hot-cold", "Hot, warm and cold units fill separate blocks.",
      [](FirmwareContext& context, const MakeMapStore& make_store) {
        MeteredTable<std::uint32_t> written_at(context, context.units);
-       context.map_ram_bytes += context.settings.get(asa_sample_size) * sizeof(float);
-       return std::make_unique<HotColdLayout>(context, std::move(written_at), make_store(0));
+       context.claim_ram(context.settings.get(asa_sample_size) * sizeof(float));
+       return std::make_unique<HotColdLayout>(context, std::move(written_at), make_store());
      }}};
 
 }  // namespace

@@ -213,8 +213,8 @@ const Registration<LayoutFactory> sub_page_layout{
     {"sub-page", "One entry maps a whole page, or as small a part as was written.",
      [](FirmwareContext& context, const MakeMapStore& make_store) {
        const std::uint32_t width = region_units(context.geometry);
-       context.map_ram_bytes += divide_up(context.units / width * (width - 1), 8);
-       return std::make_unique<SubPageLayout>(context, make_store(0));
+       context.claim_ram(divide_up(context.units / width * (width - 1), 8));
+       return std::make_unique<SubPageLayout>(context, make_store());
      }}};
 
 }  // namespace

@@ -22,7 +22,7 @@ GoodBlocks::GoodBlocks(FirmwareContext& context)
   const std::uint32_t aside = grown + factory_bad_blocks_per_plane(context.settings, geometry);
   if (aside >= geometry.blocks_per_plane) return;
   per_plane_ = geometry.blocks_per_plane - aside;
-  context.map_ram_bytes += std::uint64_t{aside} * geometry.planes * sizeof(std::uint32_t);
+  context.claim_ram(std::uint64_t{aside} * geometry.planes * sizeof(std::uint32_t));
   if (grown != 0) programmed_.resize(geometry.pages());
   for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
     const auto bad = factory_bad_blocks(context.settings, geometry, PlaneId{plane});

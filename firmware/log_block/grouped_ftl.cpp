@@ -32,7 +32,7 @@ GroupedFtl::GroupedFtl(FirmwareContext& context, const GroupDesign& design)
   const std::uint64_t directory = divide_up(map_.block_pages(), piece_entries_);
   const std::uint64_t cached = piece_entries_ + (design.directory_in_flash ? directory : 0);
   const std::uint64_t pointers = data_blocks_ * (design.directory_in_flash ? 1 : directory);
-  context.map_ram_bytes += (pointers + cache_size_ * cached) * sizeof(std::uint32_t);
+  context.claim_ram((pointers + cache_size_ * cached) * sizeof(std::uint32_t));
   context.statistics.derived("map.hit_ratio", "Their share.",
                              [this](Time) { return Statistics::ratio(hits_, uses_); });
 }

@@ -97,7 +97,7 @@ void LogBlockFtl::declare_figures(const LogLayout& layout) {
   const std::uint64_t data = data_blocks_;
   const std::uint64_t entries = data + logs_.capacity() * (layout.log_maps_in_ram ? 1 + pages : 1);
   const std::uint64_t valid_bits = good_blocks_.count() * pages;
-  context_.map_ram_bytes += entries * sizeof(std::uint32_t) + divide_up(valid_bits, 8);
+  context_.claim_ram(entries * sizeof(std::uint32_t) + divide_up(valid_bits, 8));
 
   Statistics& statistics = context_.statistics;
   statistics.constant("log.blocks", "Blocks that the scheme may use as logs.", logs_.capacity());
@@ -156,7 +156,8 @@ void LogBlockFtl::write(Task& task, std::span<Piece> pieces) {
     if (piece.sectors != page_sectors)
       piece.data = (old++)->data.overlaid(page_sectors, piece.first, piece.sectors, piece.data);
     const std::uint32_t unit = raw(piece.unit);
-    const Spare spare{.address = unit, .kind = SlotKind::data, .sequence = ++context_.host_writes};
+    const Spare spare{
+        .address = unit, .kind = SlotKind::data, .sequence = context_.count_host_write()};
     writes.push_back({unit / map_.block_pages(),
                       unit % map_.block_pages(),
                       bytes,

@@ -28,7 +28,7 @@ SetBlocks::SetBlocks(FirmwareContext& context, BlockOrder& order, std::uint32_t 
     set.first_block = static_cast<std::uint32_t>(blank_.size()) * width;
     blank_.push(&set);
   }
-  context.map_ram_bytes += sets_.size() * sizeof(std::uint32_t);
+  context.claim_ram(sets_.size() * sizeof(std::uint32_t));
   context.statistics.constant("vbp.big_page_pages", "The planes of a stripe.", width);
   context.statistics.warn([this] {
     return logs_misplaced_ <= logs_placed_first_

@@ -63,7 +63,7 @@ VbpFtl::VbpFtl(FirmwareContext& context, LogPlacement placement)
       overwrites_(context.statistics.counter("vbp.buffer_overwrites",
                                              "Pages that were overwritten in the buffer.")) {
   const std::uint64_t bytes = std::uint64_t{capacity_} * context.geometry.page_size;
-  context.map_ram_bytes += bytes;
+  context.claim_ram(bytes);
   context.statistics.constant("vbp.buffer_bytes", "The buffer's part of map.ram_bytes.", bytes);
 }
 

@@ -38,13 +38,15 @@ std::uint32_t map_entries(const FirmwareContext& context, std::uint32_t extra,
 std::unique_ptr<Ftl> compose_page_mapped(FirmwareContext& context, const MapDesign& design) {
   const Settings& settings = context.settings;
   MapStore* store = nullptr;
-  auto layout = chosen<LayoutFactory>(settings, layout_setting, design.layout)
-                    .make(context, [&](std::uint32_t extra) {
-                      auto made = chosen<MapStoreFactory>(settings, map_store_setting, design.store)
-                                      .make(context, design, extra);
-                      store = made.get();
-                      return made;
-                    });
+  const MakeMapStore make_store([&](std::uint32_t extra) {
+    auto made = chosen<MapStoreFactory>(settings, map_store_setting, design.store)
+                    .make(context, design, extra);
+    store = made.get();
+    return made;
+  });
+  auto layout =
+      chosen<LayoutFactory>(settings, layout_setting, design.layout).make(context, make_store);
+  if (store == nullptr) throw Fault("the layout has not made its map store");
   const std::uint32_t depth =
       store->queue_depth() != 0 ? store->queue_depth() : settings.get32(ftl_queue_depth_setting);
   if (depth == 0) return layout;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "firmware/core/ftl.hpp"
@@ -19,9 +20,23 @@ struct MapDesign {
   std::string replacement = "segmented-lru";
 };
 
-/// Makes the chosen store, with an entry for each mapping unit and `extra` more: at most as many as
-/// the drive has spare slots.
-using MakeMapStore = std::function<std::unique_ptr<MapStore>(std::uint32_t extra)>;
+/// Makes the store that the scheme or the settings have chosen, with an entry for each mapping
+/// unit.
+class MakeMapStore {
+ public:
+  using Maker = std::function<std::unique_ptr<MapStore>(std::uint32_t extra)>;
+
+  explicit MakeMapStore(Maker make) : make_(std::move(make)) {}
+
+  std::unique_ptr<MapStore> operator()() const { return make_(0); }
+  /// With `extra` entries more: at most as many as the drive has spare slots.
+  [[nodiscard]] std::unique_ptr<MapStore> with_extra_entries(std::uint32_t extra) const {
+    return make_(extra);
+  }
+
+ private:
+  Maker make_;
+};
 
 /// A layout decides what goes into which slot. It makes one store, and keeps it.
 using LayoutFactory = Factory<Ftl, FirmwareContext&, const MakeMapStore&>;

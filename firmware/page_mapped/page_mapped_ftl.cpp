@@ -12,7 +12,7 @@ namespace {
 
 const Registration<LayoutFactory> plain_layout{
     {"plain", "A unit to a slot.", [](FirmwareContext& context, const MakeMapStore& make_store) {
-       return std::make_unique<PageMappedFtl>(context, make_store(0), 1, Numbering::any);
+       return std::make_unique<PageMappedFtl>(context, make_store(), 1, Numbering::any);
      }}};
 
 }  // namespace

@@ -40,15 +40,18 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   }
 
  protected:
+  [[nodiscard]] FirmwareContext& context() const { return context_; }
+
   /// MapStore::look_up, for the units that the keys number.
   virtual void translate(Task& task, std::span<Mapping> units, Purpose purpose) {
     map_->look_up(task, units, purpose);
   }
   /// Takes the data of a whole unit.
   Slot slot_for(Piece& piece) {
-    return {
-        std::move(piece.data),
-        {.address = raw(piece.unit), .kind = SlotKind::data, .sequence = ++context_.host_writes}};
+    return {std::move(piece.data),
+            {.address = raw(piece.unit),
+             .kind = SlotKind::data,
+             .sequence = context_.count_host_write()}};
   }
   /// Translates for a write, and widens each partial piece to its whole unit by reading the rest.
   void complete_units(Task& task, std::span<Piece> pieces);

@@ -43,7 +43,7 @@ class LastFtl final : public FastFtl {
         std::uint64_t{logs_.capacity() - sequential_logs_} * map_.block_pages();
     hot_interval_ = static_cast<std::uint64_t>(context.settings.get(last_hot_interval) *
                                                static_cast<double>(random_pages));
-    context.map_ram_bytes += random_pages * sizeof(std::uint32_t);
+    context.claim_ram(random_pages * sizeof(std::uint32_t));
     context.statistics.warn([&context] {
       const auto buffer = std::get<std::uint64_t>(context.settings.value("buffer.size"));
       return buffer + context.scheme_buffer_bytes == 0

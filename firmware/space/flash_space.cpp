@@ -96,8 +96,8 @@ void FlashSpace::follow_stripes() {
     return;
   }
   // Each stream of either region is a lane.
-  context_.map_ram_bytes +=
-      stock_->commons.numbers.follow_stripes(2U * raw(host_stream(region_.host_streams)));
+  context_.claim_ram(
+      stock_->commons.numbers.follow_stripes(2U * raw(host_stream(region_.host_streams))));
   keeps_turn_ = !chooser_.is_static();
 }
 

@@ -73,7 +73,7 @@ void check_hidden_map(Trials& trials) {
   require_that(affordable(found),
                fmt::format("it exceeds its RAM budget: it finds {} of {} scattered pages without "
                            "asking the flash, which takes {:.0f} bytes or more, with ftl.ram={}B; "
-                           "keep its tables in MeteredTable, or add them to map_ram_bytes",
+                           "keep its tables in MeteredTable, or declare them with claim_ram",
                            found, pages, bytes_to_find(found), budget));
 }
 

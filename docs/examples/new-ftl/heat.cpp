@@ -44,7 +44,7 @@ class HeatFtl final : public PageMappedFtl {
   // Under a uniform load, a region would be written once in `count` writes.
   bool is_hot(Task& task, LogicalUnit unit) {
     task.spend(cost_);
-    const std::uint64_t now = context_.host_writes;
+    const std::uint64_t now = context().host_writes;
     const std::uint64_t last =
         std::exchange(regions_.written_at.at(task, raw(unit) / regions_.units), now);
     return now - last < regions_.count / 2;
@@ -62,7 +62,7 @@ std::unique_ptr<Ftl> make_layout(FirmwareContext& context, const MakeMapStore& m
   const auto count = static_cast<std::uint32_t>(divide_up(context.units, units));
   // The table comes first: the map cache takes whatever `ftl.ram` has left by then.
   Regions regions{units, count, {context, count}};
-  return std::make_unique<HeatFtl>(context, std::move(regions), make_map(0));
+  return std::make_unique<HeatFtl>(context, std::move(regions), make_map());
 }
 
 const Registration<LayoutFactory> heat_layout{

@@ -37,8 +37,9 @@ class FlatFtl final : public Ftl, public SlotOwner {
                          .overlaid(whole, piece.first, piece.sectors, piece.data);
       }
       slots.push_back(
-          {std::move(piece.data),
-           {.address = unit, .kind = SlotKind::data, .sequence = ++context_.host_writes}});
+          {.data = std::move(piece.data),
+           .spare = {
+               .address = unit, .kind = SlotKind::data, .sequence = context_.count_host_write()}});
     }
     space_.append(task, Cause::host, slots,
                   [&](const Spare& spare, SlotId slot) { assign(task, spare.address, slot); });

@@ -67,7 +67,7 @@ class PageCache final : public MapCache {
         convert_(context_.cost(map_convert_cycles)),
         head_search_(context_.cost(head_search_cycles)) {
     pages_.data().follow_stripes();
-    context_.map_ram_bytes += std::uint64_t{most_parked_} * cached_entry_bytes;
+    context_.claim_ram(std::uint64_t{most_parked_} * cached_entry_bytes);
     capacity_ = claim_map_cache(context_, page_bytes_, std::uint64_t{shape_.pages()} * page_bytes_);
     Statistics& results = context_.statistics;
     results.warn([&context = context_]() -> std::string {

@@ -51,7 +51,7 @@ class MultiQueue final : public TranslationScheduler {
             "map.merged_loads", "Misses that shared the load of another one's translation page.")),
         batches_(context.statistics.counter("map.write_back_batches",
                                             "Times that dirty victims were written together.")) {
-    context.map_ram_bytes += queue_bytes_;
+    context.claim_ram(queue_bytes_);
   }
 
   [[nodiscard]] bool loads_for_overwrite() const override { return false; }

@@ -31,6 +31,7 @@ void shared_parts(FirmwareContext& context) {
   use(g.channels, g.dies, g.planes, g.blocks_per_plane, g.pages_per_block, g.page_size);
   use(g.slot_size, g.slots_per_page, g.slots_per_block(), g.sectors_per_slot(), g.slots());
   use<std::uint32_t, std::uint64_t, Settings>(context.units, context.host_writes, context.settings);
+  use<std::uint64_t>(context.count_host_write());
   ++context.statistics.counter("", "");
   context.statistics.constant("", "", 0);
   context.signals.declare({.path = ""}).set(0);
@@ -51,15 +52,15 @@ void firmware(FirmwareContext& context, Task& task) {
   task.wake();
   MeteredTable<std::uint32_t> table(context, 1);
   table.at(task, 0) = table.get(task, 0);
-  context.map_ram_bytes += ram_left(context).value_or(0);
+  context.claim_ram(ram_left(context).value_or(0));
 }
 
 struct Layout final : PageMappedFtl {
   Layout(FirmwareContext& context, const MakeMapStore& make_map)
-      : PageMappedFtl(context, std::unique_ptr<MapStore>(make_map(0)), 2) {}
+      : PageMappedFtl(context, std::unique_ptr<MapStore>(make_map()), 2) {}
   void write(Task& task, std::span<Piece> pieces) override {
     complete_units(task, pieces);
-    place_units(task, pieces, Stream{host_stream(context_.units)});
+    place_units(task, pieces, Stream{host_stream(context().units)});
   }
 };
 

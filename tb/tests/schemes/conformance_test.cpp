@@ -76,8 +76,13 @@ void expect_nonconformance(const Outcome& outcome, const std::string& why) {
   EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("FAILED"), HasSubstr(why)));
 }
 
+/// No scheme can give RAM back, so the claim is made to wrap round.
+void understate_ram(FirmwareContext& context, std::uint64_t bytes) {
+  context.claim_ram(bytes - context.claimed_ram());
+}
+
 TEST(ConformanceSuite, FailsATableThatGrowsPastTheBudget) {
-  const auto grow = [](FirmwareContext& context, auto) { context.map_ram_bytes += 4; };
+  const auto grow = [](FirmwareContext& context, auto) { context.claim_ram(4); };
   expect_nonconformance(check_mischief("ram-budget", grow), "exceeds its RAM budget");
   EXPECT_EQ(check_mischief("ram-budget", [](auto&, auto) {}).status, 0);
 }
@@ -85,7 +90,7 @@ TEST(ConformanceSuite, FailsATableThatGrowsPastTheBudget) {
 TEST(ConformanceSuite, FailsAMapThatIsNotDeclared) {
   const auto hide_map = [](FirmwareContext& context) {
     auto scheme = compose_page_mapped(context, {});
-    context.map_ram_bytes = 1024;
+    understate_ram(context, 1024);
     return scheme;
   };
   expect_nonconformance(check_planted("hidden-map", hide_map), "finds 8192 of 8192");
@@ -94,7 +99,7 @@ TEST(ConformanceSuite, FailsAMapThatIsNotDeclared) {
 TEST(ConformanceSuite, FailsACacheThatIsLargerThanDeclared) {
   const auto understate = [](FirmwareContext& context) {
     auto scheme = compose_page_mapped(context, {.store = "entry-cache"});
-    context.map_ram_bytes = 64;
+    understate_ram(context, 64);
     return scheme;
   };
   expect_nonconformance(check_planted("hidden-map", understate, "ftl.map_cache=1MiB"),
