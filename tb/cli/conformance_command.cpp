@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 
 #include <fmt/format.h>
 
 #include "tb/cli/command.hpp"
 #include "tb/cli/settings_options.hpp"
+#include "tb/cli/shell_word.hpp"
 #include "tb/conformance/trials.hpp"
 #include "tb/extension/plugins.hpp"
 
@@ -13,16 +13,6 @@ namespace ssdtlm {
 namespace {
 
 using Checks = Registry<ConformanceCheck>;
-
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("+,-./:=_").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 std::string command_to_repeat(const Trials& trials) {
   std::vector<std::string> words{program_invocation_name, "run"};

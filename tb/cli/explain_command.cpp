@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstdio>
 
@@ -7,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tb/cli/command.hpp"
+#include "tb/cli/shell_word.hpp"
 #include "tb/config/saved_run.hpp"
 #include "tb/explain/narration.hpp"
 #include "tb/explain/request_finder.hpp"
@@ -35,17 +35,6 @@ RequestChoice choice_from(const Arguments& arguments) {
     choice.stage = static_cast<Stage>(stage - stage_names.begin());
   }
   return choice;
-}
-
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+./:,@%").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
 }
 
 /// The command that repeats the run.
