@@ -118,16 +118,20 @@ char separator_of(const std::vector<std::string>& lines) {
 }
 
 std::string folded_name(std::string_view text) {
-  std::string name;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    const bool no_break = text.starts_with(no_break_space);
-    if (no_break) text.remove_prefix(1);
-    if (!no_break && !is_blank(text.front())) {
-      name += ascii_lower(text.front());
-    } else if (!name.ends_with(' ')) {
-      name += ' ';
+  std::string name(text);
+  char* const first = name.data();
+  char* end = first;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool no_break =
+        text[at] == no_break_space[0] && text.substr(at).starts_with(no_break_space);
+    if (no_break) ++at;
+    if (!no_break && !is_blank(text[at])) {
+      *end++ = ascii_lower(text[at]);
+    } else if (end == first || end[-1] != ' ') {
+      *end++ = ' ';
     }
   }
+  name.resize(end - first);
   return name;
 }
 
