@@ -44,7 +44,9 @@ Json throughput_json(const RequestStatistics& requests, bool open_loop) {
   };
   const auto bytes =
       static_cast<double>(requests.of(HostOp::read).bytes + requests.of(HostOp::write).bytes);
-  return {{"iops", quotient(count, seconds_until(requests.last_completion))},
+  return {{"time_us",
+           count == 0 ? Json() : Json(to_us(requests.last_completion - requests.first_arrival))},
+          {"iops", quotient(count, seconds_until(requests.last_completion))},
           {"mb_per_s", quotient(bytes / 1e6, seconds_until(requests.last_completion))},
           {"offered_iops",
            open_loop ? quotient(count - 1, seconds_until(requests.last_arrival)) : Json()}};

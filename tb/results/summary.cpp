@@ -64,14 +64,10 @@ std::string setup_lines(const Json& results) {
 std::string request_lines(const Json& results) {
   const Json& requests = results["requests"];
   const Json& rates = results["throughput"];
-  // Without the draining of buffers, as for the throughput.
-  const Json time =
-      rates["iops"].is_null()
-          ? results["simulated_time_us"]
-          : Json(1e6 * requests["completed"].get<double>() / rates["iops"].get<double>());
+  const std::string time = rates["time_us"].is_null() ? "" : " in " + time_text(rates["time_us"]);
   std::string counts =
-      fmt::format("{} of {} completed in {}: {} reads ({}), {} writes ({})",
-                  grouped(requests["completed"]), grouped(requests["issued"]), time_text(time),
+      fmt::format("{} of {} completed{}: {} reads ({}), {} writes ({})",
+                  grouped(requests["completed"]), grouped(requests["issued"]), time,
                   grouped(requests["reads"]), readable_size(requests["bytes_read"]),
                   grouped(requests["writes"]), readable_size(requests["bytes_written"]));
   for (const char* kind : {"trims", "flushes"}) {

@@ -38,10 +38,10 @@ def drive_text(run: Run) -> str:
 
 def requests_text(run: Run) -> str:
     counts = run["requests"]
-    iops = run["throughput.iops"]
-    time_us = 1e6 * counts["completed"] / iops if iops else run["simulated_time_us"]
+    time_us = run["throughput.time_us"]
+    time = "" if time_us is None else f" in {duration(time_us)}"
     text = (
-        f"{counts['completed']:,} of {counts['issued']:,} completed in {duration(time_us)}: "
+        f"{counts['completed']:,} of {counts['issued']:,} completed{time}: "
         f"{counts['reads']:,} reads ({size(counts['bytes_read'])}), "
         f"{counts['writes']:,} writes ({size(counts['bytes_written'])})"
     )

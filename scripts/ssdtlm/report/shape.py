@@ -35,7 +35,7 @@ LOAD = {
         ("issued", "completed", "reads", "writes", "bytes_read", "bytes_written"), int
     ),
     "latency_us": dict.fromkeys(KINDS, dict.fromkeys(PERCENTILES, FIGURE)),
-    "throughput": dict.fromkeys(("iops", "mb_per_s", "offered_iops"), FIGURE),
+    "throughput": dict.fromkeys(("time_us", "iops", "mb_per_s", "offered_iops"), FIGURE),
 }
 SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
 DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
