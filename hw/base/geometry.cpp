@@ -53,7 +53,8 @@ const SizeSetting mapping_unit_setting{
      .max = "1MiB",
      .word = "page",
      .description = "Bytes that one map entry covers. It divides the page into slots, each valid "
-                    "or stale on its own."}};
+                    "or stale on its own. Left at `page`, it is a quarter of a page under `mrsm`; "
+                    "`drive.mapping_unit_bytes` in the results has the size used."}};
 
 }  // namespace
 

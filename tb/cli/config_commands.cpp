@@ -50,7 +50,8 @@ ExitStatus show_variants(const Settings& settings, const std::string& path) {
 ExitStatus show_settings(const Arguments& given) {
   const Settings settings = settings_from(given);
   const auto variants = given.one("each");
-  return variants ? show_variants(settings, *variants) : print_document(to_json(settings));
+  return variants ? show_variants(settings, *variants)
+                  : print_document(as_settings_file(to_json(settings)));
 }
 
 std::vector<Option> show_options() {

@@ -22,9 +22,8 @@ std::size_t scenario_number(const Arguments& arguments) {
 ExitStatus import_config(const Arguments& arguments) {
   const MqsimImport imported = import_mqsim(
       arguments.operand("SSDCONFIG"), arguments.one("[WORKLOAD]"), scenario_number(arguments));
-  fmt::print(
-      "{}\n",
-      given_json(imported.settings).dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+  fmt::print("{}\n", as_settings_file(given_json(imported.settings))
+                         .dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
   for (const std::string& note : imported.notes) fmt::print(stderr, "ssdtlm: warning: {}\n", note);
   return exit_done;
 }

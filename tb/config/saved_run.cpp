@@ -69,9 +69,11 @@ bool names_saved_run(const fs::path& path) {
   std::error_code error;
   if (fs::is_directory(path, error) || path.filename() == "results.json") return true;
   if (!fs::is_regular_file(path, error)) return false;  // To look into a pipe would empty it.
-  std::string start(32, '\0');
+  std::string start(64, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start.find("\"format_version\"") != std::string::npos;
+  // Settings may begin with a format_version too, but not with the field that follows it.
+  return start.find("\"format_version\"") != std::string::npos &&
+         start.find("\"partial\":") != std::string::npos;
 }
 
 nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {

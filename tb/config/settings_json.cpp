@@ -4,6 +4,7 @@
 
 #include "hw/base/setting_list.hpp"
 #include "hw/base/text.hpp"
+#include "tb/config/settings_reader.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -44,6 +45,12 @@ nlohmann::ordered_json to_json(const Settings& settings) {
     root[list] = given.value(list, nlohmann::ordered_json::array());
   }
   return root;
+}
+
+nlohmann::ordered_json as_settings_file(const nlohmann::ordered_json& settings) {
+  nlohmann::ordered_json file{{"format_version", settings_format_version}};
+  file.update(settings);
+  return file;
 }
 
 nlohmann::ordered_json to_json(const SettingSpec& spec, const SettingValue& value) {

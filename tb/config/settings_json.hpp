@@ -12,6 +12,9 @@ nlohmann::ordered_json to_json(const Settings& settings);
 /// Only the settings that have been given.
 nlohmann::ordered_json given_json(const Settings& settings);
 
+/// One of those two as a file of its own, which states its `format_version`.
+nlohmann::ordered_json as_settings_file(const nlohmann::ordered_json& settings);
+
 /// One value, as a settings file spells it.
 nlohmann::ordered_json to_json(const SettingSpec& spec, const SettingValue& value);
 

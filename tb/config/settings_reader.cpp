@@ -19,6 +19,7 @@ namespace {
 
 /// Editors find the schema by this key.
 constexpr std::string_view schema_key = "$schema";
+constexpr std::string_view version_key = "format_version";
 /// Keeps a long group name from being copied for each of many keys within it.
 constexpr std::size_t longest_key = 200;
 
@@ -37,6 +38,12 @@ std::string syntax_problem(std::string_view message) {
   message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
   const std::size_t echo = std::min(message.find("; last read"), message.find(" parsing '"));
   return std::string(message.substr(0, echo));
+}
+
+void require_known_version(const std::string& version) {
+  if (version == std::to_string(settings_format_version)) return;
+  throw InputError(fmt::format("its format_version is {}, and this ssdtlm reads up to {}",
+                               quote(version), settings_format_version));
 }
 
 /// Follows the parser's events, because a parsed tree knows no lines and hides repeated keys.
@@ -181,6 +188,8 @@ class SettingsReader : public nlohmann::json::json_sax_t {
   bool take(const std::string& value) {
     if (list_) {
       list_->push_back(value);
+    } else if (key_ == version_key) {
+      require_known_version(value);
     } else if (key_ != schema_key) {
       static_cast<void>(current());  // For its complaints.
       settings_.set(key_, value);

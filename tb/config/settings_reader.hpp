@@ -8,6 +8,8 @@
 namespace ssdtlm {
 
 inline constexpr std::size_t max_settings_nesting = 16;
+/// A file may state it as `format_version`. One that does not is of version 1.
+inline constexpr int settings_format_version = 1;
 
 /// Applies a JSON object, which may have comments, and whose keys are nested, dotted or both.
 /// Throws an InputError that begins with `source` and the line.

@@ -30,7 +30,8 @@ Settings come from four places, and each overrides those before it:
 ## Files
 
 A settings file is a JSON object in UTF-8 or UTF-16, of at most {size} and {depth} levels. It may
-have comments, and its keys are nested or dotted. An unknown or repeated key is an error.
+have comments, and its keys are nested or dotted. An unknown or repeated key is an error. It may
+state its `"format_version"`, which is 1; `config show` and `config import` do.
 
 ```jsonc
 {{

@@ -7,6 +7,7 @@
 #include "hw/base/setting_list.hpp"
 #include "hw/base/text.hpp"
 #include "tb/config/settings_json.hpp"
+#include "tb/config/settings_reader.hpp"
 #include "tb/config/settings_reference.hpp"
 
 namespace ssdtlm {
@@ -104,6 +105,8 @@ nlohmann::ordered_json settings_schema() {
   root.update(group_schema());
   root["properties"]["$schema"] = {{"description", "Where an editor finds this schema."},
                                    {"type", "string"}};
+  root["properties"]["format_version"] = {{"description", "The version of this file's format."},
+                                          {"const", settings_format_version}};
   for (const auto& [key, spec] : declared_settings()) {
     add_setting(root, key, setting_schema(spec), reference_to(key));
   }

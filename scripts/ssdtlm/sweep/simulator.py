@@ -50,6 +50,7 @@ class Simulator:
         self.plugins = tuple(Path(plugin) for plugin in plugins)
         self.hash: str = json.loads(self.call("version", "--json"))["hash"]
         self.defaults = self._show(())
+        del self.defaults["format_version"]
         self._shown: dict[tuple[str, ...], Settings | str] = {}
 
     def call(self, *words: str | Path) -> str:

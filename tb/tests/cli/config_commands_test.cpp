@@ -81,6 +81,15 @@ TEST_F(ConfigCommands, ACutOffFileIsRefusedWithItsLastLine) {
   EXPECT_THAT(refusal({"-c", "a.json"}), HasSubstr("a.json:3: the JSON is cut off"));
 }
 
+TEST_F(ConfigCommands, AFileStatesItsVersionAndANewerOneIsRefused) {
+  EXPECT_EQ(shown({}).at("format_version"), 1);
+  write("a.json", R"({"format_version": 1, "seed": 5})");
+  EXPECT_EQ(shown({"-c", "a.json"}).at("seed"), 5);
+  write("b.json", R"({"format_version": 2, "not.yet.known": 5})");
+  EXPECT_THAT(refusal({"-c", "b.json"}),
+              HasSubstr("b.json:1: its format_version is '2', and this ssdtlm reads up to 1"));
+}
+
 TEST_F(ConfigCommands, TheSchemaAndTheReferenceArePrinted) {
   EXPECT_EQ(nlohmann::json::parse(ssdtlm({"config", "schema"}).out).at("type"), "object");
   EXPECT_THAT(ssdtlm({"config", "reference"}).out, HasSubstr("| `seed` | count | `1` |"));
