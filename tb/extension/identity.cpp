@@ -35,21 +35,28 @@ bool is_or_uses_simulator(const char* library) {
   return found;
 }
 
-/// A user's schemes may be in the executable, or in a shared library of theirs that it is linked
-/// to.
-std::set<std::uint64_t> hashes_of_linked_files() {
-  std::set<std::uint64_t> hashes{hash_of_file(own_executable)};
-  link_map* executable = nullptr;
-  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &executable);
-  for (const link_map* file = executable->l_next; file != nullptr; file = file->l_next) {
-    if (is_or_uses_simulator(file->l_name)) hashes.insert(hash_of_file(file->l_name));
-  }
-  return hashes;
-}
+/// The hashes of the files that make up the simulator.
+struct Parts {
+  Parts() { add_linked_files(); }
 
-std::set<std::uint64_t>& hashes_of_parts() {
-  static std::set<std::uint64_t> hashes = hashes_of_linked_files();
-  return hashes;
+  /// A user's schemes may be in the executable, or in a shared library of theirs that it is linked
+  /// to.
+  void add_linked_files() {
+    link_map* executable = nullptr;
+    dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &executable);
+    for (const link_map* file = executable->l_next; file != nullptr; file = file->l_next) {
+      if (seen.insert(file->l_name).second && is_or_uses_simulator(file->l_name))
+        hashes.insert(hash_of_file(file->l_name));
+    }
+  }
+
+  std::set<std::uint64_t> hashes{hash_of_file(own_executable)};
+  std::set<std::string> seen;
+};
+
+Parts& parts() {
+  static Parts instance;
+  return instance;
 }
 
 }  // namespace
@@ -66,15 +73,15 @@ std::filesystem::path library_path() {
 
 std::string simulator_hash() {
   std::uint64_t hash = 0;
-  for (const std::uint64_t part : hashes_of_parts())
+  for (const std::uint64_t part : parts().hashes)
     hash = XXH3_64bits_withSeed(&part, sizeof part, hash);
   return fmt::format("{:016x}", hash);
 }
 
-void hash_linked_files_again() { hashes_of_parts().merge(hashes_of_linked_files()); }
+void hash_newly_linked_files() { parts().add_linked_files(); }
 
 bool add_to_simulator_hash(std::string_view contents) {
-  return hashes_of_parts().insert(XXH3_64bits(contents.data(), contents.size())).second;
+  return parts().hashes.insert(XXH3_64bits(contents.data(), contents.size())).second;
 }
 
 }  // namespace ssdtlm

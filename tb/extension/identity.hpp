@@ -21,6 +21,6 @@ std::string simulator_hash();
 bool add_to_simulator_hash(std::string_view contents);
 
 /// A plugin may have brought libraries of its own.
-void hash_linked_files_again();
+void hash_newly_linked_files();
 
 }  // namespace ssdtlm

@@ -91,7 +91,7 @@ void open_shared_object(const std::string& path) {
   const bool opened = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr;
   std::set_terminate(usual);
   if (!opened) throw InputError(dlerror());
-  hash_linked_files_again();
+  hash_newly_linked_files();
 }
 
 }  // namespace
