@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""What the scripts that measure share."""
 
 import statistics
 import subprocess
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+RELEASE_BUILD = ROOT / "build/release/bin/ssdtlm"
 
 
 class BenchmarkError(Exception):
@@ -56,7 +57,7 @@ def print_row(case: str, cells: Sequence[str]) -> None:
 
 def release_build() -> Path:
     subprocess.run([ROOT / "scripts/build"], check=True)
-    return ROOT / "build/release/bin/ssdtlm"
+    return RELEASE_BUILD
 
 
 def run_benchmark(main: Callable[[], None]) -> None:
