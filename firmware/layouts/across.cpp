@@ -9,7 +9,7 @@
 
 #include "firmware/core/range_locks.hpp"
 #include "firmware/layouts/across_plan.hpp"
-#include "firmware/layouts/patchwork.hpp"
+#include "firmware/layouts/area_patches.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
 #include "firmware/recovery/area_recovery.hpp"
@@ -67,7 +67,7 @@ class AcrossLayout final : public PageMappedFtl {
     Scratch<Area> areas = areas_beside(task, pieces, Purpose::read);
     if (areas.empty()) return PageMappedFtl::read(task, pieces);
 
-    Patchwork patchwork;
+    AreaPatches patchwork(table_, unit_sectors_);
     bool from_area = false;
     bool from_own = false;
     for (Piece& piece : pieces) {
@@ -75,10 +75,8 @@ class AcrossLayout final : public PageMappedFtl {
       const Area* before = find_area(areas.all(), unit - 1);
       const Area* after = find_area(areas.all(), unit);
       piece.unmapped = true;
-      from_area |= add_areas(patchwork, piece, before, after);
-      const std::uint32_t own = before != nullptr ? before->tail : 0;
-      const std::uint32_t own_end = unit_sectors_ - (after != nullptr ? after->head : 0);
-      from_own |= add_patch(patchwork, piece, MapKey{unit}, own, own_end, own);
+      from_area |= patchwork.add_areas(piece, before, after);
+      from_own |= patchwork.add_own_slot(piece, before, after);
     }
     if (from_area) ++(from_own ? count_.merged_reads : count_.direct_reads);
     consult(task, pieces, areas.all(), [&](MapKey key) { return patchwork.draws_on(key); });
@@ -295,63 +293,6 @@ class AcrossLayout final : public PageMappedFtl {
                                [](const auto& write) { return write.area.boundary; });
   }
 
-  /// Takes what the target wants of its unit's sectors `first` to `end`, which the entry's slot
-  /// holds from `from` on. False if that is nothing.
-  static bool add_patch(Patchwork& patchwork, Piece& target, MapKey key, std::uint32_t first,
-                        std::uint32_t end, std::uint32_t from) {
-    const std::uint32_t start = std::max(first, target.first);
-    const std::uint32_t stop = std::min(end, target.first + target.sectors);
-    if (start >= stop) return false;
-    patchwork.add({&target, start - target.first, key, from + start - first, stop - start});
-    return true;
-  }
-
-  bool add_areas(Patchwork& patchwork, Piece& target, const Area* before, const Area* after) const {
-    const bool tail =
-        before != nullptr && add_patch(patchwork, target, table_.slot_key(before->boundary), 0,
-                                       before->tail, before->head);
-    const bool head =
-        after != nullptr && add_patch(patchwork, target, table_.slot_key(after->boundary),
-                                      unit_sectors_ - after->head, unit_sectors_, 0);
-    return tail || head;
-  }
-
-  /// Whether the unit has sectors that neither the write nor the areas that are rolled back bring.
-  [[nodiscard]] bool needs_own_slot(const AcrossPlan::UnitWrite& write) const {
-    const std::uint32_t first = write.before != nullptr ? write.before->tail : 0;
-    const std::uint32_t end = unit_sectors_ - (write.after != nullptr ? write.after->head : 0);
-    const Piece* piece = write.piece;
-    return first < end &&
-           (piece == nullptr || piece->first > first || piece->first + piece->sectors < end);
-  }
-
-  /// The old data under each slot of the plan, units first, with the slot's key as its `unit`.
-  void read_old_data(Task& task, const AcrossPlan& plan, Scratch<Piece>& slots) {
-    slots.reserve(plan.unit_writes.size() + plan.area_writes.size());
-    Patchwork patchwork;
-    Scratch<Mapping> unread;
-    for (const AcrossPlan::UnitWrite& write : plan.unit_writes) {
-      Piece& slot = slots.emplace_back(Piece{LogicalUnit{write.unit}, 0, unit_sectors_});
-      if (needs_own_slot(write)) {
-        patchwork.add({&slot, 0, MapKey{write.unit}, 0, unit_sectors_});
-      } else {
-        unread.push_back({MapKey{write.unit}});
-      }
-      add_areas(patchwork, slot, write.before, write.after);
-    }
-    for (const auto& [area, old, left, right, across] : plan.area_writes) {
-      const MapKey key = table_.slot_key(area.boundary);
-      Piece& slot = slots.emplace_back(Piece{LogicalUnit{raw(key)}, 0, unit_sectors_});
-      if (across && left->sectors == area.head && right->sectors == area.tail) {
-        unread.push_back({key});
-      } else {
-        patchwork.add({&slot, area.head - old.head, key, 0, old.head + old.tail});
-      }
-    }
-    look_up_unordered(task, *map_, unread.all(), Purpose::overwrite);
-    patchwork.apply(task, *map_, space_, Purpose::modify);
-  }
-
   void carry_out(Task& task, const AcrossPlan& plan) {
     for (const AcrossPlan::AreaWrite& write : plan.area_writes) {
       if (write.old.head == 0) {
@@ -362,7 +303,10 @@ class AcrossLayout final : public PageMappedFtl {
       }
     }
     Scratch<Piece> slots;
-    read_old_data(task, plan, slots);
+    AreaPatches patchwork(table_, unit_sectors_);
+    Scratch<Mapping> unread = patchwork.add_old_data(plan, slots);
+    look_up_unordered(task, *map_, unread.all(), Purpose::overwrite);
+    patchwork.apply(task, *map_, space_, Purpose::modify);
     auto slot = slots.begin();
     // `origin` is where the piece's unit begins in the slot, modulo 2^32.
     const auto lay = [&](const Piece* piece, std::uint32_t origin) {
