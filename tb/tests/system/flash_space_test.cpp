@@ -201,7 +201,7 @@ TEST(BadBlocks, CostNoDataAtTheLeastSpareFactor) {
   }
 }
 
-TEST(Trim, ZeroesItsHalfAndLowersAmplification) {  // Scenario 11.
+TEST(Trim, ZeroesItsHalfAndLowersAmplification) {
   constexpr std::uint64_t half = 6 << 20;
   const auto run = [](bool trim) {
     std::vector<Io> trace{{0, trim ? 't' : 'r', 0, half}, {0, 'r', 0, half}, {0, 'r', half, half}};
@@ -227,7 +227,7 @@ TEST(Trim, OfPartOfAUnitProgramsOnlyIfTheUnitHoldsData) {
   EXPECT_EQ(full["flash.reads.total"], 2);
 }
 
-TEST(Preconditioning, AnyFillEndsAndItsPagesAddUp) {  // Scenario 6.
+TEST(Preconditioning, AnyFillEndsAndItsPagesAddUp) {
   for (const double fill : {0.0, 0.5, 0.99, 1.0}) {
     const std::string drive =
         fmt::format("{} workload.requests=1 precondition.fill={}", churn, fill);

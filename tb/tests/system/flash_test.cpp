@@ -174,7 +174,7 @@ const std::string plain_times =
     "nand.t_read=50us nand.t_program=600us nand.t_erase=3ms bus.rate=200MT/s nand.t_suspend=20us "
     "nand.t_resume=10us ";
 
-TEST(Suspend, ReadsOvertakeAnEraseWhichStillGetsItsFullTime) {  // Scenario 12.
+TEST(Suspend, ReadsOvertakeAnEraseWhichStillGetsItsFullTime) {
   const std::vector<ScriptedRequest> load{
       {0, {{erase}}}, {500, {{sense, 0, 1}}}, {510, {{sense, 0, 1}}}, {1500, {{sense, 0, 1}}}};
   constexpr double read = 70'480;
@@ -286,7 +286,7 @@ double us_per_page(const std::string& words) {
   return 1e6 / simulate(one_die_stream + words)["throughput.iops"];
 }
 
-TEST(FlashThroughput, TwoPlanesNearlyDoubleWritesAndProgramTheSamePages) {  // With scenario 22.
+TEST(FlashThroughput, TwoPlanesNearlyDoubleWritesAndProgramTheSamePages) {
   const std::string writes = one_die_stream + "workload.pattern=write geometry.planes_per_die=2 ";
   const Result single = simulate(writes);
   const Result paired = simulate(writes + "flash.multi_plane=true");

@@ -177,7 +177,7 @@ TEST(WarmUp, IsAdvisedWhenTheBufferSwallowsTheRun) {
   EXPECT_FALSE(warns("workload.requests=600 warmup.requests=100"));
 }
 
-TEST(FlowSettings, ComeBackFromConfigShowWithTheSameResults) {  // Scenario 24.
+TEST(FlowSettings, ComeBackFromConfigShowWithTheSameResults) {
   const Sandbox sandbox;
   sandbox.write("a.json", R"({"workload.requests": 200, "nvme": {"arbitration": "weighted"},
     "flows": [{"name": "db", "weight": 4, "workload": {"pattern": "randrw"}}, {},

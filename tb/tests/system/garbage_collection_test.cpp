@@ -52,7 +52,7 @@ TEST_P(SteadyAmplification, FollowsTheFormulas) {
 
 INSTANTIATE_TEST_SUITE_P(Spare, SteadyAmplification, testing::Values(0.1, 0.2));
 
-TEST(Amplification, IsOneInOrderAndRisesAtRandom) {  // Scenario 14.
+TEST(Amplification, IsOneInOrderAndRisesAtRandom) {
   const std::string full = one_large_plane + " ftl.spare_factor=0.2 precondition.mode=full";
   const Result in_order = simulate(full + " workload.pattern=write workload.requests=150000");
   const Result at_random = simulate(full + " workload.requests=600000");
@@ -65,7 +65,7 @@ TEST(Amplification, IsOneInOrderAndRisesAtRandom) {  // Scenario 14.
   EXPECT_EQ(at_random["flash.programs.gc"], at_random["gc.slots_moved"]);
 }
 
-TEST(Space, TooLittleSpareIsRefusedAndTheLeastNamedWorks) {  // Scenario 1.
+TEST(Space, TooLittleSpareIsRefusedAndTheLeastNamedWorks) {
   for (const std::string drive : {"tiny",
                                   "tiny geometry.pages_per_block=6 geometry.channels=3 "
                                   "ftl.mapping_unit=1KiB gc.policy=fifo"}) {
@@ -85,7 +85,7 @@ TEST(Space, TooLittleSpareIsRefusedAndTheLeastNamedWorks) {  // Scenario 1.
   EXPECT_TRUE(attempt("tiny geometry.blocks_per_plane=2").says("geometry.blocks_per_plane"));
 }
 
-TEST(Space, WritesStallAndResume) {  // Scenario 2.
+TEST(Space, WritesStallAndResume) {
   constexpr std::uint64_t data_blocks = 60;
   std::vector<Io> trace;
   for (std::uint64_t i = 0; i < 2000; ++i)
@@ -97,7 +97,7 @@ TEST(Space, WritesStallAndResume) {  // Scenario 2.
   EXPECT_GT(result["stages_us.all.space_wait"], 0);
 }
 
-TEST(Space, AWriteOvertakesTheMoveOfItsPage) {  // Scenario 4.
+TEST(Space, AWriteOvertakesTheMoveOfItsPage) {
   // FIFO's first victim holds pages 0 to 63. The writes fill the spare blocks until the collector
   // starts; page 0 is overwritten after it has been copied, and before the map follows the copy.
   std::vector<Io> trace;
@@ -111,7 +111,7 @@ TEST(Space, AWriteOvertakesTheMoveOfItsPage) {  // Scenario 4.
   EXPECT_EQ(result["check.sectors_checked"], 16);
 }
 
-TEST(Space, AShortRunWarnsThatNoBlockWasReclaimed) {  // Scenario 19.
+TEST(Space, AShortRunWarnsThatNoBlockWasReclaimed) {
   for (const std::string policy : {"greedy", "fifo"}) {
     const Result result = simulate("gc.policy=" + policy, {{0, 'w', 0}, {100, 'r', 0}});
     EXPECT_TRUE(result.says("say nothing about garbage collection"));
@@ -148,7 +148,7 @@ class ScanChecked final : public VictimPolicy {
   const BlockTable& blocks_;
 };
 
-TEST(Space, AScanAgreesWithEveryGreedyVictim) {  // Scenario 23.
+TEST(Space, AScanAgreesWithEveryGreedyVictim) {
   for (const std::string policy : {"greedy", "fifo"}) {
     Registry<VictimPolicyFactory>::add(
         {"scanned-" + policy, "", [policy](FirmwareContext& context, const BlockTable& blocks) {

@@ -12,7 +12,7 @@
 namespace ssdtlm::test {
 namespace {
 
-TEST(RunCommand, TheTimeUnitOfATraceChangesNoResult) {  // Scenario 7.
+TEST(RunCommand, TheTimeUnitOfATraceChangesNoResult) {
   const Sandbox sandbox;
   std::vector<std::vector<Row>> rows;
   for (const auto& [unit, per_us] :
@@ -29,7 +29,7 @@ TEST(RunCommand, TheTimeUnitOfATraceChangesNoResult) {  // Scenario 7.
   }
 }
 
-TEST(RunCommand, ABadTraceEndsWithStatus2AndNoResults) {  // Scenario 9.
+TEST(RunCommand, ABadTraceEndsWithStatus2AndNoResults) {
   const Sandbox sandbox;
   sandbox.write("empty.spc", "");
   sandbox.write("prose.txt", "Dear reader,\nthis is no trace.\n");
@@ -43,7 +43,7 @@ TEST(RunCommand, ABadTraceEndsWithStatus2AndNoResults) {  // Scenario 9.
   EXPECT_EQ(attempt(sandbox, "--format=msr", {{0, 'r', 0}}).status, 2);
 }
 
-TEST(RunCommand, DevicesAreSeparateAndWhatLiesPastTheEndIsMoved) {  // Scenario 10.
+TEST(RunCommand, DevicesAreSeparateAndWhatLiesPastTheEndIsMoved) {
   const Result result = simulate("precondition.mode=none", {{0, 'w', 0, 4096, 0},
                                                             {2000, 'r', 0, 4096, 1},
                                                             {3000, 'w', 0, 4096, 1},
@@ -55,7 +55,7 @@ TEST(RunCommand, DevicesAreSeparateAndWhatLiesPastTheEndIsMoved) {  // Scenario 
   EXPECT_GE(result["trace.requests_moved"], 1);
 }
 
-TEST(RunCommand, ShownSettingsGiveTheSameResultsForEveryPreset) {  // Scenario 24.
+TEST(RunCommand, ShownSettingsGiveTheSameResultsForEveryPreset) {
   const Sandbox sandbox;
   const std::string load = " workload.pattern=randrw workload.requests=500";
   for (const std::string& preset : Registry<Preset>::names()) {

@@ -1,4 +1,4 @@
-// Scenario 17: no setting does nothing. The test walks the declarations, so a new setting fails it
+// No setting does nothing. The test walks the declarations, so a new setting fails it
 // until it changes the results of some scene below.
 
 #include <algorithm>

@@ -56,7 +56,7 @@ TEST(IdealTiming, SequentialThroughputIsTheLesserOfTheBusAndDieBounds) {
   }
 }
 
-TEST(IdealTiming, TwoReadsOnOneChannelShareTheBus) {  // Scenario 13.
+TEST(IdealTiming, TwoReadsOnOneChannelShareTheBus) {
   const Result result =
       simulate("tiny ideal geometry.dies_per_chip=2 nand.t_read=50us bus.rate=200MT/s",
                {{0, 'r', 0}, {0, 'r', 4096}});
@@ -65,7 +65,7 @@ TEST(IdealTiming, TwoReadsOnOneChannelShareTheBus) {  // Scenario 13.
   EXPECT_EQ(result.rows[1].at("stage_bus_wait_ns"), 20'480);
 }
 
-TEST(IdealTiming, DiesAndBusRateAreNotRoundedFlat) {  // Scenario 18.
+TEST(IdealTiming, DiesAndBusRateAreNotRoundedFlat) {
   for (const int dies : {1, 2, 4, 8}) {
     for (const double mts : {533, 800, 1600}) {
       const Result result = simulate(
@@ -151,7 +151,7 @@ TEST(RealTiming, CommandsGoBeforeTransfersSoThatDiesDoNotMoveAsAConvoy) {
             0.7);
 }
 
-TEST(RealTiming, AnUnwrittenAddressReadsAsZerosWithoutFlash) {  // Scenario 5.
+TEST(RealTiming, AnUnwrittenAddressReadsAsZerosWithoutFlash) {
   const std::vector<Io> trace{{0, 'w', 0}, {5000, 'r', 0}, {6000, 'r', 1 << 20}};
   const Result fast = simulate("tiny precondition.mode=none nand.t_read=50us", trace);
   const Result slow = simulate("tiny precondition.mode=none nand.t_read=150us", trace);
@@ -163,7 +163,7 @@ TEST(RealTiming, AnUnwrittenAddressReadsAsZerosWithoutFlash) {  // Scenario 5.
   EXPECT_EQ(slow.rows[2].at("latency_ns"), fast.rows[2].at("latency_ns"));
 }
 
-TEST(RealTiming, AnOverloadWaitsInTheHostAndNeedsNoMemory) {  // Scenario 8.
+TEST(RealTiming, AnOverloadWaitsInTheHostAndNeedsNoMemory) {
   const std::string drive =
       "tiny ideal nand.t_read=79.52us bus.rate=200MT/s controller.command_slots=1 "
       "host.queue_depth=64";

@@ -109,7 +109,7 @@ TEST(WriteBuffer, IsDeepEnoughForMultiPlaneCachePrograms) {
             simulate(load + "false")["throughput.iops"]);
 }
 
-TEST(WriteBuffer, AWriteLargerThanItOrThanATransferCompletes) {  // Scenario 21.
+TEST(WriteBuffer, AWriteLargerThanItOrThanATransferCompletes) {
   for (const char op : {'w', 'u'}) {
     const Result result = simulate(buffered + "controller.max_transfer=128KiB",
                                    {{0, op, 512, 1 << 20}, {1, 'r', 0, 2 << 20}});
