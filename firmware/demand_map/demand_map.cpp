@@ -25,7 +25,7 @@ const NumberSetting unloaded_share{
 /// Going cold evicts in steps of this size, so that the outgoing entries stay few.
 constexpr std::uint64_t cooling_step = 4096;
 
-MapShape shape_of(const FirmwareContext& context, std::uint32_t extra) {
+MapShape map_shape_for(const FirmwareContext& context, std::uint32_t extra) {
   const std::uint32_t per_page = context.geometry.page_size / map_entry_bytes;
   return {map_entries(context, extra, per_page), per_page};
 }
@@ -37,7 +37,7 @@ DemandMap::DemandMap(FirmwareContext& context, MapDesign design, std::uint32_t e
     : context_(context),
       design_(std::move(design)),
       make_cache_(std::move(make_cache)),
-      shape_(shape_of(context, extra)),
+      shape_(map_shape_for(context, extra)),
       saved_pages_(SavedDirectory::pages_needed(context, shape_)),
       // Sized for the raw capacity, so that the least spare factor does not depend on itself.
       blocks_(TranslationPages::blocks_needed(

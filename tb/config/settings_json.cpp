@@ -16,7 +16,7 @@ nlohmann::ordered_json& nested(nlohmann::ordered_json& root, const std::string& 
 }
 
 /// The settings given at `prefix`, with those of the lists there.
-nlohmann::ordered_json given_json(const Settings& settings, const std::string& prefix) {
+nlohmann::ordered_json given_json_at(const Settings& settings, const std::string& prefix) {
   auto root = nlohmann::ordered_json::object();
   for (const std::string& key : settings.given_under(prefix)) {
     const KeyPath path(prefix + key);
@@ -25,7 +25,8 @@ nlohmann::ordered_json given_json(const Settings& settings, const std::string& p
   }
   for (const std::string& list : Registry<SettingList>::names()) {
     for (std::size_t place = 0; place < settings.length(prefix + list); ++place) {
-      root[list].push_back(given_json(settings, prefix + list + '.' + std::to_string(place) + '.'));
+      root[list].push_back(
+          given_json_at(settings, prefix + list + '.' + std::to_string(place) + '.'));
     }
   }
   return root;
@@ -33,7 +34,7 @@ nlohmann::ordered_json given_json(const Settings& settings, const std::string& p
 
 }  // namespace
 
-nlohmann::ordered_json given_json(const Settings& settings) { return given_json(settings, ""); }
+nlohmann::ordered_json given_json(const Settings& settings) { return given_json_at(settings, ""); }
 
 nlohmann::ordered_json to_json(const Settings& settings) {
   auto root = nlohmann::ordered_json::object();

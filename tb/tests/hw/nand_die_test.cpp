@@ -51,14 +51,14 @@ class LoneDie : public testing::Test {
   Payload<Tenure> tenure_;
 };
 
-bool mentions(const std::string& message, const std::string& text) {
+bool refusal_has(const std::string& message, const std::string& text) {
   return message.find(text) != std::string::npos;
 }
 
 TEST_F(LoneDie, RefusesASecondProgramUntilTheBlockIsErased) {
   EXPECT_EQ(send(OnfiCommand::program, 0), "");
   EXPECT_EQ(read(0).data.run_start(), 100);
-  EXPECT_TRUE(mentions(send(OnfiCommand::program, 0), "a second program"));
+  EXPECT_TRUE(refusal_has(send(OnfiCommand::program, 0), "a second program"));
   EXPECT_EQ(send(OnfiCommand::erase, 0), "");
   EXPECT_EQ(read(0).spare.kind, SlotKind::erased);
   EXPECT_EQ(send(OnfiCommand::program, 0), "");
@@ -66,7 +66,7 @@ TEST_F(LoneDie, RefusesASecondProgramUntilTheBlockIsErased) {
 
 TEST_F(LoneDie, LosesASkippedPage) {
   EXPECT_EQ(send(OnfiCommand::program, 2), "");
-  EXPECT_TRUE(mentions(send(OnfiCommand::program, 1), "out of order"));
+  EXPECT_TRUE(refusal_has(send(OnfiCommand::program, 1), "out of order"));
   EXPECT_EQ(read(1).spare.kind, SlotKind::erased);
   EXPECT_EQ(read(2).data.run_start(), 102);
 }
@@ -77,14 +77,14 @@ TEST_F(LoneDie, TakesOnlyStatusWhileBusy) {
   EXPECT_EQ(send(OnfiCommand::status, 0, Time{1}), "");
   for (const OnfiCommand command :
        {OnfiCommand::read, OnfiCommand::data_out, OnfiCommand::program, OnfiCommand::erase}) {
-    EXPECT_TRUE(mentions(send(command, 1, ready - Time{1}), "while busy"));
+    EXPECT_TRUE(refusal_has(send(command, 1, ready - Time{1}), "while busy"));
   }
   EXPECT_EQ(send(OnfiCommand::read, 0, ready), "");
 }
 
 TEST_F(LoneDie, OutputsOnlyWhatItsRegisterHolds) {
   EXPECT_EQ(send(OnfiCommand::read, 0), "");
-  EXPECT_TRUE(mentions(send(OnfiCommand::data_out, 1), "not in the page register"));
+  EXPECT_TRUE(refusal_has(send(OnfiCommand::data_out, 1), "not in the page register"));
 }
 
 }  // namespace

@@ -16,42 +16,42 @@
 namespace ssdtlm::test {
 namespace {
 
-using Stream = std::vector<Request>;
+using Generated = std::vector<Request>;
 
 constexpr std::uint64_t page_sectors = 16;
 constexpr DriveShape generated_drive{.capacity = std::uint64_t{16} << 30U, .page_size = 8192};
 
 /// `words` are settings without "workload.".
-Stream generate(const std::string& words, Settings settings = {}) {
+Generated generate(const std::string& words, Settings settings = {}) {
   std::istringstream stream("requests=40000 " + words);
   for (std::string word; stream >> word;) {
     settings.set("workload." + word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
   }
   const auto generator = make_generator(settings, generated_drive);
-  Stream requests;
+  Generated requests;
   for (Request request; generator->next(request);) requests.push_back(request);
   return requests;
 }
 
 template <class Measure>
-double mean_of(const Stream& requests, Measure measure) {
+double mean_of(const Generated& requests, Measure measure) {
   double sum = 0;
   for (const Request& request : requests) sum += measure(request);
   return sum / static_cast<double>(requests.size());
 }
 
-double share_of(const Stream& requests, HostOp op) {
+double share_of(const Generated& requests, HostOp op) {
   return mean_of(requests, [&](const Request& r) { return r.op == op; });
 }
 
-double across_share(const Stream& requests) {
+double across_share(const Generated& requests) {
   return mean_of(requests, [](const Request& r) {
     return r.sectors <= page_sectors &&
            r.sector / page_sectors != (r.sector + r.sectors - 1) / page_sectors;
   });
 }
 
-double sequential_share(const Stream& requests, HostOp op) {
+double sequential_share(const Generated& requests, HostOp op) {
   return mean_of(requests,
                  [&](const Request& r) {
                    if (&r == requests.data() || r.op != op) return false;
@@ -61,12 +61,12 @@ double sequential_share(const Stream& requests, HostOp op) {
          share_of(requests, op);
 }
 
-double mean_gap_ms(const Stream& requests) {
+double mean_gap_ms(const Generated& requests) {
   return to_us(requests.back().arrival) / 1e3 / static_cast<double>(requests.size() - 1);
 }
 
 /// The squared coefficient of variation of the gaps.
-double gap_variation(const Stream& requests) {
+double gap_variation(const Generated& requests) {
   const double mean = mean_gap_ms(requests);
   return mean_of(requests, [&](const Request& r) {
     if (&r == requests.data()) return 0.0;
@@ -75,7 +75,7 @@ double gap_variation(const Stream& requests) {
 }
 
 TEST(Generator, MakesTheSharesOfOperationsAsked) {
-  const Stream requests = generate(
+  const Generated requests = generate(
       "pattern=randrw read_fraction=0.25 trim_fraction=0.1 flush_fraction=0.3 fua_fraction=0.5");
   EXPECT_NEAR(share_of(requests, HostOp::trim), 0.1, 0.006);
   EXPECT_NEAR(share_of(requests, HostOp::flush), 0.3, 0.008);
@@ -84,7 +84,7 @@ TEST(Generator, MakesTheSharesOfOperationsAsked) {
 }
 
 TEST(Generator, DrawsSizesByWeightAndStaysAlignedWithinTheSpan) {
-  const Stream requests = generate(
+  const Generated requests = generate(
       "pattern=randrw sizes=4KiB:3,16KiB-48KiB:1 write_sizes=1KiB offset=1MiB span=100KiB "
       "alignment=2KiB");
   std::map<std::uint32_t, double> shares;
@@ -109,7 +109,7 @@ TEST(Generator, ASequentialLoadWrapsAndFlushesLeaveNoHole) {
 }
 
 TEST(Generator, RunsHaveTheirSharesAndKeepTheMix) {
-  const Stream requests =
+  const Generated requests =
       generate("pattern=randrw read_fraction=0.4 sequential_reads=0.8 sequential_writes=0.1");
   EXPECT_NEAR(share_of(requests, HostOp::read), 0.4, 0.02);
   EXPECT_NEAR(sequential_share(requests, HostOp::read), 0.8, 0.01);
@@ -139,7 +139,8 @@ TEST(Generator, ZipfFollowsItsLawOverEveryPlace) {
 }
 
 TEST(Generator, TheHotPartGetsItsShare) {
-  const Stream requests = generate("distribution=hot-cold hot_space=0.25 hot_share=0.7 span=4MiB");
+  const Generated requests =
+      generate("distribution=hot-cold hot_space=0.25 hot_share=0.7 span=4MiB");
   EXPECT_NEAR(mean_of(requests, [](const Request& r) { return r.sector < 2048; }), 0.7, 0.008);
   EXPECT_NEAR(mean_of(requests, [](const Request& r) { return r.sector >= 5120; }), 0.15, 0.008);
 }
@@ -147,7 +148,7 @@ TEST(Generator, TheHotPartGetsItsShare) {
 TEST(Generator, TheAcrossShareHoldsForAnySizesAndAlignment) {
   for (const std::string words :
        {"", "request_size=8KiB", "sizes=512B-20KiB", "pattern=write request_size=3KiB"}) {
-    const Stream requests = generate("across_fraction=0.25 offset=5KiB span=50KiB " + words);
+    const Generated requests = generate("across_fraction=0.25 offset=5KiB span=50KiB " + words);
     EXPECT_NEAR(across_share(requests), 0.25, 0.008) << words;
     EXPECT_EQ(mean_of(requests,
                       [](const Request& r) { return r.sector < 10 || r.sector + r.sectors > 110; }),
@@ -156,13 +157,13 @@ TEST(Generator, TheAcrossShareHoldsForAnySizesAndAlignment) {
 }
 
 TEST(Generator, ArrivalsHaveTheirRateAndVariation) {
-  const Stream even = generate("arrivals=fixed iops=3000");
+  const Generated even = generate("arrivals=fixed iops=3000");
   EXPECT_EQ(even[30'000].arrival, Time{10 * ps_per_second});
-  const Stream poisson = generate("arrivals=poisson iops=500");
+  const Generated poisson = generate("arrivals=poisson iops=500");
   EXPECT_NEAR(mean_gap_ms(poisson), 2, 0.04);
   EXPECT_NEAR(gap_variation(poisson), 1, 0.05);
   // In mean gaps: an exponential of 1/5, and one time in 10 another of 8. Their variances add up.
-  const Stream bursty = generate("arrivals=bursty iops=500 burst_requests=10 burst_factor=5");
+  const Generated bursty = generate("arrivals=bursty iops=500 burst_requests=10 burst_factor=5");
   EXPECT_NEAR(mean_gap_ms(bursty), 2, 0.12);
   EXPECT_NEAR(gap_variation(bursty), 0.04 + 0.1 * 2 * 64 - 0.64, 1);
 }
@@ -184,7 +185,7 @@ TEST(Generator, RefusesWhatCannotBeMadeAndNamesTheKey) {
   }
 }
 
-Stream recipe(const std::string& name, const std::string& words = "") {
+Generated recipe(const std::string& name, const std::string& words = "") {
   Settings settings;
   apply_config(settings, SSDTLM_SOURCE_DIR "/traces/recipes/" + name + ".json");
   return generate(words, settings);
@@ -220,7 +221,7 @@ TEST(Recipes, MatchThePublishedFigures) {
                               {"vpi-financial1", 22.1},
                               {"vpi-financial2", 82}}) {
     SCOPED_TRACE(paper.name);
-    const Stream requests = recipe(paper.name);
+    const Generated requests = recipe(paper.name);
     const auto expect = [](double measured, double published, double tolerance) {
       if (published == 0) return;
       EXPECT_NEAR(measured, published, tolerance);
