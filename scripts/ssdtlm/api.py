@@ -22,6 +22,7 @@ from ssdtlm.sweep.options import make_execution
 from ssdtlm.sweep.points import Point
 from ssdtlm.sweep.report.page import write_report
 from ssdtlm.sweep.simulator import Simulator
+from ssdtlm.sweep.store import check_format
 from ssdtlm.sweep.study import read_study, study_from
 from ssdtlm.sweep.sweep import run_sweep
 from ssdtlm.sweep.table import fields_of
@@ -145,6 +146,7 @@ def read_runs(*folders: FileName) -> pd.DataFrame:
 
 def read_sweep(folder: FileName) -> pd.DataFrame:
     """The sweep.csv in a folder. Texts are as they were given, and `folder` leads to each point."""
+    check_format(Path(folder))
     frame = _read_csv(
         Path(folder) / "sweep.csv",
         keep_default_na=False,

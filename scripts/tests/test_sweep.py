@@ -291,6 +291,18 @@ def test_names_stay_text_in_the_table_and_in_commands(sweep, executable, tmp_pat
     assert not (tmp_path / "x").exists()
 
 
+def test_the_folder_of_a_later_version_is_refused_and_left_alone(sweep, tmp_path):
+    sweep(*TINY, "--vary", "seed=1")
+    marker = tmp_path / "out/format.json"
+    assert json.loads(marker.read_text()) == {"format_version": 1}
+    marker.write_text('{"format_version": 2}')
+    with pytest.raises(api.InputError, match="has format_version 2"):
+        api.read_sweep("out")
+    with pytest.raises(api.InputError, match="has format_version 2"):
+        api.sweep(config="tiny", vary={"seed": [2]}, out="out")
+    assert column("out", "seed") == ["1"]
+
+
 def test_a_varied_key_keeps_its_column_from_a_counter_of_that_name(sweep):
     sweep(*TINY, "--vary", "cycles.dispatch=100,200", "--derive", "each=results.cycles.dispatch/50")
     assert column("out", "cycles.dispatch") == column("out", "each") == ["100", "200"]

@@ -11,12 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from ssdtlm.errors import InputError
-from ssdtlm.files import write_atomically
+from ssdtlm.files import read_versioned_json, write_atomically
 from ssdtlm.results import field, read_results
-from ssdtlm.sweep.jobs import Job
+from ssdtlm.sweep.jobs import STORE_FORMAT_VERSION, Job
 from ssdtlm.sweep.worker import Ending
 
 UNFINISHED = ".unfinished-"
+FORMAT_FILE = "format.json"
+
+
+def check_format(out: Path) -> None:
+    """Refuse an output folder that a later ssdtlm has laid out in another way."""
+    if (out / FORMAT_FILE).exists():
+        read_versioned_json(out / FORMAT_FILE, STORE_FORMAT_VERSION)
 
 
 def write_results(folder: Path, results: Any) -> None:
@@ -86,6 +93,7 @@ class Store:
 def open_store(out: Path, simulator_hash: str) -> Iterator[Store]:
     folder = out / "points"
     try:
+        check_format(out)
         folder.mkdir(parents=True, exist_ok=True)
         lock = (folder / ".lock").open("w")
     except OSError as error:
@@ -97,6 +105,8 @@ def open_store(out: Path, simulator_hash: str) -> Iterator[Store]:
             # Other errors come from a file system without locks.
             if error.errno == errno.EWOULDBLOCK:
                 raise InputError(f"another sweep is writing into '{out}'") from error
+        version = json.dumps({"format_version": STORE_FORMAT_VERSION})
+        write_atomically(out / FORMAT_FILE, version + "\n")
         for left in folder.glob(f"{UNFINISHED}*"):
             shutil.rmtree(left, ignore_errors=True)
         yield Store(folder, simulator_hash)
