@@ -1,13 +1,14 @@
 """Random drives, loads and faults for scripts/soak."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 Case = dict[str, str]
 
 # Flags and choices are drawn from the schema, except these.
-NOT_DRAWN = ("check.", "geometry.", "trace.", "workload.", "flow.", "precondition.")
+NOT_DRAWN = ("check.", "geometry.", "trace.", "workload.", "flow.", "precondition.", "power.")
 
 # These replace parts of a scheme, and few schemes have the part.
 SELDOM = ("ftl.layout", "ftl.map_store", "ftl.map_replacement", "ftl.translation")
@@ -17,8 +18,13 @@ VALUES = {
     "across.spare_share": "0.1 0.3",
     "accelerators.gc_copy.queue_depth": "1",
     "accelerators.map_lookup.queue_depth": "1",
+    "asa.sample_size": "4",
     "block.replacement_blocks": "1 8",
-    "buffer.size": "32KiB 256KiB 4MiB",
+    "blog.blocks_per_log": "1 8",
+    "blog.logs_per_block": "1 4",
+    "buffer.high_watermark": "0.55 1",
+    "buffer.low_watermark": "0 0.3",
+    "buffer.size": "16KiB 32KiB 256KiB 4MiB",
     "buffer.write_depth": "1 64",
     "bus.rate": "40MT/s 333MT/s",
     "controller.command_slots": "1 3 32",
@@ -29,24 +35,34 @@ VALUES = {
     "ecc.read_retries": "1 3",
     "flash.max_overtakes": "1 200",
     "flash.max_suspends": "1",
+    "flash.reads_per_suspend": "1",
     "flash.search_window": "1 4",
     "flash.status_polling": "40us 150us",
+    "ftl.bitmap_bits": "2",
     "ftl.dirty_area": "1 8",
     "ftl.log_fraction": "0.1 0.2",
-    "ftl.map_cache": "1KiB 4KiB 24KiB",
+    "ftl.lru_window": "1 4",
+    "ftl.map_cache": "64B 1KiB 4KiB 24KiB",
     "ftl.map_prefetch": "1 16",
+    "ftl.map_spare_factor": "0 0.9",
     "ftl.queue_depth": "1 4",
     "ftl.write_back_batch": "1 64",
     "gc.batch_pages": "1 3 64",
     "gc.idle_threshold": "0.3",
+    "gc.stop_threshold": "0.15",
     "gc.threshold": "0.1 0.2",
     "host.queue_depth": "1 7",
     "kast.associativity": "1 16",
     "log.cached_pieces": "2 256",
     "log.merge_batch_pages": "1 64",
     "nand.copy_back_limit": "1",
+    "nand.t_erase": "10us",
+    "nand.t_program": "5us 200us,900us,2ms",
     "nand.t_read": "20us,70us 3us",
     "nvme.coalesce_count": "5",
+    "precondition.fill": "0.6",
+    "sata.tags": "1 5",
+    "superblock.extra_blocks": "1 2",
     "superblock.logical_blocks": "1 3",
     "vbp.buffer_big_pages": "1 16",
     "vpi.associativity": "1 16",
@@ -57,6 +73,7 @@ FAULTS = {
     "nand.bit_error_rate": "3e-4 5e-3",
     "nand.erase_failure_rate": "0.001 0.02",
     "nand.factory_bad_blocks": "0.04",
+    "nand.grown_bad_blocks": "0.08",
     "nand.program_failure_rate": "0.0001 0.005",
 }
 LOADS = {
@@ -64,13 +81,19 @@ LOADS = {
     "workload.alignment": "512B",
     "workload.distribution": "zipf hot-cold",
     "workload.flush_fraction": "0.001 0.05",
-    "workload.fua_fraction": "0.1",
+    "workload.fua_fraction": "0.1 0.6",
     "workload.queue_depth": "1 4 256",
     "workload.read_fraction": "0.1 0.9",
+    "workload.sequential_reads": "0.8",
     "workload.sequential_writes": "0.5 0.95",
     "workload.sizes": "512B-8KiB 512B-4KiB:9,64KiB:1 4KiB-32KiB",
     "workload.span": "96KiB 512KiB",
     "workload.trim_fraction": "0.02 0.3",
+}
+CUTS = {
+    "buffer.size": "32KiB 256KiB",
+    "power.directory_interval": "4KiB 64KiB 1MiB",
+    "power.hold_up": "20us 2ms 200ms",
 }
 
 
@@ -85,42 +108,73 @@ def choices_in(schema: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield from choices_in(entry, f"{prefix}{name}.")
 
 
+@dataclass(frozen=True)
+class Offer:
+    """What the simulator has to choose from."""
+
+    choices: Mapping[str, Sequence[str]]
+    recovering_schemes: Sequence[str]
+
+
+def draw_from(table: Mapping[str, str], chance: float, random: Random) -> Case:
+    drawn = [key for key in table if random.random() < chance]
+    return {key: random.choice(table[key].split()) for key in drawn}
+
+
 def draw_drive(random: Random) -> Case:
     """One so small that garbage collection never rests."""
-    unit = 512 * random.choice([1, 2, 3, 4, 8, 8, 8])
+    unit = 512 * random.choice([1, 2, 3, 4, 5, 8, 8, 8, 16])
     drive = {
-        "geometry.channels": random.randint(1, 3),
-        "geometry.chips_per_channel": random.randint(1, 2),
-        "geometry.dies_per_chip": random.randint(1, 2),
-        "geometry.planes_per_die": random.randint(1, 3),
-        "geometry.blocks_per_plane": random.randint(40, 90),
-        "geometry.pages_per_block": random.choice([5, 8, 12, 16, 32]),
+        "geometry.channels": random.choice([1, 1, 2, 3]),
+        "geometry.chips_per_channel": random.choice([1, 1, 2]),
+        "geometry.dies_per_chip": random.choice([1, 1, 1, 2, 3]),
+        "geometry.planes_per_die": random.choice([1, 1, 2, 3]),
+        "geometry.blocks_per_plane": random.randint(28, 90),
+        "geometry.pages_per_block": random.choice([2, 5, 8, 8, 12, 16, 32]),
         "geometry.page_size": f"{unit}B",
-        "ftl.spare_factor": random.choice([0.25, 0.35, 0.5]),
-        "precondition.mode": random.choice(["none", "footprint", "full", "steady"]),
+        "ftl.spare_factor": random.choice([0, 0.25, 0.35, 0.5]),  # 0 becomes the least that works.
+        "precondition.mode": random.choice(["none", "footprint", "full", "steady", "aged"]),
     }
     if random.randrange(4) == 0:
         drive["geometry.page_size"] = f"{unit * random.randint(2, 4)}B"
         drive["ftl.mapping_unit"] = f"{unit}B"
+    if random.randrange(12) == 0:
+        drive["ftl.ram"] = random.choice(["16KiB", "256KiB"])
     return {key: str(value) for key, value in drive.items()}
 
 
-def draw_case(seed: int, choices: Mapping[str, Sequence[str]], requests: int) -> Case:
+def draw_load(random: Random) -> Case:
+    load = draw_from(LOADS, 0.4, random)
+    load["workload.pattern"] = random.choice(["randrw", "randrw", "randrw", "rw"])
+    if random.randrange(5) == 0:  # An open loop, whose pauses let the idle work start.
+        load["workload.arrivals"] = random.choice(["poisson", "bursty", "fixed"])
+        load["workload.iops"] = random.choice(["100", "2000"])
+    if random.randrange(6) == 0:
+        load |= {"flows.0.weight": "3", "flows.1.workload.pattern": "randrw"}
+        load |= draw_from({"nvme.namespaces": "2"}, 0.3, random)
+    elif random.randrange(10) == 0:
+        load |= {"phases.0.workload.pattern": "write", "phases.1.workload.queue_depth": "8"}
+    return load
+
+
+def draw_cuts(random: Random, requests: int) -> Case:
+    """The near ones hit the recovery from the one before."""
+    distance = max(1, int(requests * random.choice([0.1, 0.5, 2])))
+    when = [{"power.cut_at_operation": str(distance)}, {"power.cut_after": f"{100 * distance}us"}]
+    cuts = {"power.spacing": "random", "power.cuts": random.choice(["2", "6", "12"])}
+    return cuts | random.choice([*when, when[0] | when[1]]) | draw_from(CUTS, 0.45, random)
+
+
+def draw_case(seed: int, offer: Offer, requests: int) -> Case:
+    """A seed gives the same drive and kind of load for any number of requests."""
     random = Random(seed)
-    case = draw_drive(random) | {"seed": str(seed), "check.protocol": "true"}
-    for key, values in choices.items():
+    case = draw_drive(random) | {"seed": str(seed)}
+    for key, values in offer.choices.items():
         if not key.startswith(NOT_DRAWN) and random.random() < (0.05 if key in SELDOM else 0.3):
             case[key] = random.choice(values)
-    for table, chance in ((VALUES, 0.2), (FAULTS, 0.15), (LOADS, 0.4)):
-        drawn = [key for key in table if random.random() < chance]
-        case |= {key: random.choice(table[key].split()) for key in drawn}
-    if random.randrange(5) == 0:  # An open loop, whose pauses let the idle work start.
-        case["workload.arrivals"] = random.choice(["poisson", "bursty"])
-        case["workload.iops"] = random.choice(["100", "2000"])
-    if random.randrange(6) == 0:
-        case |= {"flows.0.weight": "3", "flows.1.workload.pattern": "randrw"}
-    return case | {
-        "ftl.scheme": random.choice(choices["ftl.scheme"]),
-        "workload.pattern": random.choice(["randrw", "randrw", "randrw", "rw"]),
-        "workload.requests": str(requests),
-    }
+    case |= draw_from(VALUES, 0.2, random) | draw_from(FAULTS, 0.15, random) | draw_load(random)
+    case["ftl.scheme"] = random.choice(offer.choices["ftl.scheme"])
+    if offer.recovering_schemes and random.randrange(4) == 0:
+        case |= draw_cuts(random, requests)
+        case["ftl.scheme"] = random.choice(offer.recovering_schemes)
+    return case | {"workload.requests": str(requests)}

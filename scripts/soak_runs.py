@@ -1,0 +1,146 @@
+"""Running and judging one case of scripts/soak, and shrinking it if it fails."""
+
+import json
+import math
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from soak_cases import Case, Offer, choices_in
+
+REFUSED = 2
+FLASH_OPERATIONS = ("reads", "programs", "erases")
+
+# What a second run may differ in. It must give the same results otherwise.
+OF_THE_RUN = ("simulator", "config", "warnings", "check", "sectors_checked")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    results: dict[str, Any] = field(default_factory=dict)
+    refusal: str = ""
+    failure: str = ""
+
+
+def gist(message: str) -> str:
+    """What stays the same while a case shrinks."""
+    return re.sub(r"[\d.,]*\d( [pnum]?s\b)?", "N", message.partition("\n")[0])[:100]
+
+
+def flaw_in(results: dict[str, Any]) -> str:
+    """The simulator checks data and protocol itself. These are the sums over a whole run."""
+    if results["requests"]["completed"] != results["requests"]["issued"]:
+        return "not all requests completed"
+    stages = sum(results["stages_us"]["all"].values())
+    if not math.isclose(stages, results["latency_us"]["all"]["mean"], abs_tol=1e-6):
+        return "the stages miss the latency"
+    for kind in FLASH_OPERATIONS:
+        total = results["flash"][kind]["total"]
+        if sum(results["flash"][kind].values()) - total != total:
+            return f"the {kind} by cause miss their total"
+    if any(not 0 <= (p["utilization"] or 0) <= 1 for p in results["channels"] + results["dies"]):
+        return "a utilization is out of range"
+    return ""
+
+
+def difference(one: dict[str, Any], other: dict[str, Any]) -> str:
+    """The first group of results in which two runs disagree."""
+    for key, value in one.items():
+        if key in OF_THE_RUN or value == other.get(key):
+            continue
+        if not isinstance(value, dict) or difference(value, other[key]):
+            return key
+    return ""
+
+
+@dataclass(frozen=True)
+class Simulator:
+    executable: Path
+    plugins: list[str]
+    timeout: float
+
+    def command(self, *words: str) -> list[str]:
+        return [str(self.executable), *words, *(f"--plugin={file}" for file in self.plugins)]
+
+    def run_command(self, case: Case) -> list[str]:
+        return self.command("run", *(f"--set={key}={value}" for key, value in case.items()))
+
+    def offer(self, schemes: list[str]) -> Offer:
+        schema = json.loads(subprocess.check_output(self.command("config", "schema")))
+        choices = dict(choices_in(schema))
+        choices["ftl.scheme"] = schemes or choices["ftl.scheme"]
+
+        def recovers(scheme: str) -> bool:
+            line = self.command("counters", f"--set=ftl.scheme={scheme}", "--set=power.cut_after=1s")
+            return subprocess.run(line, capture_output=True, check=False).returncode == 0
+
+        return Offer(choices, list(filter(recovers, choices["ftl.scheme"])))
+
+    def run_once(self, case: Case, *words: str) -> Outcome:
+        with tempfile.TemporaryDirectory() as folder:
+            line = [*self.run_command(case), *words, "--out", folder]
+            try:
+                process = subprocess.run(
+                    line, capture_output=True, text=True, timeout=self.timeout, check=False
+                )
+            except subprocess.TimeoutExpired:
+                return Outcome(failure="it does not end in time")
+            said = re.sub(r"(?m)^ssdtlm: warning: .*\n", "", process.stderr).strip()
+            if process.returncode == REFUSED:
+                return Outcome(refusal=said)
+            if process.returncode != 0:
+                return Outcome(failure=f"status {process.returncode}: {said}")
+            results = json.loads(Path(folder, "results.json").read_text())
+        return Outcome(results, failure=flaw_in(results))
+
+    def run(self, case: Case, *, again: bool) -> Outcome:
+        """`again` also runs it without the checkers, which must only watch."""
+        first = self.run_once(case)
+        if not again or first.failure or first.refusal:
+            return first
+        second = self.run_once(case | {"check.data": "false", "check.protocol": "false"})
+        if second.failure or second.refusal:
+            return Outcome(failure=f"without the checks: {second.failure or second.refusal}")
+        if group := difference(first.results, second.results):
+            return Outcome(failure=f"without the checks the results differ in '{group}'")
+        return first
+
+
+def run_what_fits(case: Case, simulator: Simulator, *, again: bool) -> Outcome:
+    """Drop from the case each setting that the drawn scheme or drive refuses by name."""
+    while True:
+        outcome = simulator.run(case, again=again)
+        least = re.search(r"ftl.spare_factor: .* the least that works .* ([\d.]+)$", outcome.refusal)
+        if least and case["ftl.spare_factor"] != least[1]:
+            case["ftl.spare_factor"] = least[1]
+            continue
+        named = [key for key in case if f"{key}:" in outcome.refusal]
+        if "cannot recover" in outcome.refusal:
+            named = [key for key in ("ftl.layout", "ftl.map_store") if key in case]
+        needed = ("geometry.", "ftl.scheme", "ftl.spare_factor", "workload.requests")
+        if not named or named[0].startswith(needed):
+            return outcome
+        del case[named[0]]
+
+
+def shrink(case: Case, failure: str, simulator: Simulator, *, again: bool) -> Case:
+    """Halve the requests and drop settings, for as long as it fails in the same way."""
+
+    def simpler(now: Case, key: str) -> Case:
+        if key == "workload.requests":
+            return now | {key: str(max(1, int(now[key]) // 2))}
+        return {other: value for other, value in now.items() if other != key}
+
+    before: Case = {}
+    while case != before:
+        before = case
+        # A drive of the default size would make each trial slow.
+        for key in ["workload.requests", *(k for k in case if not k.startswith("geometry."))]:
+            while key in case and (trial := simpler(case, key)) != case:
+                if gist(simulator.run(trial, again=again).failure) != gist(failure):
+                    break
+                case = trial
+    return case
