@@ -119,11 +119,11 @@ void TranslationPages::write(Task& task, std::uint32_t page, TranslationImage im
   Scratch<Slot> slots;
   if (saved_ == nullptr) {
     add_slots(slots, page, std::move(image));
-    append(task, slots.all());
+    append(task, Cause::map, slots.all());
     return;
   }
   add_slots(slots, page, image);
-  append(task, slots.all());
+  append(task, Cause::map, slots.all());
   saved_->written(page, image);
 }
 
@@ -132,7 +132,7 @@ void TranslationPages::write_all(Task& task, std::span<Staged> pages) {
     const std::size_t count = std::min<std::size_t>(pages.size(), geometry_.planes);
     Scratch<Slot> slots;
     for (Staged& each : pages.first(count)) add_slots(slots, each.page, std::move(each.image));
-    append(task, slots.all());
+    append(task, Cause::recovery, slots.all());
     pages = pages.subspan(count);
   }
 }
@@ -159,8 +159,8 @@ void TranslationPages::add_slots(Scratch<Slot>& slots, std::uint32_t page, Trans
   }
 }
 
-void TranslationPages::append(Task& task, std::span<Slot> slots) {
-  space_.append(task, Cause::map, slots, [&](const Spare& spare, SlotId slot) {
+void TranslationPages::append(Task& task, Cause cause, std::span<Slot> slots) {
+  space_.append(task, cause, slots, [&](const Spare& spare, SlotId slot) {
     if (spare.address % geometry_.slots_per_page != 0) return;
     const std::uint32_t page = spare.address / geometry_.slots_per_page;
     const SlotId old{~std::exchange(directory_.at(task, page), ~raw(slot))};

@@ -61,7 +61,7 @@ class TranslationPages final : public SlotOwner {
     std::uint32_t page;
     TranslationImage image;
   };
-  /// Writes pages that nobody else uses meanwhile, side by side.
+  /// Writes, for recovery, pages that nobody else uses meanwhile, side by side.
   void write_all(Task& task, std::span<Staged> pages);
 
   /// It hears of every entry that changes, and of every page that is written.
@@ -75,7 +75,7 @@ class TranslationPages final : public SlotOwner {
  private:
   void report(Mapping mapping);
   void add_slots(Scratch<Slot>& slots, std::uint32_t page, TranslationImage image);
-  void append(Task& task, std::span<Slot> slots);
+  void append(Task& task, Cause cause, std::span<Slot> slots);
   [[nodiscard]] std::vector<Staged>::const_iterator find_staged(std::uint32_t page) const;
   void unstage(std::uint32_t page);
   void invalidate_page(SlotId first);

@@ -109,8 +109,6 @@ void DemandMap::recover(Task& task, Survey& survey, FlashSpace& data) {
   const Geometry& geometry = context_.geometry;
   survey.scan(task, Survey::Block::Kind::map);
   const MapImages images = read_map_images(task, survey, geometry, shape_);
-  std::uint64_t& shortened = context_.statistics.counter("power.recovery.short_scans",
-                                                         "Scans that a saved directory shortened.");
   if (const auto record = saved_ ? saved_->load(task, survey) : std::nullopt) {
     context_.host_writes = std::max(context_.host_writes, record->host_writes);
     vouch_for_unchanged_blocks(survey, *record);
@@ -119,7 +117,7 @@ void DemandMap::recover(Task& task, Survey& survey, FlashSpace& data) {
     survey.data.choose_copies();
     // Only a whole scan shows all the copies of an interrupted collection.
     if (survey.leaves_room(data.quota())) {
-      ++shortened;
+      ++survey.figures.short_scans;
     } else {
       for (Survey::Block& block : survey.blocks) block.vouched = false;
     }
@@ -128,9 +126,9 @@ void DemandMap::recover(Task& task, Survey& survey, FlashSpace& data) {
   data.adopt(survey);
   pages_->recover(task, survey);
   auto corrected = corrected_pages(task, survey, images, geometry, shape_, data.numbers());
+  survey.count_ram((images.size() + corrected.size()) * geometry.page_size);
   pages_->write_all(task, corrected);
-  context_.statistics.counter("power.recovery.pages_written",
-                              "Translation pages that it corrected.") += corrected.size();
+  survey.figures.pages_written += corrected.size();
   if (saved_) saved_->save(task);
 }
 

@@ -95,13 +95,13 @@ void FlashSpace::restore_reserve(Task& task) {
       if (empty == pool.blocks().end()) continue;
       const auto victim = static_cast<std::uint32_t>(empty - pool.blocks().begin());
       pool.take_victim(victim);
-      batch.add(FlashCommand::erase, Cause::map, {pool.plane(), victim});
+      batch.add(FlashCommand::erase, Cause::recovery, {pool.plane(), victim});
     }
     if (batch.size() == 0) return;
     task.spend(context_.cost(flash_op_cycles), batch.size());
     task.settle();
     batch.run();
-    recovery_erases(context_.statistics) += batch.size();
+    RecoveryFigures{context_.statistics}.erases += batch.size();
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const PageAddress victim = batch[index].address;
       if (batch[index].failed) {

@@ -95,13 +95,11 @@ void Versions::choose_copies() {
 Survey::Survey(FirmwareContext& context, Task& task)
     : data(context.geometry, data_addresses(context)),
       map(context.geometry, static_cast<std::uint32_t>(context.geometry.pages())),
+      figures{context.statistics},
       context_(context),
       flash_op_(context.cost(flash_op_cycles)),
-      update_(context.cost(map_update_cycles)),
-      spare_reads_(context.statistics.counter("power.recovery.spare_reads",
-                                              "Spare areas that recovery read.")),
-      page_reads_(context.statistics.counter("power.recovery.page_reads",
-                                             "Whole pages of the map that it read.")) {
+      update_(context.cost(map_update_cycles)) {
+  count_ram(0);
   const Geometry& geometry = context.geometry;
   for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
     for (std::uint32_t number = 0; number < geometry.blocks_per_plane; ++number)
@@ -198,14 +196,14 @@ void Survey::read(Task& task, std::span<const PageAddress> pages, std::uint32_t 
   for (std::size_t done = 0; done < pages.size(); done += at_once) {
     FlashBatch batch(context_.hal, task);
     for (const PageAddress page : pages.subspan(done, std::min(at_once, pages.size() - done))) {
-      FlashOp& op = batch.add(FlashCommand::read, Cause::map, page);
+      FlashOp& op = batch.add(FlashCommand::read, Cause::recovery, page);
       op.first_sector = 0;
       op.sectors = sectors;
     }
     task.spend(flash_op_, batch.size());
     task.settle();
     batch.run();
-    (sectors == spare_only ? spare_reads_ : page_reads_) += batch.size();
+    (sectors == spare_only ? figures.spare_reads : figures.page_reads) += batch.size();
     for (std::size_t index = 0; index < batch.size(); ++index)
       take(done + index, batch[index].slots);
   }
@@ -215,12 +213,12 @@ void Survey::erase_noise(Task& task) {
   FlashBatch batch(context_.hal, task);
   for (const Block& each : blocks) {
     if (each.kind == BlockKind::unknown)
-      batch.add(FlashCommand::erase, Cause::map, {each.address.plane, each.address.block});
+      batch.add(FlashCommand::erase, Cause::recovery, {each.address.plane, each.address.block});
   }
   task.spend(flash_op_, batch.size());
   task.settle();
   batch.run();
-  recovery_erases(context_.statistics) += batch.size();
+  figures.erases += batch.size();
   for (std::size_t index = 0; index < batch.size(); ++index)
     block(batch[index].address).kind = batch[index].failed ? BlockKind::bad : BlockKind::erased;
 }
@@ -236,8 +234,9 @@ bool Survey::leaves_room(std::uint32_t quota) const {
   return true;
 }
 
-std::uint64_t& recovery_erases(Statistics& statistics) {
-  return statistics.counter("power.recovery.erases", "Blocks that it erased.");
+void Survey::count_ram(std::uint64_t other_bytes) const {
+  constexpr std::uint64_t version_bytes = sizeof(SlotId) + sizeof(Spare::sequence);
+  figures.ram_bytes = std::max(figures.ram_bytes, version_bytes * context_.units + other_bytes);
 }
 
 }  // namespace ssdtlm

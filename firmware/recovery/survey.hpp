@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "firmware/core/context.hpp"
+#include "firmware/recovery/recovery_figures.hpp"
 #include "hw/base/address_table.hpp"
 
 namespace ssdtlm {
@@ -77,6 +78,9 @@ class Survey {
   /// Whether the newest versions of data take fewer than `quota` blocks in every plane.
   [[nodiscard]] bool leaves_room(std::uint32_t quota) const;
 
+  /// Reports the RAM of its own tables, with so many bytes of its user's.
+  void count_ram(std::uint64_t other_bytes) const;
+
   [[nodiscard]] std::uint32_t units() const { return context_.units; }
   Block& block(PageAddress at) { return blocks[index_of(at)]; }
   [[nodiscard]] std::size_t index_of(PageAddress at) const {
@@ -86,6 +90,7 @@ class Survey {
   std::vector<Block> blocks;  ///< By plane and block.
   Versions data;              ///< By the address in the spare area, below twice the units.
   Versions map;               ///< The first slots of translation pages.
+  RecoveryFigures figures;
 
  private:
   void read_on(Task& task, const std::function<bool(const Block&)>& wanted);
@@ -97,11 +102,6 @@ class Survey {
   FirmwareContext& context_;
   Cost flash_op_;
   Cost update_;
-  std::uint64_t& spare_reads_;
-  std::uint64_t& page_reads_;
 };
-
-/// Counts the erases that recovery makes.
-std::uint64_t& recovery_erases(Statistics& statistics);
 
 }  // namespace ssdtlm

@@ -220,6 +220,7 @@ void HostInterface::fetch_again() {
     --slots_in_use_;
     entry->read_data.clear();
     entry->unmapped = false;
+    entry->ledger.charge_until(Stage::outage, context_.timeline.now());
     fetch(*entry);
   }
 }

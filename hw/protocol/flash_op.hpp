@@ -12,10 +12,10 @@
 namespace ssdtlm {
 
 /// Why a flash operation takes place.
-enum class Cause : std::uint8_t { host, rmw, gc, merge, map, wear, bad_block };
+enum class Cause : std::uint8_t { host, rmw, gc, merge, map, wear, bad_block, recovery };
 
-inline constexpr auto cause_names =
-    std::to_array<std::string_view>({"host", "rmw", "gc", "merge", "map", "wear", "bad_block"});
+inline constexpr auto cause_names = std::to_array<std::string_view>(
+    {"host", "rmw", "gc", "merge", "map", "wear", "bad_block", "recovery"});
 
 /// Metadata is the firmware's own. Like the spare area, it has a stronger code and is never lost.
 enum class SlotKind : std::uint8_t { erased, padding, data, metadata };
@@ -70,6 +70,7 @@ inline Party party_of(const FlashOp& op) {
     case Cause::rmw:
       return Party::host_write;
     case Cause::map:
+    case Cause::recovery:
       return Party::map;
     default:
       return Party::gc;

@@ -54,6 +54,12 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
                                  : "The run ended before the flash operation of a power cut came; "
                                    "power.cuts in the results counts those that took place.";
   });
+  context.statistics.warn([this] {
+    return count_.cuts == 0 || context_.statistics.count("flash.erase_failures") == 0
+               ? ""
+               : "A power cut makes the firmware forget which blocks have gone bad, so "
+                 "flash.erase_failures and bad_blocks.retired can count a block more than once.";
+  });
 }
 
 void PowerSupply::arm() { plan_cut(); }
@@ -70,11 +76,14 @@ void PowerSupply::plan_cut() {
   };
   const PowerSpan span = power_span(context_.settings);
   operations_left_ = draw(span.operations);
-  if (span.time != Time{}) cut_.fire_at(context_.timeline.now() + Time{draw(span.time.count())});
+  if (span.time == Time{}) return;
+  time_is_up_ = context_.timeline.now() + Time{draw(span.time.count())};
+  cut_.fire_at(time_is_up_);
 }
 
 void PowerSupply::operation_started(Time half_done) {
-  if (operations_left_ != 0 && --operations_left_ == 0) cut_.fire_at(half_done);
+  if (operations_left_ != 0 && --operations_left_ == 0)
+    cut_.fire_at(std::min(half_done, time_is_up_));
 }
 
 void PowerSupply::fail() {

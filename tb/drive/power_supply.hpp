@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "firmware/recovery/recovery_figures.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/data.hpp"
 
@@ -75,6 +76,7 @@ class PowerSupply {
 
   State state_ = State::serving;
   std::uint64_t operations_left_ = 0;  ///< Until the cut; zero if none is counted.
+  Time time_is_up_ = Time::max();      ///< By `power.cut_after`.
   Time failed_at_{};
   Time powered_at_{};
   Timer cut_;
@@ -106,6 +108,7 @@ class PowerSupply {
                                          "Their time, from power to the readiness for commands.");
     Time& longest = statistics.duration("power.recovery.max_us", "That of the longest.");
     Time& outage = statistics.duration("power.outage_us", "Time in which no command was taken.");
+    RecoveryFigures of_firmware{statistics};
   } count_{context_.statistics};
   Signal signal_;
 };

@@ -18,6 +18,7 @@ using Wording = std::pair<std::string_view, std::string_view>;
 
 constexpr auto stage_wordings = std::to_array<Wording>({
     {"waited", "in the host: for room in its queue, a command slot or its interrupt"},
+    {"lost", "to a power cut, until the drive had recovered and fetched it again"},
     {"spent", "on the host link, or waiting for it"},
     {"waited", "for a core"},
     {"ran", "on a core"},
@@ -44,7 +45,7 @@ static_assert(party_words.size() == party_names.size());
 
 constexpr auto cause_words =
     std::to_array<std::string_view>({"the host", "a read-modify-write", "GC", "a merge", "the map",
-                                     "wear levelling", "a bad block"});
+                                     "wear levelling", "a bad block", "recovery"});
 static_assert(cause_words.size() == cause_names.size());
 
 constexpr auto command_words =

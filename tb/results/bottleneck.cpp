@@ -105,7 +105,8 @@ std::optional<Limit> firmware_wait(const Json& results) {
   const Json& stages = results["stages_us"]["all"];
   const double in_drive =
       results["latency_us"]["all"]["mean"].get<double>() - stages["host_queue"].get<double>();
-  for (const auto& [stage, words] : {std::pair{"space_wait", "reclaiming space"},
+  for (const auto& [stage, words] : {std::pair{"outage", "the recovery from power cuts"},
+                                     {"space_wait", "reclaiming space"},
                                      {"buffer_wait", "the write buffer"},
                                      {"map_miss", "loading the map"},
                                      {"lock_wait", "requests to the same addresses"}}) {

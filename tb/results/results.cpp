@@ -103,7 +103,8 @@ void add_amplification(const Simulation& simulation, Json& results) {
   const double kept = std::clamp(written - absorbed, 0.0, programmed("host"));
   parts["host"] = quotient(kept, written);
   parts["padding"] = quotient(programmed("host") - kept, written);
-  for (const Cause cause : {Cause::gc, Cause::merge, Cause::map, Cause::wear, Cause::bad_block}) {
+  for (const Cause cause :
+       {Cause::gc, Cause::merge, Cause::map, Cause::wear, Cause::bad_block, Cause::recovery}) {
     const std::string name(cause_names[raw(cause)]);
     parts[name] = quotient(programmed(name), written);
   }

@@ -27,6 +27,7 @@ CAUSE_COLOURS = {
     "map": GREEN,
     "wear": PURPLE,
     "bad_block": DARK,
+    "recovery": "#8c6d31",
 }
 
 

@@ -15,6 +15,7 @@ GROUP_NAMES = {"all": "all requests", "slowest_1pct": "slowest 1%"}
 # Waits are warm, work is cool.
 STAGE_COLOURS = {
     "host_queue": "#8c6d31",
+    "outage": "#000000",
     "link": "#7f3c8d",
     "core_wait": "#fb9a99",
     "firmware": "#b39ddb",

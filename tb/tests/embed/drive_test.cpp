@@ -106,6 +106,33 @@ TEST_P(EmbeddedScheme, StoresTheBytesOfBlockingAndNonBlockingTraffic) {
 
 FOR_EVERY_SCHEME(EmbeddedScheme);
 
+TEST(EmbeddedDrive, KeepsItsBytesThroughPowerCuts) {
+  Drive drive("drive", checked_settings(two_small_dies +
+                                        "ftl.scheme=dftl precondition.mode=full power.cuts=8 "
+                                        "power.spacing=random power.cut_at_operation=1500"));
+  PlatformHost host("host", drive.host);
+  Random random(3, "bytes");
+  std::string content(drive.capacity(), '\0');
+  std::deque<Transfer> posted;
+  host.run([&] {
+    for (int count = 0; count < 1000; ++count) {
+      const std::uint64_t address = 512 * random.below(content.size() / 512 - 16);
+      const std::string bytes = random_bytes(random, 512 * (1 + random.below(16)));
+      content.replace(address, bytes.size(), bytes);
+      Transfer& write = posted.emplace_back(tlm::TLM_WRITE_COMMAND, address, bytes);
+      if (count % 8 == 0) {
+        host.transport(write);
+      } else {
+        host.post(write);
+      }
+    }
+    host.wait_for_responses();
+    EXPECT_TRUE(host.read(0, drive.capacity()) == content);
+  });
+  EXPECT_EQ(drive.statistics().at("power.cuts"), 8);
+  EXPECT_GT(drive.statistics().at("power.torn_pages"), 0);
+}
+
 TEST(EmbeddedDrive, StoresBytesBehindSataAndABuffer) {
   expect_to_store_bytes("host.interface=sata sata.tags=4 buffer.size=128KiB");
 }

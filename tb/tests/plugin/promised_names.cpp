@@ -98,7 +98,7 @@ void flash(FirmwareContext& context, Task& task) {
   batch.run();
   use(batch[batch.size()].failed, op.command, op.cause, op.address);
   use(FlashCommand::program, FlashCommand::erase, FlashCommand::copy_back);
-  use(Cause::merge, Cause::map, Cause::wear, Cause::bad_block);
+  use(Cause::merge, Cause::map, Cause::wear, Cause::bad_block, Cause::recovery);
   use(factory_bad_blocks(context.settings, context.geometry, PlaneId{}),
       most_grown_bad_blocks_per_plane(context.settings, context.geometry));
   context.require_spare(0);

@@ -103,7 +103,32 @@ TEST(PowerLoss, AProgramCutShortIsRepeatedElsewhere) {
   // The first page of 64 blocks, then the torn page and the erased one that ends the block.
   EXPECT_EQ(result["power.recovery.spare_reads"], 64 + 2);
   EXPECT_EQ(result["space.at_end.stale_pages"], 64);
-  EXPECT_GT(result.rows.at(1).at("latency_ns") / 1000, result["power.recovery.max_us"]);
+  EXPECT_GT(result.rows.at(1).at("stage_outage_ns") / 1000, result["power.recovery.max_us"]);
+  EXPECT_EQ(result.rows.at(1).at("stage_host_queue_ns"), 0);
+  EXPECT_EQ(result.rows.at(2).at("stage_outage_ns"), 0);
+}
+
+TEST(PowerLoss, TheEarlierOfTimeAndOperationCounts) {
+  // The program lasts 500 us, and the second write comes after any recovery.
+  const auto outage = [](const std::string& cut) {
+    return simulate(new_drive + cut, {{0, 'w', 0}, {1e5, 'w', 0}})["power.outage_us"];
+  };
+  const std::string halfway = "power.cut_at_operation=1 ";
+  EXPECT_EQ(outage(halfway + "power.cut_after=100us"), outage("power.cut_after=100us"));
+  EXPECT_EQ(outage(halfway + "power.cut_after=400us"), outage(halfway));
+}
+
+TEST(PowerLoss, RecoveryIsACauseOfItsOwn) {
+  const Result result =
+      simulate(new_drive + "ftl.scheme=dftl power.cut_after=10ms power.directory_interval=1MiB",
+               {{0, 'w', 0}});
+  EXPECT_EQ(result["flash.reads.recovery"],
+            result["power.recovery.spare_reads"] + result["power.recovery.page_reads"]);
+  EXPECT_EQ(result["power.recovery.pages_written"], 1);
+  EXPECT_EQ(result["flash.programs.recovery"], 1 + result["power.directory.pages_written"]);
+  EXPECT_EQ(result["write_amplification_parts.recovery"], result["flash.programs.recovery"]);
+  EXPECT_EQ(result["map.overhead.reads.map_in_gc"] + result["map.overhead.writes.map_in_gc"], 0);
+  EXPECT_EQ(result["power.recovery.ram_bytes"], 12 * 48 * 64 + 4096);
 }
 
 TEST(PowerLoss, AnEraseCutShortIsRepeated) {
@@ -161,6 +186,7 @@ TEST(PowerLoss, ASavedDirectoryShortensTheScan) {
 TEST(PowerLoss, WarnsOfACutThatNeverCame) {
   const Result result = simulate("tiny workload.requests=10 power.cut_at_operation=11");
   EXPECT_EQ(result["power.cuts"], 0);
+  EXPECT_EQ(result["power.recovery.spare_reads"], 0) << "a sweep needs the field all the same";
   EXPECT_TRUE(result.says("ended before the flash operation of a power cut"));
 }
 
