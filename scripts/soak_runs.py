@@ -74,7 +74,9 @@ class Simulator:
         choices["ftl.scheme"] = schemes or choices["ftl.scheme"]
 
         def recovers(scheme: str) -> bool:
-            line = self.command("counters", f"--set=ftl.scheme={scheme}", "--set=power.cut_after=1s")
+            line = self.command(
+                "counters", f"--set=ftl.scheme={scheme}", "--set=power.cut_after=1s"
+            )
             return subprocess.run(line, capture_output=True, check=False).returncode == 0
 
         return Offer(choices, list(filter(recovers, choices["ftl.scheme"])))
@@ -113,7 +115,9 @@ def run_what_fits(case: Case, simulator: Simulator, *, again: bool) -> Outcome:
     """Drop from the case each setting that the drawn scheme or drive refuses by name."""
     while True:
         outcome = simulator.run(case, again=again)
-        least = re.search(r"ftl.spare_factor: .* the least that works .* ([\d.]+)$", outcome.refusal)
+        least = re.search(
+            r"ftl.spare_factor: .* the least that works .* ([\d.]+)$", outcome.refusal
+        )
         if least and case["ftl.spare_factor"] != least[1]:
             case["ftl.spare_factor"] = least[1]
             continue

@@ -20,11 +20,11 @@ from ssdtlm.errors import Error, FaultError, InputError
 from ssdtlm.results import read_results
 from ssdtlm.sweep.options import make_execution
 from ssdtlm.sweep.points import Point
-from ssdtlm.sweep.report.page import write_report
+from ssdtlm.sweep.report.page import report_html
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.store import check_format
 from ssdtlm.sweep.study import read_study, study_from
-from ssdtlm.sweep.sweep import run_sweep
+from ssdtlm.sweep.sweep import run_sweep, write_sweep
 from ssdtlm.sweep.table import fields_of
 
 __all__ = [
@@ -125,8 +125,7 @@ def sweep(  # noqa: PLR0913 (they are the command's options)
     execution = replace(make_execution(jobs, memory, timeout, scheduler), quiet=quiet)
     with _folder(out) as folder:
         done = run_sweep(asked, _simulator(plugins), folder, execution)
-        if out is not None:
-            write_report(done, folder / "report.html")
+        write_sweep(done, folder, None if out is None else report_html(done))
         frame = read_sweep(folder)
     return frame.drop(columns="folder") if out is None else frame
 

@@ -1,11 +1,12 @@
 """What the commands share, so that they speak as the executable does."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ssdtlm.errors import InputError
+from ssdtlm.errors import Error, InputError
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,6 +24,17 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see '{self.prog} --help'")
+
+
+def say(text: str) -> None:
+    """Print a line, in which a file name need not be UTF-8."""
+    try:
+        sys.stdout.buffer.write(os.fsencode(text) + b"\n")
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would try again as it exits, and complain in words of its own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise Error(f"cannot write to standard output: {error.strerror}") from error
 
 
 def warn(message: str) -> None:

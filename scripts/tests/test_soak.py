@@ -1,7 +1,10 @@
+import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+
+from soak_runs import Simulator
 
 SOAK = Path(__file__).resolve().parent.parent / "soak"
 
@@ -11,25 +14,41 @@ def soak(executable, *words):
     return subprocess.run(line, capture_output=True, text=True, check=False)
 
 
+def stand_in(executable, folder, on_run):
+    """The simulator, with these lines of bash in front of its `run`."""
+    path, real = folder / "faulty", shlex.quote(str(executable))
+    path.write_text(f'#!/bin/bash\nif [[ $1 == run ]]; then\n{on_run}\nfi\nexec {real} "$@"\n')
+    path.chmod(0o755)
+    return path
+
+
+def shrunk_command(process, faulty):
+    assert process.returncode == 1
+    (line,) = [line for line in process.stdout.splitlines() if line.startswith(str(faulty))]
+    return shlex.split(line)
+
+
 def test_random_cases_pass(executable):
-    process = soak(executable, "--requests=10000", "--each=500")
+    process = soak(executable, "--cases=20", "--short=300", "--long=20000")
     assert process.returncode == 0, process.stdout
-    assert "0 failed" in process.stdout
+    runs, _, _, cuts = re.search(r"(?m)^all (.*)", process.stdout)[1].split()
+    assert int(runs) > 20, "some seeds have a long run too"
+    assert int(cuts) > 0
 
 
 def test_a_planted_fault_is_shrunk_to_what_causes_it(executable, tmp_path):
-    faulty = tmp_path / "faulty"
-    faulty.write_text(
-        f"""#!/bin/bash
-[[ $1 == run ]] || exec {shlex.quote(str(executable))} "$@"
-[[ $* =~ workload.requests=([0-9]+) ]]
+    fault = """[[ $* =~ workload.requests=([0-9]+) ]]
 if ((BASH_REMATCH[1] > 20)) && [[ $* == *=fast* ]]; then echo "wrong data" >&2; exit 3; fi
-exit 2
-"""
-    )
-    faulty.chmod(0o755)
-    process = soak(faulty, "--ftl=fast", "--each=400")
-    assert process.returncode == 1
-    (line,) = [line for line in process.stdout.splitlines() if line.startswith(str(faulty))]
-    kept = [word for word in shlex.split(line)[2:] if "geometry." not in word]
+exit 2"""
+    faulty = stand_in(executable, tmp_path, fault)
+    words = shrunk_command(soak(faulty, "--ftl=fast", "--short=400", "--cases=2"), faulty)
+    kept = [word for word in words[2:] if "geometry." not in word]
     assert kept == ["--set=ftl.scheme=fast", "--set=workload.requests=25"]
+    assert subprocess.run(words, capture_output=True, check=False).returncode == 3
+
+
+def test_a_checker_that_changes_the_results_is_caught(executable, tmp_path):
+    fault = '[[ $* == *check.data=false* ]] && set -- "$@" --set=dram.latency=1us'
+    simulator = Simulator(stand_in(executable, tmp_path, fault), [], timeout=120)
+    outcome = simulator.run({"workload.requests": "1"}, again=True)
+    assert outcome.failure.startswith("without the checks the results differ")

@@ -10,6 +10,7 @@
 
 #include "tb/extension/identity.hpp"
 #include "tb/extension/plugins.hpp"
+#include "tb/output/stop_signals.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -166,7 +167,7 @@ ExitStatus dispatch(std::vector<std::string> words) {
 }
 
 ExitStatus report_failure(const char* message, ExitStatus status) {
-  fmt::print(stderr, "ssdtlm: error: {}\n", message);
+  std::fputs(fmt::format("ssdtlm: error: {}\n", message).c_str(), stderr);  // It must not throw.
   return status;
 }
 
@@ -183,11 +184,13 @@ const std::vector<Option>& common_options() {
 }
 
 ExitStatus run_command_line(const std::vector<std::string>& words) {
+  constexpr const char* stdout_failed = "cannot write to standard output";
+  explain_signals();
   try {
     simulator_hash();  // Now, before a rebuild can replace the library during a long run.
     const ExitStatus status = dispatch(load_named_plugins(words));
-    if (std::fflush(stdout) != 0)
-      return report_failure("cannot write to standard output", exit_failed);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      return report_failure(stdout_failed, exit_failed);
     return status;
   } catch (const InputError& error) {
     return report_failure(error.what(), exit_bad_input);
@@ -196,7 +199,7 @@ ExitStatus run_command_line(const std::vector<std::string>& words) {
   } catch (const std::bad_alloc&) {
     return report_failure("out of memory", exit_failed);
   } catch (const std::exception& error) {
-    return report_failure(error.what(), exit_failed);
+    return report_failure(std::ferror(stdout) != 0 ? stdout_failed : error.what(), exit_failed);
   }
 }
 

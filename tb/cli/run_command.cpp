@@ -26,21 +26,26 @@ class RunOutputs {
       if (error)
         throw InputError(fmt::format("--out: cannot create {}: {}", quote(*out), error.message()));
       results_.emplace(folder / "results.json");
-      if (arguments.has("requests-csv"))
-        simulation.listen(requests_.emplace(folder / "requests.csv"));
+      requests_path_ = folder / "requests.csv";
+      if (arguments.has("requests-csv")) simulation.listen(requests_.emplace(requests_path_));
     }
   }
 
-  void commit(const nlohmann::ordered_json& results) {
-    if (requests_) requests_->commit();
+  void commit(const nlohmann::ordered_json& results, OutputSet& set) {
     if (!results_) return;
+    if (requests_) {
+      requests_->commit(set);
+    } else if (RequestsCsv::is_one(requests_path_)) {
+      set.drop(requests_path_);
+    }
     results_->write(results.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
-    results_->commit();
+    results_->commit(set);
   }
 
  private:
   std::optional<AtomicFile> results_;
   std::optional<RequestsCsv> requests_;
+  std::filesystem::path requests_path_;
 };
 
 ExitStatus run_simulation(const Arguments& arguments) {
@@ -53,8 +58,11 @@ ExitStatus run_simulation(const Arguments& arguments) {
   recording.attach(simulation);
   simulation.run();
   const nlohmann::ordered_json results = make_results(simulation);
-  outputs.commit(results);
-  const std::optional<std::string> recording_warning = recording.commit(simulation.elapsed());
+  OutputSet files;
+  const std::optional<std::string> recording_warning =
+      recording.commit(simulation.elapsed(), files);
+  outputs.commit(results, files);
+  files.publish();
 
   fmt::print("{}", summarize(results));
   std::fflush(stdout);

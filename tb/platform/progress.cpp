@@ -17,11 +17,6 @@ constexpr std::uint64_t requests_per_look = 256;
 
 volatile std::sig_atomic_t stop_requested = 0;
 
-void handle_stop_signals(void (*handler)(int)) {
-  std::signal(SIGINT, handler);
-  std::signal(SIGTERM, handler);
-}
-
 extern "C" void request_stop(int signal) {
   stop_requested = 1;
   std::signal(signal, SIG_DFL);
@@ -30,12 +25,12 @@ extern "C" void request_stop(int signal) {
 }  // namespace
 
 Progress::Progress(Timeline& timeline)
-    : timeline_(timeline), on_terminal_(isatty(STDERR_FILENO) != 0) {
-  handle_stop_signals(request_stop);
-}
+    : timeline_(timeline),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      on_interrupt_(std::signal(SIGINT, request_stop)) {}
 
 Progress::~Progress() {
-  handle_stop_signals(SIG_DFL);
+  std::signal(SIGINT, on_interrupt_);
   if (shown_) std::fputs(clear_line.data(), stderr);
 }
 

@@ -9,7 +9,7 @@
 
 namespace ssdtlm {
 
-/// Shows a terminal how far the run is, and stops it cleanly on SIGINT or SIGTERM. A second signal
+/// Shows a terminal how far the run is, and stops it cleanly on SIGINT. A second signal
 /// ends the process at once.
 class Progress final : public CompletionListener {
  public:
@@ -29,6 +29,7 @@ class Progress final : public CompletionListener {
 
   Timeline& timeline_;
   bool on_terminal_;
+  void (*on_interrupt_)(int);  ///< The handler from before.
   bool shown_ = false;
   bool interrupted_ = false;
   std::string activity_;

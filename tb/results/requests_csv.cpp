@@ -1,10 +1,14 @@
 #include "tb/results/requests_csv.hpp"
 
+#include <fstream>
+
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
 namespace ssdtlm {
 namespace {
+
+constexpr std::string_view first_columns = "id,op,offset,size,arrival_ns,latency_ns";
 
 template <class Visit>
 void for_each_blamed_account(Visit visit) {
@@ -18,7 +22,7 @@ void for_each_blamed_account(Visit visit) {
 }  // namespace
 
 RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
-  file_.write("id,op,offset,size,arrival_ns,latency_ns");
+  file_.write(first_columns);
   for (const std::string_view stage : stage_names) file_.write(fmt::format(",stage_{}_ns", stage));
   file_.write(",flow,failed");
   for_each_blamed_account([&](Account account) {
@@ -26,6 +30,13 @@ RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
                             party_names[raw(account.party())]));
   });
   file_.write("\n");
+}
+
+bool RequestsCsv::is_one(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(first_columns.size(), ' ');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == first_columns;
 }
 
 void RequestsCsv::completed(const Completion& completion) {
@@ -55,9 +66,9 @@ void RequestsCsv::completed(const Completion& completion) {
   }
 }
 
-void RequestsCsv::commit() {
+void RequestsCsv::commit(OutputSet& set) {
   for (const auto& row : early_rows_) file_.write(row.value_or(""));
-  file_.commit();
+  file_.commit(set);
 }
 
 }  // namespace ssdtlm

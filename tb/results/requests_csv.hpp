@@ -16,10 +16,13 @@ class RequestsCsv final : public CompletionListener {
  public:
   explicit RequestsCsv(const std::filesystem::path& path);
 
+  /// Whether a run wrote that file. A user's own may have the same name.
+  static bool is_one(const std::filesystem::path& path);
+
   void completed(const Completion& completion) override;
 
   /// Requests that never completed have no row.
-  void commit();
+  void commit(OutputSet& set);
 
  private:
   AtomicFile file_;

@@ -29,7 +29,7 @@ void BusTimeline::write(const Grant& grant) {
                       from - tenure.requested, step.command, step.op->cause, step.op->request});
 }
 
-void BusTimeline::commit(Time end) {
+void BusTimeline::commit(Time end, OutputSet& set) {
   const auto ns = [](Time time) {
     return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
   };
@@ -60,7 +60,7 @@ void BusTimeline::commit(Time end) {
   };
   column("request", request, "");
   file_.write("  }\n}\n");
-  file_.commit();
+  file_.commit(set);
 }
 
 }  // namespace ssdtlm

@@ -19,7 +19,7 @@ class BusTimeline final : tlm::tlm_analysis_if<Grant> {
 
   BusTimeline(const std::filesystem::path& folder, Selection selection, HardwareContext& hardware);
 
-  void commit(Time end);
+  void commit(Time end, OutputSet& set);
 
  private:
   struct Entry {

@@ -55,11 +55,11 @@ void ChangeQueue::write_before(Time limit) {
   writers_->hand_over(due_);
 }
 
-void ChangeQueue::commit(Time end) {
+void ChangeQueue::commit(Time end, OutputSet& set) {
   // A file needs a length, even if the run ended before the window began.
   end = std::clamp(end, window_.from + Time{1}, window_.to);
   write_before(end + Time{1});
-  writers_->commit(end);
+  writers_->commit(end, set);
 }
 
 }  // namespace ssdtlm

@@ -31,7 +31,7 @@ class ChangeQueue {
     if (++filled_ == batch_.size()) write_before(timeline_.now());
   }
 
-  void commit(Time end);
+  void commit(Time end, OutputSet& set);
 
  private:
   void write_before(Time limit);

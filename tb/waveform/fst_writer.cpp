@@ -126,11 +126,11 @@ class FstWriter final : public WaveWriter {
     }
   }
 
-  void commit(Time end) override {
+  void commit(Time end, OutputSet& set) override {
     reach(end);
     write_block();
     file_.replace_start(header());
-    file_.commit();
+    file_.commit(set);
   }
 
  private:

@@ -186,13 +186,13 @@ void Perfetto::draw_arrows() {
   completed_.clear();
 }
 
-void Perfetto::commit() {
+void Perfetto::commit(OutputSet& set) {
   draw_arrows();
   for (const Channel& channel : channels_) {
     for (const Die& die : channel.dies)
       events_.slice(die.track, die.name, die.from, die.to, die.arguments);
   }
-  events_.commit();
+  events_.commit(set);
 }
 
 }  // namespace ssdtlm

@@ -26,7 +26,7 @@ class Perfetto final : public CompletionListener,
            HardwareContext& hardware);
 
   void completed(const Completion& completion) override;
-  void commit();
+  void commit(OutputSet& set);
 
  private:
   using Track = TraceEvents::Track;

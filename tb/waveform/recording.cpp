@@ -110,15 +110,13 @@ void Recording::attach(Simulation& simulation) {
     timeline_ = std::make_unique<BusTimeline>(*out, selection, hardware);
 }
 
-std::optional<std::string> Recording::commit(Time end) {
-  if (waveform_) waveform_->commit(end);
-  if (perfetto_) perfetto_->commit();
+std::optional<std::string> Recording::commit(Time end, OutputSet& set) {
+  if (waveform_) waveform_->commit(end, set);
+  if (perfetto_) perfetto_->commit(set);
   if (timeline_) {
-    timeline_->commit(end);
+    timeline_->commit(end, set);
   } else if (const auto out = arguments_.one("out")) {
-    // An earlier run's would pass for a part of these results.
-    std::error_code ignored;
-    std::filesystem::remove(std::filesystem::path(*out) / BusTimeline::file_name, ignored);
+    set.drop(std::filesystem::path(*out) / BusTimeline::file_name);
   }
   if (window_.from == Time{} || window_.from < end) return std::nullopt;
   return fmt::format("--window begins at {}, but the run ended at {}: the recording is empty.",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tb/cli/command.hpp"
+#include "tb/output/output_set.hpp"
 #include "tb/platform/simulation.hpp"
 #include "tb/waveform/window.hpp"
 
@@ -27,7 +28,7 @@ class Recording {
   /// Opens the files, and listens. The folder of --out must exist.
   void attach(Simulation& simulation);
   /// Returns a warning if there was nothing to record.
-  std::optional<std::string> commit(Time end);
+  std::optional<std::string> commit(Time end, OutputSet& set);
 
  private:
   [[nodiscard]] bool wanted() const;

@@ -81,9 +81,11 @@ SaveFile::SaveFile(const std::filesystem::path& waveform, const WaveLayout& layo
   std::error_code error;
   if (std::filesystem::exists(folder, error) && !std::filesystem::is_directory(folder, error))
     throw InputError(fmt::format("cannot write into {}: it is no folder", quote(folder.string())));
+  // Its files are made after the run, which is too late to find that they cannot be.
+  if (std::filesystem::exists(folder, error)) const Draft trial(folder / "filters.txt");
 }
 
-void SaveFile::commit(Time end) {
+void SaveFile::commit(Time end, OutputSet& set) {
   write_view(end);
   bool first_channel = true;
   for (const WaveScope& scope : layout_.top().scopes) {
@@ -96,7 +98,8 @@ void SaveFile::commit(Time end) {
     }
   }
   write_rest(layout_.top(), "");
-  file_.commit();
+  for (AtomicFile& file : filter_files_) file.commit(set);
+  file_.commit(set);
 }
 
 /// It opens on the whole of a window, and otherwise on the first millisecond.
@@ -179,14 +182,13 @@ const SaveFile::Filter& SaveFile::filter_for(const WaveVariable& variable) {
   const std::filesystem::path folder = beside(waveform_.filename(), ".filters");
   const Filter filter{filters_.size() + 1, folder / (variable.path + ".txt")};
   std::filesystem::create_directory(waveform_.parent_path() / folder);
-  AtomicFile file(waveform_.parent_path() / filter.path);
+  AtomicFile& file = filter_files_.emplace_back(waveform_.parent_path() / filter.path);
   for (std::size_t value = 0; value < variable.states.size(); ++value) {
     const std::string_view state = variable.states[value];
     file.write(state == "idle"
                    ? fmt::format("{} ?black?\n", value)
                    : fmt::format("{} ?{}?{}\n", value, state_colour(state, value), state));
   }
-  file.commit();
   return filters_.emplace(variable.states.data(), filter).first->second;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -20,7 +21,7 @@ class SaveFile {
   /// Throws an InputError if it cannot be written. The layout must outlast it.
   SaveFile(const std::filesystem::path& waveform, const WaveLayout& layout, Window window);
 
-  void commit(Time end);
+  void commit(Time end, OutputSet& set);
 
  private:
   struct Filter {
@@ -43,6 +44,7 @@ class SaveFile {
   AtomicFile file_;
   std::vector<bool> has_row_;
   std::map<const std::string*, Filter> filters_;
+  std::deque<AtomicFile> filter_files_;
 };
 
 }  // namespace ssdtlm

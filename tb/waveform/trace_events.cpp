@@ -78,9 +78,9 @@ void TraceEvents::flow(std::uint64_t id, std::span<const Hop> hops) {
   file_.write({text_.data(), text_.size()});
 }
 
-void TraceEvents::commit() {
+void TraceEvents::commit(OutputSet& set) {
   file_.write("\n]}\n");
-  file_.commit();
+  file_.commit(set);
 }
 
 }  // namespace ssdtlm

@@ -40,7 +40,7 @@ class TraceEvents {
   /// Draws arrows from each hop to the next.
   void flow(std::uint64_t id, std::span<const Hop> hops);
 
-  void commit();
+  void commit(OutputSet& set);
 
  private:
   [[nodiscard]] std::uint64_t nanosecond(Time at) const;

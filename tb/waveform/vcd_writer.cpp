@@ -58,9 +58,9 @@ class VcdWriter final : public WaveWriter {
     write_changes(changes);
   }
 
-  void commit(Time end) override {
+  void commit(Time end, OutputSet& set) override {
     if (end != time_) file_.write(fmt::format("#{}\n", end.count()));
-    file_.commit();
+    file_.commit(set);
   }
 
  private:

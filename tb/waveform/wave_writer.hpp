@@ -6,6 +6,7 @@
 #include <span>
 
 #include "hw/base/units.hpp"
+#include "tb/output/output_set.hpp"
 #include "tb/waveform/wave_layout.hpp"
 
 namespace ssdtlm {
@@ -24,7 +25,7 @@ class WaveWriter {
   /// Takes changes in order of time, and all those of one instant in one call. The first instant
   /// has a value for every variable.
   virtual void write(std::span<const WaveChange> changes) = 0;
-  virtual void commit(Time end) = 0;
+  virtual void commit(Time end, OutputSet& set) = 0;
 };
 
 // The layout must outlast the writer. Both throw an InputError if the file cannot be written.

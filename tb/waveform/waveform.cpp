@@ -113,9 +113,9 @@ void Waveform::write(const Grant& grant) {
     changes_.change(variable, end, wave_floating);
 }
 
-void Waveform::commit(Time end) {
-  changes_.commit(end);
-  for (const auto& save_file : save_files_) save_file->commit(end);
+void Waveform::commit(Time end, OutputSet& set) {
+  changes_.commit(end, set);
+  for (const auto& save_file : save_files_) save_file->commit(end, set);
 }
 
 }  // namespace ssdtlm

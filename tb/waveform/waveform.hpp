@@ -27,7 +27,7 @@ class Waveform final : tlm::tlm_analysis_if<BusSpan>,
  public:
   Waveform(const WaveformPlan& plan, const Selection& selection, HardwareContext& hardware);
 
-  void commit(Time end);
+  void commit(Time end, OutputSet& set);
 
  private:
   struct Bus {

@@ -55,10 +55,10 @@ void WriteBehind::hand_over(Batch& batch) {
   changed_.notify_all();
 }
 
-void WriteBehind::commit(Time end) {
+void WriteBehind::commit(Time end, OutputSet& set) {
   std::unique_lock lock(mutex_);
   wait_for(lock, 0);
-  for (const auto& writer : writers_) writer->commit(end);
+  for (const auto& writer : writers_) writer->commit(end, set);
 }
 
 void WriteBehind::wait_for(std::unique_lock<std::mutex>& lock, std::size_t most_changes) {

@@ -24,7 +24,7 @@ class WriteBehind {
   /// place. It waits while too many are queued.
   void hand_over(Batch& batch);
 
-  void commit(Time end);
+  void commit(Time end, OutputSet& set);
 
  private:
   void work(const std::stop_token& stop);

@@ -1,13 +1,12 @@
 """`ssdtlm report`"""
 
 import argparse
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ssdtlm.cli import Parser
+from ssdtlm.cli import Parser, say
 from ssdtlm.errors import InputError
+from ssdtlm.files import check_writable
 from ssdtlm.page import Page
 from ssdtlm.report.flash import add_flash
 from ssdtlm.report.flows import add_flows
@@ -66,6 +65,7 @@ def main(argv: list[str]) -> int:
         out /= "report.html"
     if any(out.resolve() == file.resolve() for run in runs for file in run.files):
         raise InputError(f"--out would overwrite '{out}', which the report is made from")
+    check_writable(out)
     make_report(runs).write(out)
-    sys.stdout.buffer.write(os.fsencode(out) + b"\n")
+    say(str(out))
     return 0

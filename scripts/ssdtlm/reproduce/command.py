@@ -1,14 +1,13 @@
 """`ssdtlm reproduce`"""
 
 import argparse
-import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ssdtlm.cli import Parser, warn
+from ssdtlm.cli import Parser, say, warn
 from ssdtlm.errors import Error, FaultError, InputError
+from ssdtlm.files import check_writable, write_together
 from ssdtlm.reproduce import tables
 from ssdtlm.reproduce.paper import PAPERS, Paper, read_paper
 from ssdtlm.reproduce.report import make_report
@@ -18,8 +17,9 @@ from ssdtlm.sweep.engine import tally
 from ssdtlm.sweep.options import add_execution_options, execution_from
 from ssdtlm.sweep.points import Outcome
 from ssdtlm.sweep.simulator import Simulator
-from ssdtlm.sweep.table import write_csv
+from ssdtlm.sweep.table import csv_text
 
+FILES = ("report.html", "runs.csv", "claims.csv")
 SCALES = (1, 2, 4, 8, 16, 32, 64)
 MOST_REASONS = 5
 
@@ -119,17 +119,22 @@ def main(argv: list[str]) -> int:
         real_costs=options.real_costs,
         settings=changed_settings(options.set),
     )
+    report, runs_csv, claims_csv = (request.out / name for name in FILES)
+    if request.out.is_dir():
+        check_writable(report, runs_csv, claims_csv)
     reproduction = reproduce(request, Simulator(options.plugin), execution_from(options))
-    write_csv(request.out / "claims.csv", list(tables.claim_rows(reproduction)))
-    write_csv(request.out / "runs.csv", list(tables.run_rows(reproduction)))
-    report = request.out / "report.html"
-    make_report(reproduction).write(report)
+    write_together(
+        {
+            report: make_report(reproduction).html(),
+            runs_csv: csv_text(tables.run_rows(reproduction)),
+            claims_csv: csv_text(tables.claim_rows(reproduction)),
+        }
+    )
 
     runs = (*reproduction.runs, *reproduction.real_cost_runs)
     seconds = {run.folder: run.results["simulator"]["cpu_seconds"] for run in runs if run.results}
     cost = (
         f"{tally(reproduction.outcomes)}. Their simulations took {sum(seconds.values()):.0f} CPU s."
     )
-    sys.stdout.buffer.write(os.fsencode(f"{tables.summary(reproduction)}\n\n{cost}\n{report}\n"))
-    sys.stdout.flush()
+    say(f"{tables.summary(reproduction)}\n\n{cost}\n{report}")
     return exit_status(reproduction.outcomes)

@@ -1,20 +1,18 @@
 """`ssdtlm sweep`"""
 
 import argparse
-import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ssdtlm.cli import Parser, warn
+from ssdtlm.cli import Parser, say, warn
 from ssdtlm.errors import Error, FaultError, InputError
 from ssdtlm.sweep.options import add_execution_options, execution_from
-from ssdtlm.sweep.report.page import write_report
+from ssdtlm.sweep.report.page import report_html
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.study import Study, read_study, shipped_studies, study_from
 from ssdtlm.sweep.summary import plan_text, problems, summary_text
-from ssdtlm.sweep.sweep import Sweep, plan_sweep, run_sweep
+from ssdtlm.sweep.sweep import Sweep, plan_sweep, run_sweep, write_sweep
 
 EXAMPLES = (
     "ssdtlm sweep channels-dies --out results/shape",
@@ -140,12 +138,6 @@ def study_from_options(options: argparse.Namespace) -> Study:
     return read_study(options.study).overridden_by(study) if options.study else study
 
 
-def say(text: str) -> None:
-    """A file name need not be UTF-8."""
-    sys.stdout.buffer.write(os.fsencode(text) + b"\n")
-    sys.stdout.flush()
-
-
 def exit_status(sweep: Sweep) -> int:
     """Points without results are rows like the others, unless there is no other."""
     statuses = {row.outcome.status for row in sweep.rows}
@@ -172,7 +164,7 @@ def main(argv: list[str]) -> int:
     except KeyboardInterrupt:
         warn("interrupted; the finished points are kept, and the same command runs the rest")
         raise
-    write_report(sweep, options.out / "report.html")
+    write_sweep(sweep, options.out, report_html(sweep))
     say(summary_text(sweep, options.out))
     for problem in problems(sweep):
         warn(problem)

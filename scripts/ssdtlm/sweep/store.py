@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ssdtlm.errors import InputError
+from ssdtlm.errors import Error, InputError
 from ssdtlm.files import read_versioned_json, write_atomically
 from ssdtlm.results import field, read_results
 from ssdtlm.sweep.jobs import STORE_FORMAT_VERSION, Job
@@ -73,6 +73,8 @@ class Store:
 
     def keep(self, job: Job, folder: Path, ending: Ending) -> Ending:
         """Store results, unless they are of something else than the job's key says."""
+        if ending[1].startswith((f"cannot write '{folder}", "--out: cannot create")):
+            raise Error(ending[1])  # The other points would fail too, and replace good rows.
         if ending[0] not in ("ok", "fault"):
             return ending
         try:

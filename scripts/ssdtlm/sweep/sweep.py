@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssdtlm.errors import Error, InputError
+from ssdtlm.files import check_writable, write_together
 from ssdtlm.results import read_results
 from ssdtlm.sweep.designs import Design, designs_of, mark_front, summary_cells
 from ssdtlm.sweep.engine import run_points
@@ -17,8 +18,10 @@ from ssdtlm.sweep.metrics import METRICS, Metric, metric_named
 from ssdtlm.sweep.points import Execution, Point
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.study import Study
-from ssdtlm.sweep.table import OWN_COLUMNS, TARGET, Row, cells_of, fields_of, row_of, write_csv
+from ssdtlm.sweep.table import OWN_COLUMNS, TARGET, Row, cells_of, csv_text, fields_of, row_of
 from ssdtlm.sweep.workload import share_workload
+
+FILES = ("report.html", "summary.csv", "sweep.csv")
 
 USUAL_PLOTS = ("throughput", "latency", "p99", "write_amplification")
 USUAL_FRONT = ("p99", "throughput", "dies", "ram")
@@ -99,8 +102,10 @@ def usual_metrics(names: Sequence[str], designs: Sequence[Design], least: int) -
 
 
 def run_sweep(study: Study, simulator: Simulator, out: Path, execution: Execution) -> Sweep:
-    """Run what `out` lacks, and write sweep.csv and, over several seeds, summary.csv."""
+    """Run what `out` lacks."""
     points, notes = plan_sweep(study, simulator)
+    if out.is_dir():
+        check_writable(*(out / name for name in FILES))
     outcomes = run_points(simulator, points, out, execution)
     rows = [row_of(outcome, study, simulator) for outcome in outcomes]
     if study.target:
@@ -112,12 +117,13 @@ def run_sweep(study: Study, simulator: Simulator, out: Path, execution: Executio
     plots = list(map(metric_named, study.plot)) or usual_metrics(USUAL_PLOTS, designs, 1)
     front = list(map(metric_named, study.pareto)) or usual_metrics(USUAL_FRONT, designs, 2)
     mark_front(designs, front)
-
-    write_csv(out / "sweep.csv", (cells_of(row, simulator) for row in rows))
-    if len(study.axes.get(SEED, ())) > 1:
-        write_csv(out / "summary.csv", map(summary_cells, designs))
-    else:
-        (out / "summary.csv").unlink(
-            missing_ok=True
-        )  # An earlier sweep's would pass for this one's.
     return Sweep(study, simulator, notes, rows, designs, plots, front)
+
+
+def write_sweep(sweep: Sweep, out: Path, report: str | None) -> None:
+    """Write the report, sweep.csv and, over several seeds, summary.csv."""
+    seeds = len(sweep.study.axes.get(SEED, ()))
+    summary = csv_text(map(summary_cells, sweep.designs)) if seeds > 1 else None
+    table = csv_text(cells_of(row, sweep.simulator) for row in sweep.rows)
+    texts = zip(FILES, (report, summary, table), strict=True)
+    write_together({out / name: text for name, text in texts})

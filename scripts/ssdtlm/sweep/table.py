@@ -8,11 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from ssdtlm.errors import InputError
-from ssdtlm.files import write_atomically
 from ssdtlm.results import Results
 from ssdtlm.sweep import drive
 from ssdtlm.sweep.grid import DRIVE_FIGURES
@@ -138,7 +136,7 @@ def as_cell(value: Any) -> Any:
     return as_word(value) if isinstance(value, bool) else value
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
     """A line for each row, and a column for each key of any. Text stays text in a spreadsheet."""
     rows = list(rows)
     columns = list(dict.fromkeys(key for row in rows for key in row))
@@ -146,4 +144,4 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(as_cell, columns))
     writer.writerows([as_cell(row.get(key)) for key in columns] for row in rows)
-    write_atomically(path, text.getvalue())
+    return text.getvalue()

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "tb/cli/command.hpp"
 
@@ -38,6 +39,20 @@ std::string Sandbox::read(const std::string& name) const {
 
 Outcome Sandbox::ssdtlm(const std::vector<std::string>& words) const {
   return in_child([&] { return run_command_line(words); });
+}
+
+void Sandbox::await_output(int child, const std::string& folder) const {
+  namespace fs = std::filesystem;
+  const fs::path descriptors = "/proc/" + std::to_string(child) + "/fd";
+  const fs::path wanted = fs::canonical(folder_) / folder;
+  while (!fs::is_empty(descriptors)) {
+    for (const auto& open : fs::directory_iterator(descriptors)) {
+      std::error_code gone;
+      if (fs::read_symlink(open, gone).parent_path() != wanted) continue;
+      if (fs::file_size(open, gone) > 0 && !gone) return;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
 }
 
 Outcome Sandbox::in_child(const std::function<int()>& body,

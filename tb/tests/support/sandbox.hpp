@@ -36,6 +36,9 @@ class Sandbox {
   Outcome in_child(const std::function<int()>& body,
                    const std::function<void(int)>& meanwhile = {}) const;
 
+  /// Until the child has written to a file in that folder, even to one without a name.
+  void await_output(int child, const std::string& folder) const;
+
  private:
   std::filesystem::path folder_;
 };

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
-#include <thread>
 
 #include "tb/cli/command.hpp"
 #include "tb/config/presets.hpp"
@@ -95,15 +94,8 @@ TEST(RunCommand, AnInterruptKeepsPartialResults) {
     return run_command_line({"run", "-c", "tiny", "--set", "workload.requests=1e11", "--set",
                              "precondition.mode=full", "--out", "out", "--requests-csv"});
   };
-  const auto rows_are_flowing = [&] {
-    std::error_code not_yet;
-    for (const auto& file : std::filesystem::directory_iterator(sandbox.path("out"), not_yet)) {
-      if (file.file_size() > 0) return true;
-    }
-    return false;
-  };
   const Outcome outcome = sandbox.in_child(run_for_ever, [&](int child) {
-    while (!rows_are_flowing()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    sandbox.await_output(child, "out");
     kill(child, SIGINT);
   });
   EXPECT_EQ(outcome.status, 1);

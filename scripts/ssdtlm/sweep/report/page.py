@@ -4,7 +4,6 @@ import itertools
 import shlex
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from ssdtlm.page import Page
 from ssdtlm.report.charts import BLUE, GREY
@@ -120,7 +119,7 @@ def add_front(page: Page, sweep: Sweep) -> None:
     add_designs(page, sweep, front, sweep.front)
 
 
-def write_report(sweep: Sweep, path: Path) -> None:
+def report_html(sweep: Sweep) -> str:
     page = Page(f"ssdtlm sweep: {sweep.study.title or ' × '.join(sweep.study.axes)}")
     axes = axes_of(sweep)
     add_summary(page, sweep)
@@ -134,4 +133,4 @@ def write_report(sweep: Sweep, path: Path) -> None:
     means = map(metric_named, ("capacity", "raw_capacity", "ram"))
     metrics = {metric.field: metric for metric in (*sweep.plots, *means)}
     add_designs(page, sweep, sweep.designs, list(metrics.values()))
-    page.write(path)
+    return page.html()
