@@ -36,7 +36,10 @@ Settings with_scheme_defaults(Settings settings) {
 }
 
 Firmware::Firmware(const Environment& environment, Hal& hal)
-    : environment_(environment), hal_(hal) {
+    : settings_(environment.settings.watched(consulted_)),
+      environment_{settings_, environment.geometry, environment.statistics, environment.signals,
+                   environment.random},
+      hal_(hal) {
   if (power_will_be_cut(environment.settings)) relay_.emplace(environment.signals);
   build();
   wear_.emplace(*context_);
@@ -117,6 +120,11 @@ void Firmware::read_back(std::vector<std::uint32_t> units, std::function<void(co
     task.settle();
     done();
   });
+}
+
+void Firmware::persist(Archive& archive) {
+  archive.section("firmware");
+  archive(context_->host_writes, *wear_, *ftl_);
 }
 
 }  // namespace ssdtlm

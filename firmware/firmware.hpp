@@ -50,9 +50,17 @@ class Firmware {
                  std::function<void()> done);
   void resume() { end_preconditioning(); }
 
+  /// Only at rest, after `go_cold`.
+  void persist(Archive& archive);
+
+  /// The settings that it has looked at so far.
+  [[nodiscard]] const std::set<std::string>& consulted() const { return consulted_; }
+
  private:
   void build();
 
+  std::set<std::string> consulted_;
+  Settings settings_;
   Environment environment_;
   Hal& hal_;
   std::optional<SignalRelay> relay_;  ///< Only if the power is to be cut.

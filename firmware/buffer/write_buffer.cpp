@@ -97,6 +97,9 @@ class WriteBuffer final : public Ftl {
     scheme_->prefetch(unit);
   }
 
+  /// The buffer itself is empty after a flush.
+  void persist(Archive& archive) override { scheme_->persist(archive); }
+
  private:
   void look_up(Task& task, std::size_t units) const {
     task.spend(lookup_, units);

@@ -7,6 +7,7 @@
 
 #include "firmware/core/idle_watch.hpp"
 #include "firmware/hal/hal.hpp"
+#include "hw/base/archive.hpp"
 #include "hw/base/environment.hpp"
 
 namespace ssdtlm {

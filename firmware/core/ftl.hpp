@@ -47,6 +47,9 @@ class Ftl {
 
   /// A hint that the unit is about to be used. It speeds up the simulator, not the drive.
   virtual void prefetch(LogicalUnit /*unit*/) const {}
+
+  /// Saves or restores all that it holds after `go_cold`. Without it the drive has no snapshots.
+  virtual void persist(Archive& /*archive*/) { Archive::unsupported(typeid(*this), "FTL"); }
 };
 
 using FtlFactory = Factory<Ftl, FirmwareContext&>;

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "hw/base/archive.hpp"
 #include "hw/base/signals.hpp"
 
 namespace ssdtlm {
@@ -17,6 +18,11 @@ class Gauge {
   [[nodiscard]] std::uint64_t value() const { return value_; }
   void up() { signal_.set(++value_); }
   void down() { signal_.set(--value_); }
+
+  void persist(Archive& archive) {
+    archive(value_);
+    signal_.set(value_);
+  }
 
  private:
   Signal signal_;

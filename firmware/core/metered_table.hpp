@@ -32,6 +32,8 @@ class MeteredTable {
 
   void prefetch(std::uint32_t key) const { table_.prefetch(key); }
 
+  void persist(Archive& archive) { archive.table(table_); }
+
  private:
   AddressTable<Value> table_;
 };

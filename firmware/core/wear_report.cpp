@@ -96,4 +96,16 @@ void WearReport::report_lifetime(Statistics& statistics) {
                      });
 }
 
+void WearReport::persist(Archive& archive) {
+  archive.section("wear");
+  erases_ = 0;
+  for (std::vector<std::uint32_t>& counts : counts_) {
+    archive(counts);
+    for (const std::uint32_t count : counts) {
+      erases_ += count;
+      most_ = std::max(most_, count);
+    }
+  }
+}
+
 }  // namespace ssdtlm

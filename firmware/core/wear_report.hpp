@@ -15,6 +15,8 @@ class WearReport {
 
   void erased(PageAddress block);
 
+  void persist(Archive& archive);
+
  private:
   void report_distribution(Statistics& statistics);
   void report_lifetime(Statistics& statistics);

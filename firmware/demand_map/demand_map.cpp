@@ -209,4 +209,12 @@ void DemandMap::go_cold(Task& task) {
   pager_->show_levels();
 }
 
+void DemandMap::persist(Archive& archive) {
+  archive.section("demand map");
+  archive.require(pager_->cold() && assigned_.empty() && homeless_.empty(),
+                  "entries are still in RAM");
+  archive(*pages_);
+  if (saved_) archive(*saved_);
+}
+
 }  // namespace ssdtlm

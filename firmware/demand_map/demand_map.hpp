@@ -60,6 +60,8 @@ class DemandMap final : public MapStore {
   void recover(Task& task, Survey& survey, FlashSpace& data) override;
   void prefetch(MapKey key) const override { pager_->cache().prefetch(key); }
 
+  void persist(Archive& archive) override;
+
  private:
   void charge_update(Task& task) const;
   void fit_cache(Task& task);

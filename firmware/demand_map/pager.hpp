@@ -78,6 +78,11 @@ class Pager {
 
   void show_levels() const;
 
+  /// Whether only flash has the map.
+  [[nodiscard]] bool cold() const {
+    return cache_->used() + outgoing_.size() + unloaded_.size() == 0;
+  }
+
  private:
   [[nodiscard]] std::optional<SlotId> peek(MapKey key) const;
   void replace(Task& task, Mapping mapping);

@@ -184,4 +184,9 @@ void TranslationPages::relocate(Task& task, std::span<const Move> moves) {
   }
 }
 
+void TranslationPages::persist(Archive& archive) {
+  archive.require(staged_.empty(), "a translation page is still to be written");
+  archive(versions_, directory_, space_);
+}
+
 }  // namespace ssdtlm

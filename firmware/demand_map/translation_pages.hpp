@@ -72,6 +72,8 @@ class TranslationPages final : public SlotOwner {
   /// After a power cut: takes over the translation blocks, and rebuilds the directory.
   void recover(Task& task, Survey& survey);
 
+  void persist(Archive& archive);
+
  private:
   void report(Mapping mapping);
   void add_slots(Scratch<Slot>& slots, std::uint32_t page, TranslationImage image);

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "hw/base/archive.hpp"
+
 namespace ssdtlm {
 
 /// Numbered queues of blocks, from any place in which a block can be taken at once. A block is in
@@ -32,6 +34,19 @@ class BlockLists {
     return links_.empty() || links_[list].next == list;
   }
   [[nodiscard]] std::uint32_t front(std::uint32_t list) const { return links_[list].next - lists_; }
+
+  void persist(Archive& archive) {
+    std::vector<std::uint32_t> blocks;
+    for (std::uint32_t list = 0; list < lists_; ++list) {
+      blocks.clear();
+      for (auto node = empty(list) ? list : links_[list].next; node != list;
+           node = links_[node].next)
+        blocks.push_back(node - lists_);
+      archive(blocks);
+      if (!archive.restoring()) continue;
+      for (const std::uint32_t block : blocks) append(list, block);
+    }
+  }
 
  private:
   struct Link {

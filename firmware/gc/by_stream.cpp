@@ -54,6 +54,11 @@ class ByStream final : public VictimPolicy {
     return victim;
   }
 
+  void persist(Archive& archive) override {
+    for (Candidates& stream : streams_)
+      archive(stream.candidates, stream.sum_of_fill_times, *stream.policy);
+  }
+
  private:
   struct Candidates {
     std::unique_ptr<VictimPolicy> policy;

@@ -22,6 +22,13 @@ class CandidateSet : public VictimPolicy {
     candidates_.pop_back();
   }
 
+  void persist(Archive& archive) override {
+    std::vector<std::uint32_t> blocks = candidates_;
+    archive(blocks);
+    if (!archive.restoring()) return;
+    for (const std::uint32_t block : blocks) CandidateSet::add(block);
+  }
+
  protected:
   [[nodiscard]] const std::vector<std::uint32_t>& candidates() const { return candidates_; }
 

@@ -16,6 +16,8 @@ class OldestBlock final : public VictimPolicy {
     return by_age_.front(0);
   }
 
+  void persist(Archive& archive) override { archive(by_age_); }
+
  private:
   BlockLists by_age_{1};
 };

@@ -27,6 +27,8 @@ class Greedy final : public VictimPolicy {
     return by_valid_.front(valid);
   }
 
+  void persist(Archive& archive) override { archive(by_valid_); }
+
  private:
   const BlockTable& blocks_;
   BlockLists by_valid_;

@@ -178,6 +178,12 @@ class AcrossLayout final : public PageMappedFtl {
     PageMappedFtl::relocate(task, keyed);
   }
 
+  void persist(Archive& archive) override {
+    persist_map_and_space(archive);
+    archive.section("across");
+    archive(table_);
+  }
+
  private:
   struct Stray {
     FoundArea found;

@@ -82,4 +82,10 @@ void AreaTable::drop(Task& task, MapStore& map, std::uint32_t boundary) {
   areas_.down();
 }
 
+void AreaTable::persist(Archive& archive) {
+  archive.table(index_);
+  archive.table(extents_);
+  archive(never_used_, vacant_, areas_);
+}
+
 }  // namespace ssdtlm

@@ -53,6 +53,8 @@ class AreaTable {
   void store_extent(Task& task, MapStore& map, const Area& area);
   void drop(Task& task, MapStore& map, std::uint32_t boundary);
 
+  void persist(Archive& archive);
+
  private:
   [[nodiscard]] MapKey extent_key(std::uint32_t boundary) const {
     return MapKey{raw(slot_key(boundary)) + 1};

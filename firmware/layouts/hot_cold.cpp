@@ -80,11 +80,18 @@ class HotColdLayout final : public PageMappedFtl {
   }
 
   void write(Task& task, std::span<Piece> pieces) override {
-    const std::uint32_t temperature = classify(task, pieces);
+    const std::uint32_t temperature = temperature_ = classify(task, pieces);
     *units_[temperature] += pieces.size();
     signal_.set(temperature);
     complete_units(task, pieces);
     place_units(task, pieces, host_stream(temperature));
+  }
+
+  void persist(Archive& archive) override {
+    persist_map_and_space(archive);
+    archive.section("hot-cold");
+    archive(written_at_, clock_, sample_, limits_[0], limits_[1], temperature_);
+    signal_.set(temperature_);
   }
 
  private:
@@ -117,6 +124,7 @@ class HotColdLayout final : public PageMappedFtl {
 
   MeteredTable<std::uint32_t> written_at_;  ///< On `clock_`; zero for never.
   std::uint32_t clock_ = 0;
+  std::uint32_t temperature_ = 0;  ///< Of the last write.
   std::size_t sample_size_;
   double sample_rate_;
   Random& random_;

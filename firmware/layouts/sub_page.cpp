@@ -37,6 +37,8 @@ class RegionBits {
     if (get(index) != value) bytes_.at(index / width_) ^= 1U << index % width_;
   }
 
+  void persist(Archive& archive) { archive.table(bytes_); }
+
  private:
   std::uint32_t width_;
   AddressTable<std::uint8_t> bytes_;
@@ -120,6 +122,12 @@ class SubPageLayout final : public PageMappedFtl {
       continued_.set(slot, false);
       space_.invalidate(SlotId{slot});
     }
+  }
+
+  void persist(Archive& archive) override {
+    persist_map_and_space(archive);
+    archive.section("sub-page");
+    archive(cuts_, continued_, fine_entries_);
   }
 
  private:

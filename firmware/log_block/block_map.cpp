@@ -117,4 +117,42 @@ void BlockMap::remove(BlockPage at) {
   std::erase(block.associates, unit / block_pages_);
 }
 
+void BlockMap::persist(Archive& archive) {
+  std::uint32_t id = 0;
+  archive.list(blocks_, [&](MappedBlock& block) {
+    block.id = id++;
+    archive(block.frame.first_block, block.frame.width, block.frame.first_row, block.is_log,
+            block.hot, block.owner, block.opened, block.top, block.written, block.valid,
+            block.outdated, block.associates);
+    block.units.resize(block_pages_);
+    std::uint64_t last = 0;
+    for (std::uint32_t& unit : block.units) {
+      std::uint64_t wide = unit;
+      archive.step(last, wide);
+      unit = static_cast<std::uint32_t>(wide);
+    }
+  });
+  const auto refer = [&](MappedBlock*& block) { persist_block(archive, block); };
+  archive.list(released_, refer);
+  for (LogicalBlock& logical : logical_) {
+    refer(logical.data);
+    archive(logical.live);
+    archive.list(logical.shares, [&](LogShare& share) {
+      refer(share.log);
+      archive(share.pages);
+    });
+    archive.list(logical.own_logs, refer);
+  }
+  archive.table(logged_);
+  archive(opened_);
+  pool_.persist(archive, refer);
+}
+
+void BlockMap::persist_block(Archive& archive, MappedBlock*& block) {
+  std::uint32_t id_plus_one = block == nullptr ? 0 : block->id + 1;
+  archive(id_plus_one);
+  archive.require(id_plus_one <= blocks_.size(), "a block does not exist");
+  block = id_plus_one == 0 ? nullptr : &blocks_[id_plus_one - 1];
+}
+
 }  // namespace ssdtlm

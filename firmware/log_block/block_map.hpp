@@ -69,6 +69,11 @@ class BlockMap {
   /// The host has overwritten or trimmed the unit.
   void discard(std::uint32_t unit);
 
+  /// With its pool.
+  void persist(Archive& archive);
+  /// A pointer to one of its blocks, or null. Only after `persist`.
+  void persist_block(Archive& archive, MappedBlock*& block);
+
  private:
   void enter(BlockPage at, std::uint32_t unit);
   void remove(BlockPage at);

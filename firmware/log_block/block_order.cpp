@@ -74,4 +74,13 @@ void BlockOrder::finish(const PlannedStep& step) {
   }
 }
 
+void BlockOrder::persist(Archive& archive) {
+  archive.require(plan_.empty(), "steps are still planned");
+  // With every step done, the counts that order them may as well begin anew.
+  archive.list(blocks_, [&](EraseBlock& block) {
+    archive(block.done.top);
+    block.planned.top = block.done.top;
+  });
+}
+
 }  // namespace ssdtlm

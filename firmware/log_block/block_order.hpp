@@ -81,6 +81,8 @@ class BlockOrder {
   }
   void finish(const PlannedStep& step);
 
+  void persist(Archive& archive);
+
  private:
   struct History {
     std::uint32_t steps = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "firmware/log_block/block_order.hpp"
@@ -42,6 +43,9 @@ struct MappedBlock {
   [[nodiscard]] bool full() const { return top == pages(); }
 };
 
+/// Saves or restores a pointer to a block, which may be null.
+using PersistBlock = std::function<void(MappedBlock*&)>;
+
 enum class BlockUse : std::uint8_t { first_write, dedicated_log, shared_log, full_merge };
 
 /// Finds blocks their place in flash, and erases what they leave.
@@ -54,6 +58,8 @@ class BlockPool {
   /// Gives the block a blank frame. It may move other blocks to new frames.
   virtual void place(MappedBlock& block, BlockUse use) = 0;
   virtual void release(MappedBlock& block) = 0;
+
+  virtual void persist(Archive& archive, const PersistBlock& persist_block) = 0;
 };
 
 /// Each block is an erase block. They are handed out across the planes, and then in the order in
@@ -71,6 +77,10 @@ class PhysicalBlocks final : public BlockPool {
   void release(MappedBlock& block) override {
     order_.plan_erase(Cause::merge, block.frame.first_block);
     erased_.push(block.frame.first_block);
+  }
+
+  void persist(Archive& archive, const PersistBlock& /*persist_block*/) override {
+    archive(untouched_, erased_);
   }
 
  private:

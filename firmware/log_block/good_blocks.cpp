@@ -97,4 +97,12 @@ void GoodBlocks::replace(Task& task, std::uint32_t block) {
   }
 }
 
+void GoodBlocks::persist(Archive& archive) {
+  for (std::vector<std::uint32_t>& unused : unused_) archive(unused);
+  archive.table(stand_in_);
+  const std::size_t pages = programmed_.size();
+  archive(programmed_);
+  archive.require(programmed_.size() == pages, "the drive has other pages");
+}
+
 }  // namespace ssdtlm

@@ -25,6 +25,8 @@ class GoodBlocks {
   /// Puts another block in the place of one that has failed, with the pages that it holds.
   void replace(Task& task, std::uint32_t block);
 
+  void persist(Archive& archive);
+
  private:
   std::uint32_t take_stand_in(PlaneId plane);
   void run(Task& task, FlashBatch& batch) const;

@@ -142,4 +142,11 @@ void GroupedFtl::trim(Task& task, LogicalUnit first, std::uint32_t units) {
   LogBlockFtl::trim(task, first, units);
 }
 
+void GroupedFtl::persist(Archive& archive) {
+  LogBlockFtl::persist(archive);
+  archive.section("grouped");
+  archive.table(programmed_at_);
+  archive(programs_);
+}
+
 }  // namespace ssdtlm

@@ -29,6 +29,8 @@ class GroupedFtl final : public LogBlockFtl {
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
   void go_cold(Task& /*task*/) override { cached_.clear(); }
 
+  void persist(Archive& archive) override;
+
  private:
   void place(PageWrite& write) override { update(write); }
   void update(PageWrite& write) override;

@@ -203,4 +203,9 @@ void LogBlockFtl::trim(Task& task, LogicalUnit first, std::uint32_t units) {
   lookups_ += units;
 }
 
+void LogBlockFtl::persist(Archive& archive) {
+  archive.section("log block");
+  archive(order_, good_blocks_, map_, logs_);
+}
+
 }  // namespace ssdtlm

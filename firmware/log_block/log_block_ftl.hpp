@@ -43,6 +43,9 @@ class LogBlockFtl : public Ftl {
   void write(Task& task, std::span<Piece> pieces) override;
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
 
+  /// A scheme that keeps more from one write to the next must add it.
+  void persist(Archive& archive) override;
+
  protected:
   /// Finds room for a page that cannot go to its data block, and writes it there.
   virtual void update(PageWrite& write) = 0;

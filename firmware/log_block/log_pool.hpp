@@ -77,6 +77,12 @@ class LogPool {
   /// Blocks looked at in searches, and not yet paid for.
   std::uint64_t examined = 0;
 
+  void persist(Archive& archive) {
+    for (Logs* logs : {&shared_, &dedicated_})
+      archive.list(*logs, [&](MappedBlock*& log) { map_.persist_block(archive, log); });
+    in_use_.set(size());
+  }
+
  private:
   MappedBlock& enlist(Logs& logs, BlockUse use) {
     logs.push_back(&map_.allocate(use));

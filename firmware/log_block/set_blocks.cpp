@@ -155,4 +155,22 @@ void SetBlocks::make_blank(Set& set) {
   blank_signal_.set(blank_.size());
 }
 
+void SetBlocks::persist(Archive& archive, const PersistBlock& persist_block) {
+  archive.section("set blocks");
+  for (Set& set : sets_) {
+    archive(set.physical, set.log_first, set.handed_out, set.live);
+    archive.list(set.blocks, persist_block);
+  }
+  const auto persist_set = [&](Set*& set) {
+    std::size_t number = set == nullptr ? 0 : set->first_block / width_;
+    archive(number);
+    archive.require(number < sets_.size(), "a set block does not exist");
+    set = &sets_[number];
+  };
+  archive.list(blank_, persist_set);
+  archive.list(open_virtual_, persist_set);
+  archive.list(open_physical_, persist_set);
+  blank_signal_.set(blank_.size());
+}
+
 }  // namespace ssdtlm

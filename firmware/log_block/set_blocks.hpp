@@ -30,6 +30,8 @@ class SetBlocks final : public BlockPool {
   void place(MappedBlock& block, BlockUse use) override;
   void release(MappedBlock& block) override;
 
+  void persist(Archive& archive, const PersistBlock& persist_block) override;
+
  private:
   struct Set {
     std::uint32_t first_block = 0;

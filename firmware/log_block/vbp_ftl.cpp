@@ -183,4 +183,12 @@ void VbpFtl::flush(Task& task) {
       task, [&] { return evictions_under_way_.empty() || evictions_under_way_.front() > earlier; });
 }
 
+void VbpFtl::persist(Archive& archive) {
+  FastFtl::persist(archive);
+  archive.section("vbp");
+  archive.require(used_ == 0, "pages are still in the buffer");
+  archive(evictions_chosen_);
+  evictions_begun_ = evictions_chosen_;
+}
+
 }  // namespace ssdtlm

@@ -20,6 +20,8 @@ class VbpFtl : public FastFtl {
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
   void flush(Task& task) override;
 
+  void persist(Archive& archive) override;
+
  private:
   /// A page stays in the buffer, and can be read there, until it has been programmed.
   struct Page : boost::intrusive::list_base_hook<> {

@@ -46,6 +46,8 @@ class DataQueue final : public Ftl {
   void recover(Task& task) override { layout_->recover(task); }
   void prefetch(LogicalUnit unit) const override { layout_->prefetch(unit); }
 
+  void persist(Archive& archive) override { layout_->persist(archive); }
+
  private:
   struct Area {
     Signal level;

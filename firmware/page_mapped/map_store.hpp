@@ -4,6 +4,7 @@
 #include <span>
 
 #include "firmware/core/context.hpp"
+#include "hw/base/archive.hpp"
 
 namespace ssdtlm {
 
@@ -87,6 +88,9 @@ class MapStore {
 
   /// A hint that speeds up the simulator, not the drive.
   virtual void prefetch(MapKey /*key*/) const {}
+
+  /// As Ftl::persist.
+  virtual void persist(Archive& /*archive*/) { Archive::unsupported(typeid(*this), "map store"); }
 };
 
 }  // namespace ssdtlm

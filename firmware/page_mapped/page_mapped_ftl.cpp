@@ -101,4 +101,9 @@ void PageMappedFtl::recover(Task& task) {
   space_.restore_reserve(task);
 }
 
+void PageMappedFtl::persist(Archive& archive) {
+  if (typeid(*this) != typeid(PageMappedFtl)) Archive::unsupported(typeid(*this), "layout");
+  persist_map_and_space(archive);
+}
+
 }  // namespace ssdtlm

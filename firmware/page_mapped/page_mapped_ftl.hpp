@@ -39,8 +39,12 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
     return space_.most_valid_slots() - context_.units;
   }
 
+  /// Refuses a derived layout, which must override it and call `persist_map_and_space`.
+  void persist(Archive& archive) override;
+
  protected:
   [[nodiscard]] FirmwareContext& context() const { return context_; }
+  void persist_map_and_space(Archive& archive) { archive(space_, *map_); }
 
   /// MapStore::look_up, for the units that the keys number.
   virtual void translate(Task& task, std::span<Mapping> units, Purpose purpose) {

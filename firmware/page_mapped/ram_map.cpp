@@ -88,4 +88,9 @@ bool RamMap::move(Task& task, MapKey key, SlotId from, SlotId to) {
   return true;
 }
 
+void RamMap::persist(Archive& archive) {
+  archive.section("ram map");
+  archive(table_);
+}
+
 }  // namespace ssdtlm

@@ -21,6 +21,8 @@ class RamMap : public MapStore {
   void recover(Task& task, Survey& survey, FlashSpace& data) override;
   void prefetch(MapKey key) const override { table_.prefetch(raw(key)); }
 
+  void persist(Archive& archive) override;
+
  protected:
   virtual SlotId get(Task& task, MapKey key);
   /// Returns the slot that the entry had.

@@ -188,4 +188,10 @@ std::optional<Record> SavedDirectory::load(Task& task, Survey& survey) {
   return decode_record(newest == of_even ? even : odd, block_count(context_.geometry), shape_);
 }
 
+void SavedDirectory::persist(Archive& archive) {
+  archive.section("saved directory");
+  archive.require(dirty_.empty(), "entries are still in RAM");
+  archive(generation_, saved_at_);
+}
+
 }  // namespace ssdtlm

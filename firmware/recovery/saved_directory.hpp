@@ -44,6 +44,8 @@ class SavedDirectory {
   /// The newest whole record. The survey must have scanned the translation blocks.
   std::optional<Record> load(Task& task, Survey& survey);
 
+  void persist(Archive& archive);
+
  private:
   [[nodiscard]] Record take_record() const;
   [[nodiscard]] std::uint32_t first_page(std::uint32_t generation) const {

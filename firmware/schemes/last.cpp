@@ -53,6 +53,14 @@ class LastFtl final : public FastFtl {
     });
   }
 
+  void persist(Archive& archive) override {
+    FastFtl::persist(archive);
+    archive.section("last");
+    archive.table(written_at_);
+    map_.persist_block(archive, open_hot_);
+    map_.persist_block(archive, open_cold_);
+  }
+
  private:
   [[nodiscard]] bool begins_sequence(const PageWrite& write) const override {
     return write.offset == 0 && write.request_bytes > sequential_above_;

@@ -166,4 +166,8 @@ void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<P
   }
 }
 
+void BlockMover::persist(Archive& archive) {
+  for (PlaneState& plane : planes_) archive(plane.copy_backs);
+}
+
 }  // namespace ssdtlm

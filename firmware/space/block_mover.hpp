@@ -28,6 +28,8 @@ class BlockMover {
     return planes_[raw(plane)].moves;
   }
 
+  void persist(Archive& archive);
+
  private:
   struct PlaneState {
     std::vector<Move> moves;

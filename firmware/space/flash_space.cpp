@@ -168,4 +168,14 @@ void FlashSpace::invalidate(SlotId slot) {
   collector_.check(pool);
 }
 
+void FlashSpace::persist(Archive& archive) {
+  archive.section("space");
+  if (!region_.of_map) {
+    archive(stock_->commons.free_blocks, stock_->commons.retired_blocks, stock_->commons.numbers);
+    for (FreeBlocks& plane : stock_->planes) archive(plane);
+  }
+  for (PlanePool& pool : pools_) archive(pool);
+  archive(chooser_, collector_);
+}
+
 }  // namespace ssdtlm

@@ -88,6 +88,9 @@ class FlashSpace {
     return pools_[raw(plane)].blocks();
   }
 
+  /// The space for data comes first.
+  void persist(Archive& archive);
+
  private:
   void withdraw_used_blocks(const Survey& survey);
 

@@ -87,4 +87,16 @@ void FreeBlocks::withdraw(const std::vector<std::uint32_t>& blocks) {
   }
 }
 
+void FreeBlocks::persist(Archive& archive) {
+  archive.list(blocks_, [&](BlockInfo& block) {
+    archive(block.state, block.bad, block.stream, block.of_map, block.valid, block.programmed,
+            block.erases, block.filled_at);
+  });
+  archive(unused_, erased_);
+  archive.require(blocks_.size() + unused_ <= commons_.geometry.blocks_per_plane &&
+                      std::ranges::all_of(
+                          erased_, [this](std::uint32_t block) { return block < blocks_.size(); }),
+                  "a plane has other blocks");
+}
+
 }  // namespace ssdtlm

@@ -66,6 +66,8 @@ class FreeBlocks {
     return unused_ + static_cast<std::uint32_t>(erased_.size());
   }
 
+  void persist(Archive& archive);
+
  private:
   std::uint32_t take_unused();
 

@@ -45,6 +45,8 @@ class GarbageCollector {
     return mover_.last_moves(plane);
   }
 
+  void persist(Archive& archive) { archive(mover_); }
+
  private:
   static bool short_of(const PlanePool& pool, std::int32_t free_blocks) {
     return pool.free_blocks() < free_blocks && pool.can_gain();

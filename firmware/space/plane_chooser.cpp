@@ -96,4 +96,12 @@ PageAddress PlaneChooser::allocate(PlanePool& pool, Stream stream) {
   return address;
 }
 
+void PlaneChooser::persist(Archive& archive) {
+  for (Turn& turn : turns_) {
+    archive(turn.cursor);
+    archive.require(turn.cursor < geometry_.planes, "it is the turn of no plane");
+    for (std::uint32_t& row : turn.rows) archive(row);
+  }
+}
+
 }  // namespace ssdtlm

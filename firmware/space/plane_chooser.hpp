@@ -27,6 +27,8 @@ class PlaneChooser {
   /// Allocates a page in a plane with room, and passes the turn on.
   PageAddress allocate(PlanePool& pool, Stream stream);
 
+  void persist(Archive& archive);
+
  private:
   struct Turn {
     std::uint32_t cursor = 0;         ///< In the stripe.

@@ -159,4 +159,10 @@ void PlanePool::seal(std::uint32_t block, std::uint64_t filled_at) {
   close_block(block, filled_at);
 }
 
+void PlanePool::persist(Archive& archive) {
+  archive.require(failed_.empty(), "a failed block is still to be emptied");
+  for (Frontier& frontier : frontiers_) archive(frontier.block, frontier.page);
+  archive(free_blocks_, gainful_, valid_, *policy_);
+}
+
 }  // namespace ssdtlm

@@ -93,6 +93,8 @@ class PlanePool {
   void adopt_slot(SlotAddress at);
   void seal(std::uint32_t block, std::uint64_t filled_at);
 
+  void persist(Archive& archive);
+
  private:
   struct Frontier {
     std::uint32_t block = 0;

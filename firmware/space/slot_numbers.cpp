@@ -69,4 +69,16 @@ void SlotNumbers::restore(const std::vector<std::pair<PageAddress, std::uint32_t
   }
 }
 
+void SlotNumbers::persist(Archive& archive) {
+  if (!tables_) return;
+  archive.table(tables_->stripe_of);
+  archive.table(tables_->block_of);
+  archive(users_, unused_);
+  for (Lane& lane : lanes_) {
+    std::uint32_t stripe_plus_one = lane.stripe ? *lane.stripe + 1 : 0;
+    archive(stripe_plus_one, lane.joined);
+    if (stripe_plus_one != 0) lane.stripe = stripe_plus_one - 1;
+  }
+}
+
 }  // namespace ssdtlm

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hw/base/address_table.hpp"
+#include "hw/base/archive.hpp"
 #include "hw/base/fifo.hpp"
 #include "hw/base/geometry.hpp"
 
@@ -40,6 +41,8 @@ class SlotNumbers {
   void closed(PageAddress block);
   /// Gives blocks the numbers that they had before a power cut. Only before a block is opened.
   void restore(const std::vector<std::pair<PageAddress, std::uint32_t>>& numbered);
+
+  void persist(Archive& archive);
 
  private:
   static constexpr std::uint32_t no_block = ~std::uint32_t{0};

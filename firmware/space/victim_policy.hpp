@@ -42,6 +42,10 @@ class VictimPolicy {
   /// The next victim. There is at least one candidate. Adds to `examined` the blocks or lists that
   /// it looked at, for which the firmware pays.
   virtual std::uint32_t choose(std::uint64_t& examined) = 0;
+
+  /// Saves or restores its candidates and all else that it holds: a restored policy gets no `add`
+  /// for them. Without it the drive has no snapshots.
+  virtual void persist(Archive& /*archive*/) { Archive::unsupported(typeid(*this), "GC policy"); }
 };
 
 using VictimPolicyFactory = Factory<VictimPolicy, FirmwareContext&, const BlockTable&>;

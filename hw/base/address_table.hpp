@@ -51,6 +51,8 @@ class AddressTable {
     }
   }
 
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+
  private:
   struct Entry {
     std::uint32_t tag;  ///< The key plus one; zero if the entry is empty.

@@ -52,17 +52,19 @@ class RandomStreams {
   explicit RandomStreams(const Settings& settings) : settings_(settings) {}
 
   Random& stream(const std::string& name) {
-    return streams_.try_emplace(name, settings_, name).first->second;
+    return streams_.try_emplace(name, settings_, name + suffix_).first->second;
   }
 
   /// The timed run draws the same numbers however many preconditioning has drawn.
   void restart() {
-    for (auto& [name, stream] : streams_) stream = Random(settings_, name + ", timed");
+    suffix_ = ", timed";
+    for (auto& [name, stream] : streams_) stream = Random(settings_, name + suffix_);
   }
 
  private:
   const Settings& settings_;
   std::map<std::string, Random> streams_;
+  std::string suffix_;
 };
 
 }  // namespace ssdtlm

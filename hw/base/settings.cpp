@@ -18,7 +18,14 @@ void Settings::set(std::string_view key, std::string_view text) {
   for (const auto& [list, place] : path.entries) lengths_[list] = std::max(length(list), place + 1);
 }
 
+Settings Settings::watched(std::set<std::string>& consulted) const {
+  Settings copy = *this;
+  copy.consulted_ = &consulted;
+  return copy;
+}
+
 SettingValue Settings::value(std::string_view key) const {
+  if (consulted_ != nullptr) consulted_->emplace(key);
   if (const auto found = changed_.find(key); found != changed_.end()) return found->second;
   const SettingSpec& spec = find_setting(key);
   return spec.parse(spec.initial);

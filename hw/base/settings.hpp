@@ -55,6 +55,9 @@ class Settings {
   /// The keys that have been set and begin with `prefix`, without it.
   [[nodiscard]] std::vector<std::string> given_under(const std::string& prefix) const;
 
+  /// A copy that also notes, in `consulted`, each key whose value is taken from it in any way.
+  [[nodiscard]] Settings watched(std::set<std::string>& consulted) const;
+
  private:
   void note_read(const std::string& key) const;
   [[nodiscard]] const std::string& origin(const std::string& key) const;
@@ -64,6 +67,7 @@ class Settings {
   std::map<std::string, std::string> origins_;
   std::map<std::string, SettingValue, std::less<>> changed_;
   std::shared_ptr<std::set<std::string>> read_ = std::make_shared<std::set<std::string>>();
+  std::set<std::string>* consulted_ = nullptr;
 };
 
 }  // namespace ssdtlm

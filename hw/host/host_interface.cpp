@@ -113,7 +113,8 @@ void HostInterface::submit(Entry& entry) {
   pair.outstanding_signal.set(++pair.outstanding);
   entry.ledger.charge_until(Stage::host_queue, context_.timeline.now());
   link_.ring_doorbell(entry.ledger);
-  if (!arbiter_ && !sata_ && unfetched_ == 0 && slots_in_use_ < slots_) {
+  // Preconditioning passes the arbiter by, so that the flows of a run do not shape its drive.
+  if ((!arbiter_ || context_.untimed) && !sata_ && unfetched_ == 0 && slots_in_use_ < slots_) {
     fetch(entry);  // There is nothing to decide.
     return;
   }

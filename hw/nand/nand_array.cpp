@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/archive.hpp"
 #include "hw/base/errors.hpp"
+#include "hw/nand/slot_archive.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -186,6 +188,33 @@ void NandArray::tear_page(PageAddress address) {
 
 void NandArray::tear_block(PageAddress address) {
   unpacked_block(address).slots.assign(geometry_.slots_per_block(), noise());
+}
+
+void NandArray::persist(Archive& archive, SlotArchive& slots) {
+  archive.section("die");
+  gone_bad_ = 0;
+  for (Plane& each : planes_) {
+    archive.list(each.blocks, [&](Block& held) { persist_block(archive, slots, held); });
+    archive(each.holes);
+    archive.require(each.holes.empty() || each.holes.size() == geometry_.blocks_per_plane,
+                    "a plane has other blocks");
+    each.gone_bad = static_cast<std::uint32_t>(
+        std::ranges::count(each.blocks, Health::gone_bad, &Block::health));
+    gone_bad_ += each.gone_bad;
+  }
+  gone_bad_signal_.set(gone_bad_);
+}
+
+void NandArray::persist_block(Archive& archive, SlotArchive& slots, Block& held) const {
+  std::vector<Slot> contents = held.slots;
+  if (held.packed) held.packed->append_to(contents);
+  archive(held.erases, held.health);
+  archive.list(contents, [&](Slot& slot) { slots.persist(slot); });
+  if (!archive.restoring() || contents.empty()) return;
+  archive.require(contents.size() % geometry_.slots_per_page == 0 &&
+                      contents.size() <= geometry_.slots_per_block(),
+                  "a block has other pages");
+  held.packed = std::make_unique<PackedSlots>(contents, geometry_.sectors_per_slot());
 }
 
 }  // namespace ssdtlm

@@ -12,6 +12,9 @@
 
 namespace ssdtlm {
 
+class Archive;
+class SlotArchive;
+
 /// The cells of one die: what they hold, how they wear and fail, and the rules on programming
 /// them. A block that was never programmed takes no memory. A die cannot tell stale pages from
 /// valid ones, so it keeps both, and packs the blocks that go unused.
@@ -36,6 +39,8 @@ class NandArray {
   void tear_page(PageAddress address);
   void tear_block(PageAddress address);
 
+  void persist(Archive& archive, SlotArchive& slots);
+
  private:
   enum class Health : std::uint8_t { good, bad_from_factory, gone_bad };
 
@@ -57,6 +62,7 @@ class NandArray {
   Block& block(PageAddress address);
   Block& unpacked_block(PageAddress address);
   void pack_unused_blocks();
+  void persist_block(Archive& archive, SlotArchive& slots, Block& held) const;
   void skip_to(Block& block, PageAddress address);
   bool fails(Block& block, PageAddress address, double rate);
   [[noreturn]] void refuse(const char* what, PageAddress address) const;

@@ -92,6 +92,11 @@ Data Data::from_bytes(std::span<const std::byte> bytes) {
   });
 }
 
+Data Data::joined(std::span<const Data> sectors) {
+  return gather(static_cast<std::uint32_t>(sectors.size()),
+                [&](std::uint32_t index) { return sectors[index]; });
+}
+
 Data Data::sector(std::uint32_t index) const {
   if (!shared()) return slice(index, 1);
   return node()->sectors == 0 ? *this : cells()[index];

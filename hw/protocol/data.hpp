@@ -27,6 +27,8 @@ class Data {
 
   /// Real bytes, a whole number of sectors.
   static Data from_bytes(std::span<const std::byte> bytes);
+  /// Of one sector each.
+  static Data joined(std::span<const Data> sectors);
 
   Data(const Data& other) : word_(other.word_) {
     if (shared()) ++node()->references;
@@ -42,6 +44,10 @@ class Data {
 
   /// The stamp of the first sector if all the rest follow from it; otherwise zero.
   [[nodiscard]] std::uint64_t run_start() const { return shared() ? 0 : word_; }
+  /// For one sector of real bytes, the same in all handles that share them; otherwise null.
+  [[nodiscard]] const void* shared_bytes() const {
+    return shared() && node()->sectors == 0 ? node() : nullptr;
+  }
   [[nodiscard]] bool is_zeros() const { return word_ == 0; }
 
   [[nodiscard]] bool has_lost_sectors() const {

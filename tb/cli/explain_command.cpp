@@ -12,6 +12,7 @@
 #include "tb/explain/request_finder.hpp"
 #include "tb/platform/simulation.hpp"
 #include "tb/results/results.hpp"
+#include "tb/snapshot/snapshot.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -93,6 +94,20 @@ bool compare_inputs(const nlohmann::json& saved, const Simulation& simulation) {
          field_of(saved, "/config/phases").empty() && !load.lists_flows();
 }
 
+/// Starts from the saved run's snapshot, if it had one that is still there. Returns whether the
+/// drive is sure to be that of the saved run.
+bool reuse_snapshot(const nlohmann::json& saved, Simulation& simulation) {
+  const std::string file = text_of(saved, "/simulator/snapshot/file");
+  if (file.empty()) return true;
+  const std::filesystem::path folder = text_of(saved, "/simulator/directory");
+  try {
+    simulation.start_from((folder / file).string());
+    return simulation.snapshot()->checksum() == text_of(saved, "/simulator/snapshot/checksum");
+  } catch (const InputError&) {  // A sweep deletes its own. Ageing anew only takes longer.
+    return text_of(saved, "/simulator/snapshot/hash") == text_of(saved, "/simulator/hash");
+  }
+}
+
 void compare_outcome(const nlohmann::json& saved, const Simulation& simulation, bool same_inputs) {
   const nlohmann::json again = make_results(simulation);
   if (again["latency_us"] == field_of(saved, "/latency_us")) {
@@ -126,7 +141,8 @@ ExitStatus explain(const Arguments& arguments) {
   }
 
   Simulation simulation(settings);
-  const bool same_inputs = compare_inputs(saved, simulation);
+  const bool same_drive = reuse_snapshot(saved, simulation);
+  const bool same_inputs = compare_inputs(saved, simulation) && same_drive;
   RequestFinder finder(simulation.drive().hardware(), choice, choice.id && same_inputs);
   simulation.listen(finder);
   simulation.keep_journals(choice.id ? IdRange{*choice.id, 1} : IdRange{0, no_request});

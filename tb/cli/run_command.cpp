@@ -7,9 +7,11 @@
 
 #include "tb/cli/command.hpp"
 #include "tb/cli/settings_options.hpp"
+#include "tb/extension/identity.hpp"
 #include "tb/platform/simulation.hpp"
 #include "tb/results/requests_csv.hpp"
 #include "tb/results/results.hpp"
+#include "tb/snapshot/snapshot.hpp"
 #include "tb/waveform/recording.hpp"
 
 namespace ssdtlm {
@@ -48,12 +50,21 @@ class RunOutputs {
   std::filesystem::path requests_path_;
 };
 
+void start_from(const std::string& snapshot, Simulation& simulation) {
+  simulation.start_from(snapshot);
+  if (simulation.snapshot()->identity().simulator == simulator_hash()) return;
+  fmt::print(stderr,
+             "ssdtlm: warning: another build of the simulator or its plugins has made this "
+             "snapshot, and this one might age the drive differently\n");
+}
+
 ExitStatus run_simulation(const Arguments& arguments) {
   if (arguments.has("requests-csv") && !arguments.has("out"))
     throw InputError("--requests-csv needs --out DIR to write into");
   Recording recording(arguments);
 
   Simulation simulation(settings_from(arguments));
+  if (const auto snapshot = arguments.one("snapshot")) start_from(*snapshot, simulation);
   RunOutputs outputs(arguments, simulation);
   recording.attach(simulation);
   simulation.run();
@@ -77,7 +88,8 @@ std::vector<Option> run_options() {
   std::vector<Option> options = settings_options();
   options.insert(
       options.end(),
-      {{"out", "DIR", "Write DIR/results.json."},
+      {{"snapshot", "FILE", "Start from the drive that 'ssdtlm snapshot save' has aged."},
+       {"out", "DIR", "Write DIR/results.json."},
        {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."}});
   std::ranges::move(Recording::options(), std::back_inserter(options));
   return options;

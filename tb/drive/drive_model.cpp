@@ -10,6 +10,7 @@
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
 #include "firmware/recovery/power_settings.hpp"
+#include "hw/base/archive.hpp"
 #include "hw/channel/channel_bus.hpp"
 #include "hw/controller/accelerator.hpp"
 #include "hw/controller/interconnect.hpp"
@@ -19,6 +20,7 @@
 #include "hw/flash_controller/flash_controller.hpp"
 #include "hw/host/host_interface.hpp"
 #include "hw/nand/nand_die.hpp"
+#include "hw/nand/slot_archive.hpp"
 #include "tb/drive/power_supply.hpp"
 
 namespace ssdtlm {
@@ -69,7 +71,7 @@ struct DriveModel::Parts {
       interconnect.to_channels.bind(channel->controller.interconnect);
       channel->controller.memory.socket.bind(memory.socket);
       consumers.controllers.push_back(&channel->controller);
-      for (NandDie& die : channel->dies) consumers.dies.push_back(&die);
+      for (NandDie& die : channel->dies) dies.push_back(&die);
       channels.push_back(std::move(channel));
     }
     for (const Engine engine : {Engine::map_lookup, Engine::victim_search, Engine::gc_copy}) {
@@ -79,6 +81,7 @@ struct DriveModel::Parts {
       hal.add_accelerator(engine, offload_cost(firmware.context()))
           .bind(accelerators.emplace_back(name.c_str(), context, group).socket);
     }
+    consumers.dies = dies;
     if (power_will_be_cut(context.settings)) power.emplace(context, std::move(consumers));
   }
 
@@ -89,6 +92,7 @@ struct DriveModel::Parts {
   Memory memory;
   Interconnect interconnect;
   std::vector<std::unique_ptr<sc_core::sc_module>> channels;
+  std::vector<NandDie*> dies;
   std::deque<Accelerator> accelerators;
   std::optional<PowerSupply> power;
 };
@@ -145,6 +149,16 @@ std::vector<std::string> DriveModel::describe_waiting() const {
   parts_->hal.describe_waiting(lines);
   parts_->host_interface.describe_outstanding(lines);
   return lines;
+}
+
+void DriveModel::persist(Archive& archive) {
+  SlotArchive slots(archive, geometry_.sectors_per_slot());
+  for (NandDie* die : parts_->dies) die->array().persist(archive, slots);
+  archive(parts_->firmware);
+}
+
+bool DriveModel::firmware_consults(const std::string& key) const {
+  return parts_->firmware.consulted().contains(key);
 }
 
 }  // namespace ssdtlm

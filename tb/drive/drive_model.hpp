@@ -9,6 +9,7 @@
 
 namespace ssdtlm {
 
+class Archive;
 class PowerSupply;
 
 /// A whole SSD, hardware and firmware, behind one base-protocol target socket. It owns its
@@ -21,6 +22,8 @@ class DriveModel : public sc_core::sc_module {
 
   tlm::tlm_target_socket<> host{"host"};
 
+  /// With what the scheme has chosen.
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   /// Exported bytes.
   [[nodiscard]] std::uint64_t capacity() const;
@@ -53,6 +56,12 @@ class DriveModel : public sc_core::sc_module {
 
   /// Who waits for what, a line each. Empty when the drive is at rest.
   [[nodiscard]] std::vector<std::string> describe_waiting() const;
+
+  /// Saves the drive after `go_cold`, or restores a new one. Only at rest, while preconditioning.
+  void persist(Archive& archive);
+
+  /// Whether the firmware has looked at that setting so far.
+  [[nodiscard]] bool firmware_consults(const std::string& key) const;
 
  private:
   struct Parts;

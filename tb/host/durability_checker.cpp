@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "hw/base/archive.hpp"
 #include "hw/base/errors.hpp"
 
 namespace ssdtlm {
@@ -137,6 +138,11 @@ void DurabilityChecker::checked() {
   outstanding_.clear();
   volatile_.clear();
   failed_ = false;
+}
+
+void DurabilityChecker::persist(Archive& archive) {
+  archive.require(changes_.empty(), "writes are not yet durable");
+  archive(durable_);
 }
 
 }  // namespace ssdtlm

@@ -11,6 +11,8 @@
 
 namespace ssdtlm {
 
+class Archive;
+
 /// Knows, from the host's commands and their completions alone, what each sector may hold after a
 /// power cut: its last durable value, or a later one. It throws a Fault for anything else, and
 /// tells the scoreboard which of them the sector has.
@@ -28,6 +30,8 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   std::vector<std::uint32_t> units_to_check() override;
   void check(std::uint32_t unit, const Data& data) override;
   void checked() override;
+
+  void persist(Archive& archive);
 
  private:
   /// A write or trim.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "hw/base/archive.hpp"
 #include "hw/base/errors.hpp"
 #include "hw/base/journal.hpp"
 #include "tb/host/durability_checker.hpp"
@@ -161,6 +162,14 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
     begin_phase(player);
   }
   return tlm::TLM_COMPLETED;
+}
+
+void Host::persist(Archive& archive) {
+  archive.section("host");
+  stamps_.skip(std::exchange(issued_, 0));
+  archive(stamps_);
+  if (scoreboard_) archive(*scoreboard_);
+  if (durability_) archive(*durability_);
 }
 
 }  // namespace ssdtlm

@@ -14,6 +14,7 @@
 
 namespace ssdtlm {
 
+class Archive;
 class BaseProtocolMonitor;
 class DurabilityChecker;
 
@@ -59,6 +60,9 @@ class Host : public sc_core::sc_module {
   [[nodiscard]] const Scoreboard* scoreboard() const {
     return scoreboard_ ? &*scoreboard_ : nullptr;
   }
+
+  /// What it knows of the drive's contents. Only between two workloads.
+  void persist(Archive& archive);
 
  private:
   /// How far a flow has come.

@@ -1,8 +1,10 @@
 #include "tb/host/scoreboard.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
+#include "hw/base/archive.hpp"
 #include "hw/base/errors.hpp"
 
 namespace ssdtlm {
@@ -183,6 +185,50 @@ std::string Scoreboard::describe(const Data& sector) const {
   if (sector.has_lost_sectors()) return "lost data, of which the drive reported nothing";
   if (sector.run_start() == 0 && !sector.is_zeros()) return "bytes that the host never wrote";
   return stamps_.describe(sector.run_start());
+}
+
+void Scoreboard::persist(Archive& archive) {
+  constexpr int writer_shift = 34;  // A stamp less its sector has only zeros below.
+  std::uint64_t next_sector = 0;
+  std::uint64_t last_writer = 0;
+  // One of no sectors is the last.
+  const auto persist_run = [&](std::uint64_t sector, Expectation run) {
+    std::uint64_t gap = sector - next_sector;
+    std::uint64_t writer = std::rotr(run.stamp - sector, writer_shift);
+    archive(run.sectors);
+    if (run.sectors == 0) return false;
+    archive(gap);
+    archive.step(last_writer, writer);
+    sector = next_sector + gap;
+    next_sector = sector + run.sectors;
+    run.stamp = std::rotl(writer, writer_shift) + sector;
+    archive.require(sector < next_sector &&
+                        next_sector <= std::uint64_t{granules_.size()} * granule_sectors_ &&
+                        (run.stamp & mixed_flag) == 0,
+                    "a sector or its stamp is out of range");
+    if (archive.restoring()) assume(sector, run.sectors, run.stamp);
+    return true;
+  };
+
+  archive.section("scoreboard");
+  if (archive.restoring()) {
+    while (persist_run(0, {})) {
+    }
+    return;
+  }
+  std::vector<std::uint32_t> granules = granules_in_use();
+  if (!std::ranges::is_sorted(granules)) std::ranges::sort(granules);
+  std::vector<Expectation> runs;
+  for (const std::uint32_t granule : granules) {
+    runs.clear();
+    expect(granule, 0, granule_sectors_, runs);
+    std::uint64_t sector = std::uint64_t{granule} * granule_sectors_;
+    for (const Expectation& run : runs) {
+      if (run.stamp != 0) persist_run(sector, run);
+      sector += run.sectors;
+    }
+  }
+  persist_run(0, {});
 }
 
 }  // namespace ssdtlm

@@ -9,6 +9,8 @@
 
 namespace ssdtlm {
 
+class Archive;
+
 /// Knows what every sector must hold, and checks every sector of every read. Commands take effect
 /// in the order in which the drive fetches them.
 class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> {
@@ -38,6 +40,9 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   [[nodiscard]] std::uint64_t sectors_checked() const { return sectors_checked_; }
   [[nodiscard]] std::uint64_t sectors_lost() const { return sectors_lost_; }
   [[nodiscard]] std::uint64_t mismatches() const { return mismatches_; }
+
+  /// As runs of sectors with consecutive stamps.
+  void persist(Archive& archive);
 
  private:
   /// Calls `visit(granule, first sector in it, count)` for each granule of the command.

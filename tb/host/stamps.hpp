@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/archive.hpp"
+
 namespace ssdtlm {
 
 /// Gives each written sector a stamp that says which address it has and which request wrote it.
@@ -36,6 +38,8 @@ class Stamps {
                            : fmt::format("request {}", writer - earlier_requests_),
                        stamp % address_span);
   }
+
+  void persist(Archive& archive) { archive(earlier_requests_); }
 
  private:
   // Stamps repeat every 8 TiB and every half a billion requests.

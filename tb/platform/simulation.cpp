@@ -8,6 +8,8 @@
 #include "tb/platform/fit.hpp"
 #include "tb/platform/precondition.hpp"
 #include "tb/platform/progress.hpp"
+#include "tb/snapshot/snapshot.hpp"
+#include "tb/snapshot/snapshot_file.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -90,7 +92,12 @@ void Simulation::run() {
   Progress progress(drive_.timeline());
   std::uint64_t untimed_activations = 0;
   try {
-    precondition(progress);
+    if (snapshot_) {
+      restore();
+    } else {
+      precondition(progress);
+    }
+    drive_.end_preconditioning();
     timed_ = true;
     untimed_activations = drive_.timeline().activations();
     progress.begin("Running", workload_.requests());
@@ -115,8 +122,9 @@ void Simulation::run() {
 }
 
 void Simulation::precondition(Progress& progress) {
+  if (!preconditioning_) preconditioning_ = plan_preconditioning(settings_, drive_, workload_);
   drive_.begin_preconditioning();
-  for (auto& phase : preconditioning_) {
+  for (auto& phase : *preconditioning_) {
     progress.begin("Preconditioning", 0);
     host_.play(*phase, {&progress});
     play_out(progress);
@@ -124,7 +132,49 @@ void Simulation::precondition(Progress& progress) {
   }
   drive_.go_cold();
   run_to_rest(progress);
-  drive_.end_preconditioning();
+}
+
+void Simulation::restore() {
+  drive_.begin_preconditioning();
+  snapshot_->restore([this](Archive& archive) { persist(archive); });
+}
+
+void Simulation::persist(Archive& archive) { archive(drive_, host_); }
+
+FirstWrites Simulation::first_writes() {
+  auto phases = std::exchange(preconditioning_, std::nullopt);
+  if (!phases) phases = plan_preconditioning(settings_, drive_, workload_);
+  return phases->empty() ? FirstWrites{} : FirstWrites::of(*phases->front());
+}
+
+DriveIdentity Simulation::identity() { return DriveIdentity::of(drive_, first_writes()); }
+
+void Simulation::start_from(const std::string& snapshot) {
+  auto opened = std::make_shared<Snapshot>(snapshot);
+  opened->require_fit(drive_, first_writes());
+  snapshot_ = std::move(opened);
+}
+
+void Simulation::require_persistence() {
+  TrialArchive nowhere;
+  persist(nowhere);
+}
+
+bool Simulation::precondition_into(Archive& archive) {
+  const FirstWrites writes = first_writes();
+  try {
+    Progress progress(drive_.timeline());
+    precondition(progress);
+  } catch (const Fault& fault) {
+    throw Fault(std::string("while preconditioning: ") + fault.what());
+  } catch (const Interrupt&) {
+    return false;
+  }
+  // Only now has the firmware read every setting that it depends on.
+  DriveIdentity aged = DriveIdentity::of(drive_, writes);
+  archive(aged);
+  persist(archive);
+  return true;
 }
 
 void Simulation::play_out(const Progress& progress) {

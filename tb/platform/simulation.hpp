@@ -13,8 +13,12 @@
 
 namespace ssdtlm {
 
+class Archive;
 class OnfiMonitor;
 class Progress;
+class Snapshot;
+struct DriveIdentity;
+struct FirstWrites;
 
 /// One run: a drive, a host and a workload. A process can hold only one, as SystemC can.
 class Simulation {
@@ -31,6 +35,17 @@ class Simulation {
   /// Preconditions the drive, plays the workload and drains the drive. A fault or an interrupt
   /// ends it early, with the figures so far.
   void run();
+
+  /// `run` will restore the drive instead of preconditioning it. Throws an InputError, and changes
+  /// nothing, if the file is no snapshot of this drive.
+  void start_from(const std::string& snapshot);
+  /// Null unless it starts from one.
+  [[nodiscard]] const Snapshot* snapshot() const { return snapshot_.get(); }
+  /// Throws an InputError if some part of the drive cannot be saved.
+  void require_persistence();
+  [[nodiscard]] DriveIdentity identity();
+  /// In place of `run`: preconditions the drive and saves it. False if it was interrupted.
+  bool precondition_into(Archive& archive);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   DriveModel& drive() { return drive_; }
@@ -60,7 +75,11 @@ class Simulation {
   [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
 
  private:
+  /// Both leave the drive untimed.
   void precondition(Progress& progress);
+  void restore();
+  void persist(Archive& archive);
+  [[nodiscard]] FirstWrites first_writes();
   [[nodiscard]] std::optional<WarmUp> plan_warm_up();
   void end_warm_up();
   /// Runs what the host has been given, and drains the drive.
@@ -73,7 +92,9 @@ class Simulation {
   Host host_;
   Load workload_;
   std::optional<WarmUp> warm_up_;
-  std::vector<std::unique_ptr<RequestSource>> preconditioning_;
+  /// Empty once `first_writes` has used it up.
+  std::optional<std::vector<std::unique_ptr<RequestSource>>> preconditioning_;
+  std::shared_ptr<Snapshot> snapshot_;
   RequestStatistics requests_;
   FlowStatistics flow_statistics_;
   TimeSeries series_{drive_.hardware()};

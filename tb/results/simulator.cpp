@@ -5,12 +5,20 @@
 #include "tb/extension/identity.hpp"
 #include "tb/platform/simulation.hpp"
 #include "tb/results/results.hpp"
+#include "tb/snapshot/snapshot.hpp"
 
 namespace ssdtlm {
 namespace {
 
 double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+nlohmann::ordered_json describe_snapshot(const Snapshot* snapshot) {
+  if (snapshot == nullptr) return nullptr;
+  return {{"file", snapshot->path()},
+          {"checksum", snapshot->checksum()},
+          {"hash", snapshot->identity().simulator}};
 }
 
 }  // namespace
@@ -22,7 +30,8 @@ nlohmann::ordered_json describe_simulator(const Simulation& simulation) {
           {"hash", simulator_hash()},
           {"cpu_seconds", seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime)},
           {"peak_memory_bytes", usage.ru_maxrss * 1024},
-          {"kernel_activations", simulation.kernel_activations()}};
+          {"kernel_activations", simulation.kernel_activations()},
+          {"snapshot", describe_snapshot(simulation.snapshot())}};
 }
 
 }  // namespace ssdtlm

@@ -40,6 +40,12 @@ class HeatFtl final : public PageMappedFtl {
     place_units(task, pieces, host_stream(hot ? 1 : 0));
   }
 
+  void persist(Archive& archive) override {
+    persist_map_and_space(archive);
+    archive.section("heat");
+    archive(regions_.written_at);
+  }
+
  private:
   // Under a uniform load, a region would be written once in `count` writes.
   bool is_hot(Task& task, LogicalUnit unit) {

@@ -59,6 +59,11 @@ class FlatFtl final : public Ftl, public SlotOwner {
     }
   }
 
+  void persist(Archive& archive) override {
+    archive.section("flat");
+    archive(map_, space_);
+  }
+
  private:
   // Entries are inverted, so that the zeros of a new table read as no_slot.
   SlotId find(Task& task, std::uint32_t unit) {

@@ -32,6 +32,8 @@ class WindowedGreedy final : public VictimPolicy {
                             [this](std::uint32_t block) { return blocks_[block].valid; });
   }
 
+  void persist(Archive& archive) override { archive(by_age_); }
+
  private:
   const BlockTable& blocks_;
   std::size_t window_;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace ssdtlm {
+
+class DriveModel;
+
+/// How a setting bears on the drive that preconditioning leaves.
+enum class Bearing : std::uint8_t {
+  none,
+  through_pages,  ///< Of the load: only by the pages that `footprint` and `aged` write for it.
+  through_marks,  ///< Only by whether the power is cut at all, for which the firmware prepares.
+  direct,
+};
+
+/// `direct` for every setting that is not known to be otherwise.
+Bearing bearing_of(const std::string& key, const DriveModel& drive);
+
+}  // namespace ssdtlm
