@@ -84,7 +84,7 @@ void Archive::persist_one(std::vector<bool>& bits) {
     const auto count = static_cast<unsigned>(std::min<std::uint64_t>(8, length - first));
     std::byte packed{};
     for (unsigned bit = 0; bit < count && !restoring_; ++bit)
-      packed |= static_cast<std::byte>(bits[first + bit]) << bit;
+      packed |= static_cast<std::byte>(bits[first + bit] ? 1U << bit : 0U);
     bytes({&packed, 1});
     for (unsigned bit = 0; bit < count && restoring_; ++bit)
       bits.push_back((packed >> bit & std::byte{1}) != std::byte{});

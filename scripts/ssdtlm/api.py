@@ -35,6 +35,7 @@ __all__ = [
     "read_runs",
     "read_sweep",
     "run",
+    "save_snapshot",
     "sweep",
 ]
 
@@ -62,6 +63,13 @@ def _simulator(plugins: FileName | Iterable[FileName]) -> Simulator:
     return Simulator([named] if isinstance(named, str) else named)
 
 
+def _words(
+    config: FileName | Iterable[FileName], settings: Mapping[str, Any] | None
+) -> tuple[str, ...]:
+    study = study_from(_plain({"config": config, "set": settings or {}}))
+    return Point(study.configs, study.settings).words()
+
+
 @contextmanager
 def _folder(out: FileName | None) -> Iterator[Path]:
     if out is not None:
@@ -81,23 +89,36 @@ def _read_csv(path: Path, **options: Any) -> pd.DataFrame:
     return frame
 
 
-def run(
+def run(  # noqa: PLR0913 (they are the command's options)
     config: FileName | Iterable[FileName] = (),
     settings: Mapping[str, Any] | None = None,
     *,
     out: FileName | None = None,
     requests_csv: bool = False,
+    snapshot: FileName | None = None,
     plugins: FileName | Iterable[FileName] = (),
 ) -> pd.DataFrame:
     """Simulate once, as `ssdtlm run` does, and return the one row of `read_runs`."""
     if requests_csv and out is None:
         raise InputError("requests_csv needs a folder in `out` to write into")
-    study = study_from(_plain({"config": config, "set": settings or {}}))
-    words = Point(study.configs, study.settings).words() + ("--requests-csv",) * requests_csv
+    words = _words(config, settings) + ("--requests-csv",) * requests_csv
+    if snapshot is not None:
+        words += ("--snapshot", os.fspath(Path(snapshot).absolute()))
     with _folder(out) as folder:
         _simulator(plugins).call("run", *words, f"--out={folder}")
         frame = read_runs(folder)
     return frame.drop(columns="folder") if out is None else frame
+
+
+def save_snapshot(
+    file: FileName,
+    config: FileName | Iterable[FileName] = (),
+    settings: Mapping[str, Any] | None = None,
+    *,
+    plugins: FileName | Iterable[FileName] = (),
+) -> None:
+    """Precondition a drive and save it, as `ssdtlm snapshot save` does, for `run` to start from."""
+    _simulator(plugins).call("snapshot", "save", Path(file).absolute(), *_words(config, settings))
 
 
 def sweep(  # noqa: PLR0913 (they are the command's options)
@@ -111,6 +132,7 @@ def sweep(  # noqa: PLR0913 (they are the command's options)
     timeout: str | float | None = None,
     scheduler: Any = None,
     quiet: bool = False,
+    snapshots: bool = True,
     **keys: Any,
 ) -> pd.DataFrame:
     """Run a sweep, as `ssdtlm sweep` does, and return the rows of sweep.csv.
@@ -122,7 +144,9 @@ def sweep(  # noqa: PLR0913 (they are the command's options)
     asked = study_from(_plain(keys if settings is None else keys | {"set": settings}))
     if study is not None:
         asked = read_study(os.fspath(study)).overridden_by(asked)
-    execution = replace(make_execution(jobs, memory, timeout, scheduler), quiet=quiet)
+    execution = replace(
+        make_execution(jobs, memory, timeout, scheduler), quiet=quiet, snapshots=snapshots
+    )
     with _folder(out) as folder:
         done = run_sweep(asked, _simulator(plugins), folder, execution)
         write_sweep(done, folder, None if out is None else report_html(done))

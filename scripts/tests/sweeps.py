@@ -15,6 +15,7 @@ from ssdtlm.executable import call
 
 SCRIPTS = Path(__file__).resolve().parent.parent
 TINY = ("-c", "tiny", "--set", "workload.requests=50")
+AGED = (*TINY, "--set", "precondition.mode=steady", "--set", "workload.pattern=randrw")
 PATIENCE = 120  # Seconds; only a test that fails waits so long.
 
 
@@ -32,6 +33,17 @@ def comparable(folder):
     results = json.loads((Path(folder) / "results.json").read_text())
     del results["simulator"]
     return results
+
+
+def snapshots_used(folder):
+    """For each point with results, the checksum of the snapshot that it started from, or None."""
+    files = (Path(folder) / name / "results.json" for name in column(folder, "folder") if name)
+    used = (json.loads(file.read_text())["simulator"]["snapshot"] for file in files)
+    return [snapshot and snapshot["checksum"] for snapshot in used]
+
+
+def snapshots_in(folder):
+    return list(Path(folder).glob("points/.snapshot-*"))
 
 
 def write_trace(path, pages, step=4096):

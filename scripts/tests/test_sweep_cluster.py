@@ -13,8 +13,21 @@ from distributed import Client
 
 from ssdtlm import api
 from ssdtlm.executable import call
+from ssdtlm.sweep import ageing
 from ssdtlm.sweep import cluster as cluster_module
-from sweeps import TINY, column, comparable, is_gone, start_sweep, table, wait_until, write_trace
+from sweeps import (
+    AGED,
+    TINY,
+    column,
+    comparable,
+    is_gone,
+    snapshots_in,
+    snapshots_used,
+    start_sweep,
+    table,
+    wait_until,
+    write_trace,
+)
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -61,6 +74,26 @@ def cluster(tmp_path_factory):
         for process in started.processes:
             process.kill()
             process.wait()
+
+
+def test_a_drive_is_aged_on_one_worker_for_all(sweep, cluster, monkeypatch):
+    monkeypatch.setattr(ageing, "LEAST_SLOTS", 10)
+    fetch, fetched = cluster_module.Shipment.fetch_snapshot, []
+
+    def in_small_pieces(self, drive, *rest):
+        fetched.append(drive)
+        with monkeypatch.context() as patch:
+            patch.setattr(cluster_module, "PIECE_BYTES", 10_000)
+            fetch(self, drive, *rest)
+
+    monkeypatch.setattr(cluster_module.Shipment, "fetch_snapshot", in_small_pieces)
+    words = (*AGED, "--vary", "controller.cores=1..4")
+    sweep(*words, "--scheduler", cluster.address)
+    sweep(*words, "--no-snapshots", out="plain")
+    assert table("out") == table("plain")
+    assert len(fetched) == 1
+    assert None not in snapshots_used("out")
+    assert snapshots_in("out") == list(cluster.folder.rglob("snapshot")) == []
 
 
 def test_a_cluster_gives_the_same_table(sweep, cluster, probe, tmp_path, monkeypatch):

@@ -52,8 +52,9 @@ ExitStatus plan_snapshot(const Arguments& arguments) {
   describe_drive(simulation.identity(), facts);
   for (const auto& [key, spec] : declared_settings()) {
     const Bearing bearing = bearing_of(key, simulation.drive());
-    if (bearing == Bearing::none) facts["neutral_settings"].push_back(key);
-    if (bearing == Bearing::through_pages) facts["load_settings"].push_back(key);
+    if (bearing == Bearing::none) facts["other_settings"]["neutral"].push_back(key);
+    if (bearing == Bearing::through_pages) facts["other_settings"]["load"].push_back(key);
+    if (bearing == Bearing::through_marks) facts["other_settings"]["power_cut"].push_back(key);
   }
   return print_facts(facts);
 }

@@ -12,8 +12,7 @@
 namespace ssdtlm {
 namespace {
 
-/// Key by key, so that a new one counts until someone adds it. `geometry.fit` only chooses the
-/// value of another.
+/// Key by key, so that a new one counts until someone adds it.
 constexpr std::string_view timed_hardware_keys =
     "accelerators.gc_copy.latency accelerators.gc_copy.queue_depth accelerators.gc_copy.rate "
     "accelerators.map_lookup.latency accelerators.map_lookup.queue_depth "
@@ -25,7 +24,7 @@ constexpr std::string_view timed_hardware_keys =
     "ecc.rate ecc.read_retries energy.bus_byte energy.controller_power energy.die_idle_power "
     "energy.erase energy.program energy.read flash.cache_program flash.cache_read "
     "flash.max_overtakes flash.max_suspends flash.multi_plane flash.reads_per_suspend "
-    "flash.scheduler flash.search_window flash.status_polling flash.suspend geometry.fit "
+    "flash.scheduler flash.search_window flash.status_polling flash.suspend "
     "host.ideal_link host.interface host.link_latency host.queue_depth memory.buffers "
     "memory.tables nand.bit_error_rate nand.error_growth nand.initial_erases nand.retry_gain "
     "nand.t_cbsy nand.t_erase nand.t_program nand.t_rcbsy nand.t_read nand.t_resume "
@@ -43,7 +42,8 @@ constexpr std::string_view timed_firmware_keys =
     "gc.idle_threshold nand.endurance";
 
 constexpr std::string_view load_groups = "fio flow trace warmup workload";
-constexpr std::string_view load_keys = "host.span nvme.namespaces";
+/// `geometry.fit` only chooses the value of another setting.
+constexpr std::string_view load_keys = "geometry.fit host.span nvme.namespaces";
 constexpr std::string_view power_cut_keys = "power.cut_after power.cut_at_operation";
 
 bool among(std::string_view words, std::string_view word) {

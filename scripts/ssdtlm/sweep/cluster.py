@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -18,7 +19,7 @@ from distributed.diagnostics.plugin import SchedulerUploadFile, UploadFile
 from ssdtlm.errors import Error, InputError
 from ssdtlm.results import read_results
 from ssdtlm.sweep import worker
-from ssdtlm.sweep.jobs import File, Job
+from ssdtlm.sweep.jobs import File, Job, stamp_of
 from ssdtlm.sweep.points import Execution
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.store import Store, point_at_inputs, write_results
@@ -76,6 +77,11 @@ def renamed(value: Any, names: Mapping[str, str]) -> Any:
     return value
 
 
+def shelved(drive: str) -> str:
+    """The name under which workers keep a snapshot."""
+    return f"{drive}/snapshot"
+
+
 class Shipment:
     """The files that workers need, by the names under which they keep them."""
 
@@ -95,12 +101,26 @@ class Shipment:
         order["executable"], order["libraries"] = self._executable, self._libraries
         order["plugins"] = self._plugins
         order["inputs"] = {key: self._add(file, "input") for key, file in job.inputs.items()}
-        return order, [
-            self._executable,
-            *self._libraries,
-            *self._plugins,
-            *order["inputs"].values(),
-        ]
+        names = [self._executable, *self._libraries, *self._plugins, *order["inputs"].values()]
+        if shelved(job.drive) in self._files:
+            order["snapshot"] = shelved(job.drive)
+            names.append(order["snapshot"])
+        return order, names
+
+    def fetch_snapshot(self, drive: str, address: str, path: Path) -> None:
+        with path.open("wb") as file:
+            while piece := self._call(
+                address, self._code.send, shelved(drive), file.tell(), PIECE_BYTES
+            ):
+                file.write(piece)
+
+    def offer_snapshot(self, drive: str, path: Path) -> None:
+        self._files[shelved(drive)] = File(str(path), drive, stamp_of(str(path)))
+
+    def withdraw_snapshot(self, drive: str) -> None:
+        self._files.pop(shelved(drive), None)
+        with suppress(Exception):  # A worker that has gone has taken its files along.
+            self._client.run(self._code.discard, shelved(drive), on_error="ignore")
 
     def deliver(self, job: Job, address: str, asked_after: float) -> None:
         """Send a worker what it lacks for a job, unless that was seen to since it asked."""
@@ -136,34 +156,59 @@ class ClusterRun:
         self._submitted_at: dict[str, float] = {}
         self._attempts: dict[str, int] = {}
         self._deliveries: dict[str, int] = {}
+        self._held: dict[str, list[tuple[int, Job]]] = {}  # By the job that ages their drive.
+        self._drives: set[str] = set()  # Of which workers may have a snapshot.
 
     def run(self, jobs: Sequence[Job], report: Callable[[Job, Ending], None]) -> None:
-        submitted, room, counted_at = 0, 0, -float("inf")
+        room, counted_at = 0, -float("inf")
+        ready = self._line_up(jobs)
         for address in self._client.nthreads():  # Those that join later will ask.
             with suppress(Exception):
                 self._shipment.deliver(jobs[0], address, 0)
         try:
-            while self._pending or submitted < len(jobs):
+            while self._pending or ready:
                 if time.monotonic() - counted_at > 1:
                     room = BACKLOG + sum(self._client.nthreads().values())
                     counted_at = time.monotonic()
-                while submitted < len(jobs) and len(self._pending) < room:
-                    self._submit(submitted, jobs[submitted])
-                    submitted += 1
+                while ready and len(self._pending) < room:
+                    self._submit(*ready.popleft())
                 future = next(self._finished)
                 place, job = self._pending.pop(future)
                 if ending := self._take(future, place, job):
                     report(job, ending)
+                    self._follow_up(job)
                 future.release()
         finally:
             for future in self._pending:
                 future.release()
+            for drive in self._drives if self._client.status == "running" else ():
+                self._shipment.withdraw_snapshot(drive)
+
+    def _line_up(self, jobs: Sequence[Job]) -> deque[tuple[int, Job]]:
+        """Those that can start, with their places."""
+        self._held = {job.key: [] for job in jobs if job.order["ages"]}
+        self._drives = {job.drive for job in jobs if job.drive}
+        for drive in self._drives.difference(self._held):
+            self._shipment.offer_snapshot(drive, self._store.snapshot_of(drive))
+        ready: deque[tuple[int, Job]] = deque()
+        for place, job in enumerate(jobs):
+            self._held.get(job.drive, ready).append((place, job))
+        return ready
+
+    def _follow_up(self, ended: Job) -> None:
+        """By their places, an aged drive's points go before the next drive is aged."""
+        for waiting in self._held.pop(ended.key, ()):
+            self._submit(*waiting)
+        if ended.drive in self._drives and not self._store.snapshot_of(ended.drive).exists():
+            self._drives.remove(ended.drive)
+            self._shipment.withdraw_snapshot(ended.drive)
 
     def _submit(self, place: int, job: Job) -> None:
         future = self._client.submit(
             self._code.serve,
             *self._shipment.order_of(job),
             self._budget,
+            shelved(job.key),
             key=f"ssdtlm-{secrets.token_hex(16)}",
             priority=-place,
         )
@@ -181,7 +226,7 @@ class ClusterRun:
             answer = {"ending": ("failed", f"on the worker: {error}"), "files": {}, "paths": {}}
         if address := answer.get("lacks"):
             return self._supply(place, job, address)
-        ending = self._keep(job, answer)
+        ending = self._keep_snapshot(job, answer) if job.order["ages"] else self._keep(job, answer)
         self._attempts[job.key] = self._attempts.get(job.key, 0) + 1
         if ending[0] == "failed" and self._attempts[job.key] < MOST_ATTEMPTS:
             self._submit(place, job)
@@ -197,6 +242,20 @@ class ClusterRun:
                 return "failed", f"cannot send its files to a worker: {error}"
         self._submit(place, job)
         return None
+
+    def _keep_snapshot(self, job: Job, answer: Mapping[str, Any]) -> Ending:
+        """Bring it here, from where it goes to the other workers as a trace does."""
+        ending: Ending = answer["ending"]
+        if ending[0] != "ok":
+            return ending
+        try:
+            with self._store.new_folder() as path:
+                self._shipment.fetch_snapshot(job.key, answer["holder"], path)
+                self._store.keep(job, path, ending)
+        except Exception as error:  # The worker has gone, or the disk is full.
+            return "failed", f"cannot fetch a snapshot: {error}"
+        self._shipment.offer_snapshot(job.key, self._store.snapshot_of(job.key))
+        return ending
 
     def _keep(self, job: Job, answer: Mapping[str, Any]) -> Ending:
         """Store what a worker has made, with files named as they are here."""

@@ -1,7 +1,6 @@
 """What follows from a drive's settings without simulating it."""
 
 import math
-from typing import Any
 
 from ssdtlm.errors import InputError
 from ssdtlm.sweep.points import Settings
@@ -57,10 +56,26 @@ def is_fitted(settings: Settings) -> bool:
     return bool(settings["geometry.fit"] != "none")
 
 
+def slot_size(settings: Settings) -> int:
+    return int(magnitude(settings["ftl.mapping_unit"]) or whole(settings, "geometry.page_size"))
+
+
 def memory_needed(settings: Settings) -> int:
     """A first guess. A load can fill more of the drive, which the worker sees as it happens."""
     if settings["precondition.mode"] in ("none", "footprint") or is_fitted(settings):
         return BASE_MEMORY
-    slot: Any = magnitude(settings["ftl.mapping_unit"]) or whole(settings, "geometry.page_size")
-    filled = raw_capacity(settings) / slot * settings["precondition.fill"]
+    filled = raw_capacity(settings) / slot_size(settings) * settings["precondition.fill"]
     return BASE_MEMORY + int(filled * MEMORY_PER_SLOT)
+
+
+def slots_preconditioned(settings: Settings, filled_bytes: int | None = None) -> float:
+    """About how many it programs; without the bytes that it writes first, at most how many."""
+    mode = settings["precondition.mode"]
+    if mode == "none":
+        return 0
+    if is_fitted(settings):
+        return math.inf
+    raw = raw_capacity(settings)
+    filled = raw if filled_bytes is None else filled_bytes
+    written = {"steady": filled + raw, "aged": raw * float(settings["precondition.used"])}
+    return written.get(mode, filled) / slot_size(settings)

@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from dask.system import CPU_COUNT
+
 from ssdtlm.errors import InputError
+from ssdtlm.sweep.ageing import share_drives
 from ssdtlm.sweep.jobs import Job, JobMaker
 from ssdtlm.sweep.local import run_locally
 from ssdtlm.sweep.points import Execution, Outcome, Point
@@ -40,9 +43,17 @@ def run_jobs(
     simulator: Simulator, jobs: Sequence[Job], store: Store, execution: Execution
 ) -> dict[str, Ending]:
     endings: dict[str, Ending] = {}
-    with Progress(len(jobs), quiet=execution.quiet) as progress:
+    users = Counter(job.drive for job in jobs)
+    for drive in store.saved_drives() - set(users):  # Of a sweep that was stopped.
+        store.snapshot_of(drive).unlink()
+    with Progress(sum(not job.order["ages"] for job in jobs), quiet=execution.quiet) as progress:
 
         def report(job: Job, ending: Ending) -> None:
+            if job.order["ages"]:
+                return  # If it has failed, each of its points ages the drive, and says why.
+            users[job.drive] -= 1
+            if job.drive and not users[job.drive]:
+                store.snapshot_of(job.drive).unlink(missing_ok=True)
             endings[job.key] = ending
             progress.advance(failed=ending[0] != "ok")
 
@@ -65,6 +76,9 @@ def run_points(
     with open_store(out, simulator.hash) as store:
         found = {key: ending for key in keys if (ending := store.find(jobs[key]))}
         missing = [jobs[key] for key in keys if key not in found]
+        if execution.snapshots:
+            threads = execution.jobs or CPU_COUNT
+            missing = share_drives(simulator, missing, store.saved_drives(), threads)
         endings = found | run_jobs(simulator, missing, store, execution)
 
     outcomes, seen = [], set(found)

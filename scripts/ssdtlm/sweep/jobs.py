@@ -60,6 +60,7 @@ class Job:
     key: str
     inputs: Mapping[str, File]  # By the setting that names each.
     order: Order
+    drive: str = ""  # The key of the snapshot that it starts from, and of the job that makes that.
 
 
 def input_paths(point: Point, settings: Settings) -> dict[str, str]:
@@ -107,6 +108,8 @@ class JobMaker:
             outputs=list(point.outputs),
             memory=memory_needed(settings),
             timeout=self._timeout,
+            ages=False,
+            snapshot="",
         )
         return Job(key[:KEY_DIGITS], inputs, order)
 

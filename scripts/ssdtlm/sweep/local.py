@@ -44,17 +44,25 @@ def run_locally(
     memory = Memory(execution.memory or memory_at_hand())
     stopped, reporting = threading.Event(), threading.Lock()
 
-    def run(job: Job) -> None:
+    def run(job: Job, *_awaited: None) -> None:
         order = job.order
-        names = (order["executable"], *order["plugins"], *order["inputs"].values())
+        if job.drive and (snapshot := store.snapshot_of(job.drive)).exists():
+            order = order | {"snapshot": str(snapshot)}
+        names = (order["executable"], order["snapshot"], *order["plugins"])
+        names += tuple(order["inputs"].values())
         with store.new_folder() as folder:
             ending = simulate(order, {name: name for name in names}, folder, memory, stopped.is_set)
             ending = store.keep(job, folder, ending)
         with reporting:
             report(job, ending)
 
-    # Of tasks that are otherwise alike, Dask starts the one with the last name first.
-    graph = {f"{len(jobs) - place:09}": (partial(run, job),) for place, job in enumerate(jobs)}
+    # Of tasks that are otherwise alike, Dask starts the one with the last name first. Those that
+    # have just become ready go before all others, so few snapshots are on the disk at once.
+    tasks = {job.key: f"{len(jobs) - place:09}" for place, job in enumerate(jobs)}
+    graph = {
+        tasks[job.key]: (partial(run, job), *([tasks[job.drive]] if job.drive in tasks else []))
+        for job in jobs
+    }
     with ThreadPoolExecutor(execution.jobs or CPU_COUNT) as pool:
         try:
             dask.threaded.get(graph, list(graph), pool=pool)

@@ -63,9 +63,10 @@ def add_execution_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a library with your own schemes or policies; it travels to the workers",
     )
+    add("--no-snapshots", action="store_true", help="age the drive anew for each point")
     add("--quiet", action="store_true", help="show no progress")
 
 
 def execution_from(options: argparse.Namespace) -> Execution:
     execution = make_execution(options.jobs, options.memory, options.timeout, options.scheduler)
-    return replace(execution, quiet=options.quiet)
+    return replace(execution, quiet=options.quiet, snapshots=not options.no_snapshots)

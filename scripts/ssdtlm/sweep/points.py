@@ -52,6 +52,7 @@ class Execution:
     timeout: float | None = None  # Seconds, for each point.
     scheduler: Any = None  # An address, a Dask cluster or a Dask client.
     quiet: bool = False
+    snapshots: bool = True  # Whether points with the same drive have it aged once.
 
 
 @dataclass(frozen=True)

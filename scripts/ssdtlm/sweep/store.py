@@ -17,6 +17,7 @@ from ssdtlm.sweep.jobs import STORE_FORMAT_VERSION, Job
 from ssdtlm.sweep.worker import Ending
 
 UNFINISHED = ".unfinished-"
+SNAPSHOT = ".snapshot-"
 FORMAT_FILE = "format.json"
 
 
@@ -53,6 +54,12 @@ class Store:
     def folder_of(self, job: Job) -> Path:
         return self._folder / job.key
 
+    def snapshot_of(self, drive: str) -> Path:
+        return self._folder.absolute() / (SNAPSHOT + drive)
+
+    def saved_drives(self) -> set[str]:
+        return {file.name.removeprefix(SNAPSHOT) for file in self._folder.glob(f"{SNAPSHOT}*")}
+
     def find(self, job: Job) -> Ending | None:
         """How the job ended before. A damaged folder counts as none."""
         folder = self.folder_of(job)
@@ -73,6 +80,10 @@ class Store:
 
     def keep(self, job: Job, folder: Path, ending: Ending) -> Ending:
         """Store results, unless they are of something else than the job's key says."""
+        if job.order["ages"]:
+            if ending[0] == "ok":
+                folder.replace(self.snapshot_of(job.key))
+            return ending
         if ending[1].startswith((f"cannot write '{folder}", "--out: cannot create")):
             raise Error(ending[1])  # The other points would fail too, and replace good rows.
         if ending[0] not in ("ok", "fault"):

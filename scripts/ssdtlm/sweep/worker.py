@@ -25,6 +25,7 @@ ERROR_PREFIX = "ssdtlm: error: "
 STATUS_OF_EXIT = {0: "ok", 2: "invalid", 3: "fault"}
 LONGEST_REASON = 4000
 SECONDS_BETWEEN_LOOKS = 0.2
+SNAPSHOT_REFUSED = "cannot use the snapshot"
 
 
 class Order(TypedDict):
@@ -38,6 +39,8 @@ class Order(TypedDict):
     outputs: list[str]
     memory: int  # A guess, in bytes.
     timeout: float | None
+    ages: bool  # It only saves its drive, as a file in the place of its folder.
+    snapshot: str  # The file that it starts from, if any.
 
 
 Ending = tuple[str, str]  # A status and a reason.
@@ -136,7 +139,13 @@ def watch(
 
 
 def command_of(order: Order, paths: Mapping[str, str], folder: Path, settings: Path) -> list[str]:
-    words = [paths[order["executable"]], "run", f"--config={settings}", f"--out={folder}"]
+    words = [paths[order["executable"]]]
+    if order["ages"]:
+        words += ["snapshot", "save", str(folder), f"--config={settings}"]
+    else:
+        words += ["run", f"--config={settings}", f"--out={folder}"]
+    if order["snapshot"]:
+        words.append(f"--snapshot={paths[order['snapshot']]}")
     words += [f"--plugin={paths[plugin]}" for plugin in order["plugins"]]
     words += [f"--set={key}={paths[name]}" for key, name in order["inputs"].items()]
     for output in order["outputs"]:
@@ -185,6 +194,8 @@ def simulate(
             finally:
                 process.kill()
         need = 2 * claim.size  # It was still growing.
+    if order["snapshot"] and ending[0] == "invalid" and ending[1].startswith(SNAPSHOT_REFUSED):
+        return simulate(order | {"snapshot": ""}, paths, folder, memory, cancelled)
     return ending
 
 
@@ -212,8 +223,21 @@ def receive(name: str, sender: str, offset: int, data: bytes, dask_worker: Any) 
         part.replace(path)
 
 
-def serve(order: Order, names: Sequence[str], budget: int | None) -> dict[str, Any]:
-    """The Dask task: the point's ending and files, or the worker's address if it lacks inputs."""
+def send(name: str, offset: int, size: int, dask_worker: Any) -> bytes:
+    with (shelf(dask_worker) / name).open("rb") as file:
+        file.seek(offset)
+        return file.read(size)
+
+
+def discard(name: str, dask_worker: Any) -> None:
+    shutil.rmtree((shelf(dask_worker) / name).parent, ignore_errors=True)
+
+
+def serve(order: Order, names: Sequence[str], budget: int | None, save_as: str) -> dict[str, Any]:
+    """The Dask task: the point's ending and files, or the worker's address if it lacks inputs.
+
+    A snapshot that it makes may be too large for an answer, and stays on the shelf as `save_as`.
+    """
     from distributed import get_worker  # noqa: PLC0415 (a local sweep would wait for it in vain)
 
     worker = get_worker()
@@ -227,6 +251,11 @@ def serve(order: Order, names: Sequence[str], budget: int | None) -> dict[str, A
     with tempfile.TemporaryDirectory(dir=shelf(worker)) as scratch:
         folder = Path(scratch) / "out"
         ending = simulate(order, paths, folder, memory, lambda: task.state == "cancelled")
+        if order["ages"]:
+            if ending[0] == "ok":
+                (shelf(worker) / save_as).parent.mkdir(exist_ok=True)
+                folder.replace(shelf(worker) / save_as)
+            return {"ending": ending, "holder": worker.address}
         made = folder.glob("*") if ending[0] in ("ok", "fault") else ()
         files = {file.name: file.read_bytes() for file in made}
     return {"ending": ending, "files": files, "paths": paths}

@@ -62,6 +62,7 @@ struct Layout final : PageMappedFtl {
     complete_units(task, pieces);
     place_units(task, pieces, Stream{host_stream(context().units)});
   }
+  void persist(Archive& archive) override { persist_map_and_space(archive); }
 };
 
 struct Scheme final : Ftl, SlotOwner {
@@ -85,6 +86,12 @@ struct Scheme final : Ftl, SlotOwner {
   void trim(Task& /*task*/, LogicalUnit /*first*/, std::uint32_t /*units*/) override {}
   void flush(Task& /*task*/) override {}
   void go_cold(Task& /*task*/) override {}
+  void persist(Archive& archive) override {
+    std::vector<std::string> words;
+    archive.require(archive.section("scheme", 2) == 2 || archive.restoring(), "");
+    archive(space, words);
+    archive.list(words, [&](std::string& word) { archive(word); });
+  }
 
   FlashSpace space;
 };
