@@ -28,6 +28,7 @@ class Firmware {
   [[nodiscard]] const FirmwareContext& context() const { return *context_; }
 
   void accept(HostCommand& command) { dispatcher_->accept(command); }
+  void prefetch(std::uint64_t sector) const { dispatcher_->prefetch(sector); }
   void erased(PageAddress block) { wear_->erased(block); }
 
   /// Starts a job that writes out whatever is only in RAM, and then calls `done`.

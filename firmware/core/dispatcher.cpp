@@ -34,7 +34,7 @@ Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl)
 
 void Dispatcher::accept(HostCommand& command) {
   idle_.command_began();
-  if (command.op != HostOp::flush) ftl_.prefetch(LogicalUnit{unit_of(command.sector)});
+  if (command.op != HostOp::flush) prefetch(command.sector);
   const Party party = command.op == HostOp::read ? Party::host_read : Party::host_write;
   hal_.start({party, "request", command.id},
              [this, &command](Task& task) { serve(task, command); });

@@ -58,7 +58,7 @@ class DemandMap final : public MapStore {
   void go_cold(Task& task) override;
   [[nodiscard]] bool can_recover() const override { return true; }
   void recover(Task& task, Survey& survey, FlashSpace& data) override;
-  void prefetch(MapKey key) const override { pager_->cache().prefetch(key); }
+  void prefetch(MapKey key) const override { pager_->prefetch(key); }
 
   void persist(Archive& archive) override;
 

@@ -5,18 +5,23 @@
 namespace ssdtlm {
 
 MapEntry& EntryTable::insert(Mapping mapping, bool dirty) {
-  if (++size_ > buckets_.size() / 2) grow();
+  if (++size_ > places_.all().size() / 2) grow();
   MapEntry& entry = pool_.take();
   entry = {.mapping = mapping, .dirty = dirty};
-  link(entry);
+  places_[place_of(mapping.key)] = {&entry, mapping.key};
   chain_of(entry).add_newest(entry);
   return entry;
 }
 
 void EntryTable::erase(MapEntry& entry) {
-  MapEntry** place = &buckets_[bucket(entry.mapping.key)];
-  while (*place != &entry) place = &(*place)->next_in_bucket;
-  *place = entry.next_in_bucket;
+  // Entries behind the gap move into it, unless that would put them before their home.
+  std::size_t gap = place_of(entry.mapping.key);
+  for (std::size_t next = wrap(gap + 1); places_[next].entry != nullptr; next = wrap(next + 1)) {
+    if (wrap(next - home(places_[next].key)) < wrap(next - gap)) continue;
+    places_[gap] = places_[next];
+    gap = next;
+  }
+  places_[gap].entry = nullptr;
   chain_of(entry).remove(entry);
   pool_.give_back(entry);
   --size_;
@@ -29,15 +34,10 @@ void EntryTable::set_dirty(MapEntry& entry, bool dirty) {
   chain_of(entry).add_newest(entry);
 }
 
-void EntryTable::link(MapEntry& entry) {
-  entry.next_in_bucket = std::exchange(buckets_[bucket(entry.mapping.key)], &entry);
-}
-
 void EntryTable::grow() {
-  ++bucket_bits_;
-  const auto old = std::exchange(buckets_, std::vector<MapEntry*>(buckets_.size() * 2));
-  for (MapEntry* entry : old) {
-    while (entry != nullptr) link(*std::exchange(entry, entry->next_in_bucket));
+  const auto old = std::exchange(places_, ZeroedArray<Place>(std::size_t{1} << ++bits_));
+  for (const Place& place : old.all()) {
+    if (place.entry != nullptr) places_[place_of(place.key)] = place;
   }
 }
 

@@ -13,7 +13,6 @@ struct MapEntry {
   Mapping mapping;
   bool dirty = false;
   std::uint8_t segment = 0;  ///< For the replacement policy, like `by_age`.
-  MapEntry* next_in_bucket = nullptr;
   ChainLink<MapEntry> by_age;
   ChainLink<MapEntry> by_state;
 };
@@ -35,11 +34,12 @@ class EntryTable {
   }
 
   [[nodiscard]] MapEntry* find(MapKey key) const {
-    MapEntry* entry = buckets_[bucket(key)];
-    while (entry != nullptr && entry->mapping.key != key) entry = entry->next_in_bucket;
-    return entry;
+    return size_ == 0 ? nullptr : places_[place_of(key)].entry;
   }
-  void prefetch(MapKey key) const { __builtin_prefetch(&buckets_[bucket(key)]); }
+  void prefetch(MapKey key) const {
+    load_soon(&places_[home(key)]);
+    load_soon(&places_[home(key)] + 1);
+  }
 
   /// The key must be new.
   MapEntry& insert(Mapping mapping, bool dirty = true);
@@ -59,19 +59,33 @@ class EntryTable {
   }
 
  private:
-  [[nodiscard]] std::size_t bucket(MapKey key) const {
-    return (raw(key) * 0x9e3779b97f4a7c15) >> (64 - bucket_bits_);
+  /// Of a hash with linear probing. It repeats the key, so that a search touches no other entry.
+  struct Place {
+    MapEntry* entry;
+    MapKey key;
+  };
+
+  [[nodiscard]] std::size_t home(MapKey key) const {
+    return (raw(key) * 0x9e3779b97f4a7c15) >> (64 - bits_);
+  }
+  [[nodiscard]] std::size_t wrap(std::size_t place) const {
+    return place & ((std::size_t{1} << bits_) - 1);
+  }
+  /// That of the key, or the empty one where it belongs.
+  [[nodiscard]] std::size_t place_of(MapKey key) const {
+    std::size_t place = home(key);
+    while (places_[place].entry != nullptr && places_[place].key != key) place = wrap(place + 1);
+    return place;
   }
   EntriesByState& chain_of(const MapEntry& entry) {
     return entry.dirty ? dirty_.at(shape_.page_of(entry.mapping.key)) : clean_;
   }
-  void link(MapEntry& entry);
   void grow();
 
   MapShape shape_;
   NodePool<MapEntry> pool_;
-  unsigned bucket_bits_ = 6;
-  std::vector<MapEntry*> buckets_ = std::vector<MapEntry*>(std::size_t{1} << bucket_bits_);
+  unsigned bits_ = 8;
+  ZeroedArray<Place> places_{std::size_t{1} << bits_};
   std::uint64_t size_ = 0;
   EntriesByState clean_;
   AddressTable<EntriesByState> dirty_;

@@ -77,6 +77,7 @@ class Pager {
   void write_back(Task& task, std::uint32_t page, MapCause cause);
 
   void show_levels() const;
+  void prefetch(MapKey key) const;
 
   /// Whether only flash has the map.
   [[nodiscard]] bool cold() const {

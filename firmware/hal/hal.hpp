@@ -32,6 +32,9 @@ class Hal {
   virtual void release_op(FlashOp& op) = 0;
   /// The operation, whose ledger starts now, returns to the FlashBatch that is its sender.
   virtual void submit(FlashOp& op) = 0;
+  /// A hint that spares the simulator's memory, and takes no time: nothing will read the block
+  /// before it is erased.
+  virtual void forget(PageAddress /*block*/) {}
 
   /// Starts a DMA of the command's next sectors, and moves its ledger ahead to the end of it.
   virtual void move_data(HostCommand& command, std::uint32_t sectors) = 0;

@@ -194,6 +194,13 @@ void SystemcHal::submit(FlashOp& op) {
   }
 }
 
+void SystemcHal::forget(PageAddress block) {
+  FlashPayload& hint = ops_.acquire();
+  hint.address = block;
+  interconnect->transport_dbg(hint);
+  hint.release();
+}
+
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): a socket's callback.
 tlm::tlm_sync_enum SystemcHal::op_returned(FlashPayload& op, tlm::tlm_phase& /*phase*/,
                                            sc_core::sc_time& /*delay*/) {

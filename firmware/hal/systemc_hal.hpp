@@ -57,6 +57,7 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   FlashOp& acquire_op() override { return ops_.acquire(); }
   void release_op(FlashOp& op) override { static_cast<FlashPayload&>(op).release(); }
   void submit(FlashOp& op) override;
+  void forget(PageAddress block) override;
   void move_data(HostCommand& command, std::uint32_t sectors) override;
   void complete(HostCommand& command) override;
 

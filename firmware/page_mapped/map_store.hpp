@@ -39,6 +39,8 @@ class MappedSlots {
 
   /// The entry leads there no more, or never will.
   virtual void release(Mapping mapping) = 0;
+  /// A hint that speeds up the simulator: it is about to be released.
+  virtual void expect_release(Mapping /*mapping*/) const {}
   /// Whether it has not been released yet.
   [[nodiscard]] virtual bool held(Mapping mapping) const = 0;
   /// Keeps the slot's block from being erased, until `unpin`.

@@ -71,7 +71,7 @@ void PageMappedFtl::complete_units(Task& task, std::span<Piece> pieces) {
 
 void PageMappedFtl::place_units(Task& task, std::span<Piece> pieces, Stream stream) {
   Scratch<Slot> slots;
-  for (Piece& piece : pieces) slots.push_back(slot_for(piece));
+  for (Piece& piece : pieces) slots.emplace_back() = slot_for(piece);
   const auto placed = [&](const Spare& spare, SlotId slot) {
     map_->assign(task, {MapKey{spare.address}, slot});
   };

@@ -32,6 +32,7 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   void commit(Task& task) override { map_->commit(task); }
 
   void release(Mapping mapping) override { space_.invalidate(mapping.slot); }
+  void expect_release(Mapping mapping) const override { space_.prefetch(mapping.slot); }
   [[nodiscard]] bool held(Mapping mapping) const override { return space_.valid(mapping.slot); }
   void pin(Mapping mapping) override { space_.pin(mapping.slot); }
   void unpin(Mapping mapping) override { space_.unpin(mapping.slot); }

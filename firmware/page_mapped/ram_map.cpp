@@ -30,8 +30,13 @@ RamMap::RamMap(FirmwareContext& context, std::uint32_t extra)
 }
 
 void RamMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) {
-  if (purpose == Purpose::overwrite) return;
-  for (Mapping& mapping : mappings) mapping.slot = get(task, mapping.key);
+  for (Mapping& mapping : mappings) {
+    if (purpose != Purpose::overwrite) {
+      mapping.slot = get(task, mapping.key);
+    } else if (const SlotId old{~table_.peek(raw(mapping.key))}; old != no_slot) {
+      slots_->expect_release({mapping.key, old});
+    }
+  }
 }
 
 void RamMap::assign(Task& task, Mapping mapping) {

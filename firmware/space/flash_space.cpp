@@ -21,7 +21,7 @@ const FlagSetting whole_stripes{
                     "stripe that they were written in, at 8 bytes of RAM a block, and writes wait "
                     "for a plane that is being collected instead of passing it by."}};
 
-Census take_census(const std::deque<PlanePool>& pools) {
+Census take_census(const std::vector<PlanePool>& pools) {
   Census census;
   for (const PlanePool& pool : pools) pool.count(census);
   return census;
@@ -154,6 +154,11 @@ void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream,
 bool FlashSpace::valid(SlotId slot) const {
   const SlotAddress at = io_.numbers().locate(slot);
   return pools_[raw(at.page.plane)].valid(at);
+}
+
+void FlashSpace::prefetch(SlotId slot) const {
+  const SlotAddress at = io_.numbers().locate(slot);
+  pools_[raw(at.page.plane)].prefetch(at);
 }
 
 void FlashSpace::unpin(SlotId slot) {

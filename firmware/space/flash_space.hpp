@@ -64,6 +64,8 @@ class FlashSpace {
   }
 
   void invalidate(SlotId slot);
+  /// A hint that speeds up the simulator: that valid slot is about to be invalidated.
+  void prefetch(SlotId slot) const;
   [[nodiscard]] bool valid(SlotId slot) const;
 
   /// Keeps the slot's block from being erased, until `unpin`.
@@ -117,7 +119,7 @@ class FlashSpace {
   SlotOwner& owner_;
   std::shared_ptr<Stock> stock_;
   Region region_;
-  std::deque<PlanePool> pools_;
+  std::vector<PlanePool> pools_;
   SlotIo io_;
   GarbageCollector collector_;
   PlaneChooser chooser_;

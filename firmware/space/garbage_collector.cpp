@@ -43,7 +43,7 @@ std::int32_t blocks_of_plane(const FirmwareContext& context, const Region& regio
 }  // namespace
 
 GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& region,
-                                   std::deque<PlanePool>& pools, SlotIo& io, SlotOwner& owner,
+                                   std::vector<PlanePool>& pools, SlotIo& io, SlotOwner& owner,
                                    std::function<void(PlaneId)> on_progress)
     : context_(context),
       io_(io),

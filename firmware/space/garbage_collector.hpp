@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <span>
 #include <vector>
@@ -31,7 +30,7 @@ class SlotOwner {
 class GarbageCollector {
  public:
   /// `on_progress` is called when a plane has gained a block, and when its thread ends.
-  GarbageCollector(FirmwareContext& context, const Region& region, std::deque<PlanePool>& pools,
+  GarbageCollector(FirmwareContext& context, const Region& region, std::vector<PlanePool>& pools,
                    SlotIo& io, SlotOwner& owner, std::function<void(PlaneId)> on_progress);
 
   /// Starts the plane's thread if there is need.

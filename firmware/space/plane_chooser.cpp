@@ -51,7 +51,7 @@ std::vector<std::uint32_t> make_stripe(const Geometry& geometry, const std::stri
 
 }  // namespace
 
-PlaneChooser::PlaneChooser(FirmwareContext& context, std::deque<PlanePool>& pools,
+PlaneChooser::PlaneChooser(FirmwareContext& context, std::vector<PlanePool>& pools,
                            std::uint32_t host_streams)
     : geometry_(context.geometry),
       pools_(pools),
@@ -64,7 +64,7 @@ PlaneChooser::PlaneChooser(FirmwareContext& context, std::deque<PlanePool>& pool
 PlanePool* PlaneChooser::next_with_room(Stream stream) {
   Turn& turn = turns_[raw(stream)];
   for (std::uint32_t tried = 0; tried < geometry_.planes; ++tried) {
-    const std::uint32_t die = stripe_[turn.cursor] % geometry_.dies;
+    const std::uint32_t die = geometry_.die_of(PlaneId{stripe_[turn.cursor]});
     if (PlanePool* pool = in_step(die, turn.rows[die], stream)) return pool;
     if (++turn.cursor == geometry_.planes) turn.cursor = 0;
   }
@@ -91,7 +91,7 @@ PlanePool* PlaneChooser::in_step(std::uint32_t die, std::uint32_t row, Stream st
 PageAddress PlaneChooser::allocate(PlanePool& pool, Stream stream) {
   Turn& turn = turns_[raw(stream)];
   const PageAddress address = pool.allocate(stream);
-  turn.rows[raw(address.plane) % geometry_.dies] = address.page;
+  turn.rows[geometry_.die_of(address.plane)] = address.page;
   if (++turn.cursor == geometry_.planes) turn.cursor = 0;
   return address;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "firmware/space/plane_pool.hpp"
@@ -11,7 +10,7 @@ namespace ssdtlm {
 /// Decides in which plane the next page of a stream is programmed.
 class PlaneChooser {
  public:
-  PlaneChooser(FirmwareContext& context, std::deque<PlanePool>& pools, std::uint32_t host_streams);
+  PlaneChooser(FirmwareContext& context, std::vector<PlanePool>& pools, std::uint32_t host_streams);
 
   [[nodiscard]] bool is_static() const { return static_; }
   /// Static allocation: the plane that belongs to the address of a page's first slot.
@@ -38,7 +37,7 @@ class PlaneChooser {
   PlanePool* in_step(std::uint32_t die, std::uint32_t row, Stream stream);
 
   const Geometry& geometry_;
-  std::deque<PlanePool>& pools_;
+  std::vector<PlanePool>& pools_;
   bool static_;
   std::vector<std::uint32_t> stripe_;  ///< All planes, in `ftl.allocation_order`.
   std::vector<Turn> turns_;            ///< By stream.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "firmware/recovery/adopted_blocks.hpp"
+#include "firmware/recovery/power_settings.hpp"
 
 namespace ssdtlm {
 
@@ -18,7 +19,9 @@ PlanePool::PlanePool(FirmwareContext& context, PoolCommons& commons, const Regio
       frontiers_(raw(host_stream(region.host_streams))),
       blocks_(free.table()),
       free_(free),
-      policy_(policy.make(context, blocks_)) {}
+      policy_(policy.make(context, blocks_)),
+      hal_(context.hal),
+      forgets_(!power_will_be_cut(context.settings)) {}
 
 void PlanePool::count(Census& census) const {
   const std::uint64_t block_slots = geometry_.slots_per_block();
@@ -36,10 +39,25 @@ void PlanePool::count(Census& census) const {
   }
 }
 
+void PlanePool::cover_all_blocks() {
+  valid_.resize(divide_up(blocks_.size() * geometry_.slots_per_block(), word_bits));
+}
+
+// Not at the invalidation itself: that thread may still read the slot, until it next blocks.
+void PlanePool::forget_emptied_blocks() {
+  std::erase_if(emptied_, [this](std::uint32_t block) {
+    if (!forgets_ || !is_candidate(blocks_[block]) || blocks_[block].valid != 0) return true;
+    if (blocks_[block].readers != 0) return false;
+    hal_.forget({plane_, block});
+    return true;
+  });
+}
+
 std::uint32_t PlanePool::open_block(Stream stream) {
+  forget_emptied_blocks();
   --free_blocks_;
   const std::uint32_t block = free_.take(stream == Stream::gc, of_map_);
-  valid_.resize(blocks_.size() * geometry_.slots_per_block());
+  cover_all_blocks();
   blocks_[block].state = BlockInfo::State::open;
   blocks_[block].stream = raw(stream);
   blocks_[block].of_map = of_map_;
@@ -57,7 +75,7 @@ PageAddress PlanePool::allocate(Stream stream) {
 
 void PlanePool::programmed(PageAddress address, std::uint32_t slots) {
   BlockInfo& block = blocks_[address.block];
-  for (std::uint32_t slot = 0; slot < slots; ++slot) valid_[bit({address, slot})] = true;
+  for (std::uint32_t slot = 0; slot < slots; ++slot) mark_valid({address, slot});
   block.valid += slots;
   if (++block.programmed == geometry_.pages_per_block) close_block(address.block, host_writes_);
 }
@@ -83,6 +101,7 @@ void PlanePool::close_block(std::uint32_t block, std::uint64_t filled_at) {
   info.state = BlockInfo::State::candidate;
   info.filled_at = filled_at;
   if (info.valid <= most_gainful_valid_) ++gainful_;
+  if (info.valid == 0) emptied_.push_back(block);
   policy_->add(block);
 }
 
@@ -91,11 +110,12 @@ void PlanePool::invalidate(SlotAddress at) {
     throw Fault(fmt::format("broken map: it led to slot {} of {}, which holds nothing valid",
                             at.slot, geometry_.page_name(at.page)));
   }
-  valid_[bit(at)] = false;
+  valid_[bit(at) / word_bits] &= ~mask(at);
   BlockInfo& block = blocks_[at.page.block];
   --block.valid;
   if (block.state != BlockInfo::State::candidate) return;
   if (block.valid == most_gainful_valid_) ++gainful_;
+  if (block.valid == 0) emptied_.push_back(at.page.block);
   policy_->invalidated(at.page.block);
 }
 
@@ -144,13 +164,13 @@ void PlanePool::retire(std::uint32_t victim) {
 
 void PlanePool::adopt(std::uint32_t block) {
   --free_blocks_;
-  valid_.resize(blocks_.size() * geometry_.slots_per_block());
+  cover_all_blocks();
   blocks_[block].stream = unknown_stream;
   blocks_[block].of_map = of_map_;
 }
 
 void PlanePool::adopt_slot(SlotAddress at) {
-  valid_[bit(at)] = true;
+  mark_valid(at);
   ++blocks_[at.page.block].valid;
 }
 

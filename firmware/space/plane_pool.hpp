@@ -7,6 +7,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "firmware/space/free_blocks.hpp"
+#include "hw/base/cache_hint.hpp"
 
 namespace ssdtlm {
 
@@ -34,8 +35,6 @@ class PlanePool {
  public:
   PlanePool(FirmwareContext& context, PoolCommons& commons, const Region& region, FreeBlocks& free,
             PlaneId plane, const VictimPolicyFactory& policy);
-  PlanePool(const PlanePool&) = delete;
-  PlanePool& operator=(const PlanePool&) = delete;
 
   [[nodiscard]] PlaneId plane() const { return plane_; }
   /// Of the whole plane.
@@ -66,7 +65,12 @@ class PlanePool {
   void program_failed(PageAddress address);
 
   [[nodiscard]] bool valid(SlotAddress at) const {
-    return bit(at) < valid_.size() && valid_[bit(at)];
+    return bit(at) / word_bits < valid_.size() && (valid_[bit(at) / word_bits] & mask(at)) != 0;
+  }
+  /// A hint that speeds up the simulator: this valid slot is about to be invalidated.
+  void prefetch(SlotAddress at) const {
+    load_soon(valid_.data() + bit(at) / word_bits);
+    load_soon(blocks_.data() + at.page.block);
   }
   void invalidate(SlotAddress at);
 
@@ -101,12 +105,20 @@ class PlanePool {
     std::uint32_t page = 0;  ///< Zero if the stream has no open block.
   };
 
+  static constexpr std::size_t word_bits = 64;
+
   [[nodiscard]] std::size_t bit(SlotAddress at) const {
     return (std::size_t{at.page.block} * geometry_.pages_per_block + at.page.page) *
                geometry_.slots_per_page +
            at.slot;
   }
+  [[nodiscard]] std::uint64_t mask(SlotAddress at) const {
+    return std::uint64_t{1} << bit(at) % word_bits;
+  }
+  void mark_valid(SlotAddress at) { valid_[bit(at) / word_bits] |= mask(at); }
+  void cover_all_blocks();
   std::uint32_t open_block(Stream stream);
+  void forget_emptied_blocks();
   void close_block(std::uint32_t block, std::uint64_t filled_at);
   BlockInfo& release(std::uint32_t victim, BlockInfo::State state);
 
@@ -120,10 +132,13 @@ class PlanePool {
   std::uint32_t gainful_ = 0;
   boost::container::small_vector<Frontier, 4> frontiers_;
   BlockTable& blocks_;
-  std::vector<bool> valid_;
+  std::vector<std::uint64_t> valid_;  ///< A bit for each slot.
   FreeBlocks& free_;
   Fifo<std::uint32_t> failed_;
   std::unique_ptr<VictimPolicy> policy_;
+  Hal& hal_;
+  bool forgets_;  ///< Not if the power is to be cut, since recovery reads stale blocks too.
+  std::vector<std::uint32_t> emptied_;  ///< Candidates that lost their last valid slot of late.
   Task* eraser_ = nullptr;
 };
 

@@ -10,7 +10,7 @@
 
 namespace ssdtlm {
 
-SlotIo::SlotIo(FirmwareContext& context, std::deque<PlanePool>& pools, const SlotNumbers& numbers)
+SlotIo::SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const SlotNumbers& numbers)
     : hal_(context.hal),
       geometry_(context.geometry),
       pools_(pools),

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <span>
+#include <vector>
 
 #include "firmware/hal/flash_batch.hpp"
 #include "firmware/space/plane_pool.hpp"
@@ -20,7 +20,7 @@ struct SlotRead {
 /// Reads and programs slots, a page to each flash operation.
 class SlotIo {
  public:
-  SlotIo(FirmwareContext& context, std::deque<PlanePool>& pools, const SlotNumbers& numbers);
+  SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const SlotNumbers& numbers);
 
   /// The same, with another price for a flash operation.
   [[nodiscard]] SlotIo priced_at(Cost flash_op) const {
@@ -87,7 +87,7 @@ class SlotIo {
 
   Hal& hal_;
   const Geometry& geometry_;
-  std::deque<PlanePool>& pools_;
+  std::vector<PlanePool>& pools_;
   const SlotNumbers& numbers_;
   Cost flash_op_;
   bool marks_erases_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "hw/base/cache_hint.hpp"
 #include "hw/base/zeroed_array.hpp"
 
 namespace ssdtlm {
@@ -34,9 +35,11 @@ class AddressTable {
 
   void prefetch(std::uint32_t key) const {
     if (dense_) {
-      __builtin_prefetch(&dense_[key]);
+      load_soon(&dense_[key]);
     } else {
-      __builtin_prefetch(&entries_[home(key)]);
+      const Entry* first = &entries_[home(key)];
+      load_soon(first);
+      load_soon(first + 1);  // A probe often goes on into the next cache line.
     }
   }
 

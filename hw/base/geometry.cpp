@@ -99,6 +99,11 @@ Geometry::Geometry(const Settings& settings)
         "larger ftl.mapping_unit",
         raw(no_slot) - 1));
   }
+  by_channels_ = Divisor(channels);
+  by_dies_ = Divisor(dies);
+  by_planes_ = Divisor(planes);
+  by_block_pages_ = Divisor(pages_per_block);
+  by_page_slots_ = Divisor(slots_per_page);
 }
 
 std::string Geometry::block_name(PageAddress at) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "hw/base/divisor.hpp"
 #include "hw/base/index.hpp"
 #include "hw/base/settings.hpp"
 
@@ -62,11 +63,13 @@ struct Geometry {
   }
   [[nodiscard]] std::uint64_t slots() const { return pages() * slots_per_page; }
 
-  [[nodiscard]] std::uint32_t channel_of(PlaneId plane) const { return raw(plane) % channels; }
+  [[nodiscard]] std::uint32_t channel_of(PlaneId plane) const { return raw(plane) % by_channels_; }
+  /// The number of its die in the drive, which is also that of the die's first plane.
+  [[nodiscard]] std::uint32_t die_of(PlaneId plane) const { return raw(plane) % by_dies_; }
   [[nodiscard]] std::uint32_t die_on_channel(PlaneId plane) const {
-    return raw(plane) % dies / channels;
+    return die_of(plane) / by_channels_;
   }
-  [[nodiscard]] std::uint32_t plane_in_die(PlaneId plane) const { return raw(plane) / dies; }
+  [[nodiscard]] std::uint32_t plane_in_die(PlaneId plane) const { return raw(plane) / by_dies_; }
   [[nodiscard]] DiePosition die_position(std::uint32_t channel, std::uint32_t on_channel) const {
     return {channel, on_channel % chips_per_channel, on_channel / chips_per_channel};
   }
@@ -84,15 +87,22 @@ struct Geometry {
         ((at.block * pages_per_block + at.page) * planes + raw(at.plane)) * slots_per_page + slot};
   }
   [[nodiscard]] SlotAddress locate(SlotId slot) const {
-    const std::uint32_t page = raw(slot) / slots_per_page;
-    const std::uint32_t row = page / planes;
-    return {{PlaneId{page % planes}, row / pages_per_block, row % pages_per_block},
-            raw(slot) % slots_per_page};
+    const std::uint32_t page = raw(slot) / by_page_slots_;
+    const std::uint32_t row = page / by_planes_;
+    return {{PlaneId{page % by_planes_}, row / by_block_pages_, row % by_block_pages_},
+            raw(slot) % by_page_slots_};
   }
 
   /// "die 2.0.1, plane 0, block 17"
   [[nodiscard]] std::string block_name(PageAddress at) const;
   [[nodiscard]] std::string page_name(PageAddress at) const;
+
+ private:
+  Divisor by_channels_;
+  Divisor by_dies_;
+  Divisor by_planes_;
+  Divisor by_block_pages_;
+  Divisor by_page_slots_;
 };
 
 }  // namespace ssdtlm

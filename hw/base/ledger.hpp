@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "hw/base/stages.hpp"
 
@@ -14,9 +15,9 @@ class Ledger {
  public:
   /// With a journal it also notes each charge, in order.
   void start(Time at, Journal* journal = nullptr) {
-    clock_ = at;
+    if (clock_ != start_) clear(std::make_index_sequence<Account::count>());
+    start_ = clock_ = at;
     journal_ = journal;
-    stages_ = {};
   }
 
   [[nodiscard]] Time clock() const { return clock_; }
@@ -48,8 +49,20 @@ class Ledger {
   void absorb(Account account, const Ledger& part);
 
  private:
+  /// Spelt out, since compilers turn the loop into a string instruction, which is slow to start.
+  template <std::size_t... Index>
+  void clear(std::index_sequence<Index...> /*accounts*/) {
+    ((stages_[Index] = Time{}), ...);
+  }
+
   void take_last_stages(const Ledger& finisher) {
     if (finisher.clock_ <= clock_) return;
+    if (finisher.start_ == clock_) {
+      for (std::size_t account = 0; account < Account::count; ++account)
+        stages_[account] += finisher.stages_[account];
+      clock_ = finisher.clock_;
+      return;
+    }
     Time left = finisher.clock_ - clock_;
     clock_ = finisher.clock_;
     for (std::size_t account = stages_.size(); left != Time{} && account-- > 0;) {
@@ -63,6 +76,7 @@ class Ledger {
   void note(Account account, Time duration, const Journal* detail) const;
   void note_adoption(const Ledger& finisher) const;
 
+  Time start_{};
   Time clock_{};
   Journal* journal_ = nullptr;
   StageTimes stages_{};

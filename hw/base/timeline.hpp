@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <queue>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -15,8 +16,14 @@
 namespace ssdtlm {
 
 inline Time from_sc(const sc_core::sc_time& time) { return Time{time.value()}; }
+/// As sc_time::from_value, without its call into the library.
 inline sc_core::sc_time to_sc(Time time) {
-  return time == Time{} ? sc_core::sc_time() : sc_core::sc_time::from_value(time.count());
+  using Ticks = sc_core::sc_time::value_type;
+  static_assert(std::is_standard_layout_v<sc_core::sc_time> &&
+                sizeof(sc_core::sc_time) == sizeof(Ticks));
+  sc_core::sc_time converted;
+  *reinterpret_cast<Ticks*>(&converted) = time.count();
+  return converted;
 }
 
 class Timer;

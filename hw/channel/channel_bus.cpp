@@ -83,6 +83,11 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
   }
   controller.register_nb_transport_fw(this, &ChannelBus::request);
   controller.register_b_transport(this, &ChannelBus::pass_untimed);
+  controller.register_transport_dbg(this, &ChannelBus::pass_debug);
+}
+
+unsigned ChannelBus::pass_debug(Payload<Tenure>& tenure) {
+  return dies[static_cast<int>(tenure.die)]->transport_dbg(tenure);
 }
 
 void ChannelBus::pass_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay) {

@@ -25,6 +25,7 @@ class ChannelBus : public sc_core::sc_module {
   tlm::tlm_sync_enum request(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
   void pass_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay);
+  unsigned pass_debug(Payload<Tenure>& tenure);
   void decide_from(Time at);
   void arbitrate();
   void drive(Payload<Tenure>& tenure);

@@ -15,7 +15,13 @@ const DurationSetting interconnect_latency{
 Interconnect::Interconnect(const sc_core::sc_module_name& name, HardwareContext& context)
     : sc_module(name), context_(context), latency_(context.settings.get(interconnect_latency)) {
   from_cores.register_nb_transport_fw(this, &Interconnect::forward);
+  from_cores.register_transport_dbg(this, &Interconnect::forget);
   to_channels.register_nb_transport_bw(this, &Interconnect::backward);
+}
+
+unsigned Interconnect::forget(FlashPayload& block) {
+  const auto channel = static_cast<int>(context_.geometry.channel_of(block.address.plane));
+  return to_channels[channel]->transport_dbg(block);
 }
 
 void Interconnect::cross(FlashOp& op, sc_core::sc_time& delay) const {

@@ -84,14 +84,14 @@ void DieSequencer::run_untimed(FlashOp& op) {
   steps.clear();
   switch (op.command) {
     case FlashCommand::read:
-      steps.push_back({OnfiCommand::read, &op});
-      steps.push_back({OnfiCommand::data_out, &op});
+      steps.emplace_back(OnfiCommand::read, &op);
+      steps.emplace_back(OnfiCommand::data_out, &op);
       break;
     case FlashCommand::program:
-      steps.push_back({OnfiCommand::program, &op});
+      steps.emplace_back(OnfiCommand::program, &op);
       break;
     case FlashCommand::erase:
-      steps.push_back({OnfiCommand::erase, &op});
+      steps.emplace_back(OnfiCommand::erase, &op);
       break;
     case FlashCommand::copy_back:
       steps = {{OnfiCommand::copy_back_read, &op},
@@ -101,6 +101,13 @@ void DieSequencer::run_untimed(FlashOp& op) {
   }
   sc_core::sc_time delay;
   controller_.bus->b_transport(tenure_, delay);
+}
+
+void DieSequencer::forget(FlashOp& block) {
+  Payload<Tenure> hint;
+  hint.die = tenure_.die;
+  hint.steps.emplace_back(OnfiCommand::erase, &block);
+  controller_.bus->transport_dbg(hint);
 }
 
 void DieSequencer::enqueue(FlashOp& op) {
@@ -186,9 +193,9 @@ void DieSequencer::add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCo
   tenure_.steps.clear();
   for (FlashOp* op : group.ops) {
     queue_wait_ += timeline_.now() - op->ledger.clock();
-    tenure_.steps.push_back(
-        {op == group.ops.back() ? last : per_plane, op,
-         op->command == FlashCommand::program ? controller_.bus_bytes(*op) : 0});
+    tenure_.steps.emplace_back(
+        op == group.ops.back() ? last : per_plane, op,
+        op->command == FlashCommand::program ? controller_.bus_bytes(*op) : 0);
   }
 }
 
@@ -203,7 +210,7 @@ void DieSequencer::drive(State next) {
 
 void DieSequencer::drive(OnfiCommand command, State next) {
   tenure_.steps.clear();
-  tenure_.steps.push_back({command, current_.ops.front()});
+  tenure_.steps.emplace_back(command, current_.ops.front());
   drive(next);
 }
 

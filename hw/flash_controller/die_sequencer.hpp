@@ -26,6 +26,7 @@ class DieSequencer {
   /// The operation may start when its ledger's clock has come.
   void enqueue(FlashOp& op);
   void run_untimed(FlashOp& op);
+  void forget(FlashOp& block);
 
   /// Forgets the operations that have not begun.
   void drop_queue();

@@ -42,7 +42,7 @@ void DieSequencer::on_cache_command() {
 void DieSequencer::output_next() {
   FlashOp* op = current_.ops[outputs_done_];
   tenure_.steps.clear();
-  tenure_.steps.push_back({OnfiCommand::data_out, op, controller_.bus_bytes(*op)});
+  tenure_.steps.emplace_back(OnfiCommand::data_out, op, controller_.bus_bytes(*op));
   drive(&DieSequencer::on_output);
 }
 

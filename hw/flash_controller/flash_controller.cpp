@@ -24,6 +24,7 @@ FlashController::FlashController(const sc_core::sc_module_name& name, HardwareCo
       ecc_(context, channel),
       spare_ratio_(context.settings.get(bus_spare_ratio)) {
   interconnect.register_nb_transport_fw(this, &FlashController::accept);
+  interconnect.register_transport_dbg(this, &FlashController::forget);
   bus.register_nb_transport_bw(this, &FlashController::granted);
   for (std::uint32_t die = 0; die < context.geometry.dies_per_channel(); ++die) {
     sequencers_.push_back(std::make_unique<DieSequencer>(*this, context, channel, die));
@@ -65,6 +66,11 @@ tlm::tlm_sync_enum FlashController::accept(FlashPayload& op, tlm::tlm_phase& /*p
   }
   sequencer.enqueue(op);
   return tlm::TLM_ACCEPTED;
+}
+
+unsigned FlashController::forget(FlashPayload& block) {
+  sequencers_[context_.geometry.die_on_channel(block.address.plane)]->forget(block);
+  return 0;
 }
 
 tlm::tlm_sync_enum FlashController::granted(Payload<Tenure>& tenure, tlm::tlm_phase& /*phase*/,

@@ -14,8 +14,9 @@ namespace {
 
 /// The slots that a whole drive programs between two rounds of packing, at least.
 constexpr std::uint64_t least_packing_period = 1U << 16U;
-
-Slot noise() { return {Data::lost(), {.kind = SlotKind::padding}}; }
+/// A drive with fewer unpacked slots packs only the bulky ones: the rest would cost more time than
+/// their 48 MiB are worth.
+constexpr std::uint64_t crowding_slots = 1U << 21U;
 
 }  // namespace
 
@@ -58,7 +59,7 @@ void NandArray::refuse(const char* what, PageAddress address) const {
   throw Fault(fmt::format("broken NAND rule: {}: {}", what, geometry_.page_name(address)));
 }
 
-NandArray::Block& NandArray::block(PageAddress address) {
+inline NandArray::Block& NandArray::block(PageAddress address) {
   if (raw(address.plane) >= geometry_.planes || address.block >= geometry_.blocks_per_plane ||
       address.page >= geometry_.pages_per_block) {
     refuse("an address that does not exist", address);
@@ -68,14 +69,24 @@ NandArray::Block& NandArray::block(PageAddress address) {
   return blocks[address.block];
 }
 
-NandArray::Block& NandArray::unpacked_block(PageAddress address) {
+inline NandArray::Block& NandArray::unpacked_block(PageAddress address) {
   Block& found = block(address);
   found.in_use = true;
-  if (found.packed) [[unlikely]] {
-    found.slots.reserve(geometry_.slots_per_block());
-    std::exchange(found.packed, nullptr)->append_to(found.slots);
-  }
+  if (found.packed) [[unlikely]]
+    unpack(found);
   return found;
+}
+
+void NandArray::unpack(Block& block) const {
+  block.slots.reserve(geometry_.slots_per_block());
+  std::exchange(block.packed, nullptr)->append_to(block.slots);
+}
+
+void NandArray::forget(PageAddress address) {
+  Block& stale = block(address);
+  stale.packed =
+      std::make_unique<PackedSlots>(stale.packed ? stale.packed->size() : stale.slots.size());
+  stale.slots = std::vector<Slot>();
 }
 
 void NandArray::pack_unused_blocks() {
@@ -84,13 +95,15 @@ void NandArray::pack_unused_blocks() {
   for (Plane& each : planes_) {
     blocks += each.blocks.size();
     for (Block& held : each.blocks) {
-      if (!std::exchange(held.in_use, false) && !held.slots.empty()) {
-        held.packed = std::make_unique<PackedSlots>(held.slots, geometry_.sectors_per_slot());
+      if (!std::exchange(held.in_use, false) && (crowded_ || held.bulky || held.slots.empty())) {
+        if (!held.slots.empty())
+          held.packed = std::make_unique<PackedSlots>(held.slots, geometry_.sectors_per_slot());
         held.slots = std::vector<Slot>();
       }
       unpacked += held.slots.size();
     }
   }
+  crowded_ = unpacked > crowding_slots / geometry_.dies;
   // The period follows the work of a round, so that packing costs a constant for each program.
   slots_until_packing_ = static_cast<std::int64_t>(
       std::max({least_packing_period / geometry_.dies, unpacked / 4, blocks}));
@@ -140,10 +153,13 @@ bool NandArray::program(PageAddress address, std::span<const Slot> slots) {
   if ((random_ != nullptr || target.health != Health::good) &&
       fails(target, address, failure_rates_.program)) {
     ++program_failures_;
-    target.slots.resize(target.slots.size() + slots.size(), noise());
+    target.slots.resize(target.slots.size() + slots.size(), noise_slot());
     return false;
   }
-  for (const Slot& slot : slots) target.slots.emplace_back(slot).spare.copy_backs = 0;
+  for (const Slot& slot : slots) {
+    target.slots.emplace_back(slot).spare.copy_backs = 0;
+    target.bulky |= slot.data.run_start() == 0 && !slot.data.is_zeros();
+  }
   slots_until_packing_ -= std::ssize(slots);
   if (slots_until_packing_ <= 0) pack_unused_blocks();
   return true;
@@ -176,6 +192,7 @@ bool NandArray::erase(PageAddress address) {
   }
   target.slots.clear();
   target.packed.reset();
+  target.bulky = false;
   ++target.erases;
   return true;
 }
@@ -183,11 +200,12 @@ bool NandArray::erase(PageAddress address) {
 void NandArray::tear_page(PageAddress address) {
   const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
   std::ranges::fill(
-      std::span(unpacked_block(address).slots).subspan(first, geometry_.slots_per_page), noise());
+      std::span(unpacked_block(address).slots).subspan(first, geometry_.slots_per_page),
+      noise_slot());
 }
 
 void NandArray::tear_block(PageAddress address) {
-  unpacked_block(address).slots.assign(geometry_.slots_per_block(), noise());
+  unpacked_block(address).slots.assign(geometry_.slots_per_block(), noise_slot());
 }
 
 void NandArray::persist(Archive& archive, SlotArchive& slots) {

@@ -17,7 +17,7 @@ class SlotArchive;
 
 /// The cells of one die: what they hold, how they wear and fail, and the rules on programming
 /// them. A block that was never programmed takes no memory. A die cannot tell stale pages from
-/// valid ones, so it keeps both, and packs the blocks that go unused.
+/// valid ones, so it keeps both until told to forget them, and packs the blocks that go unused.
 class NandArray {
  public:
   struct Page {
@@ -33,6 +33,10 @@ class NandArray {
   bool program(PageAddress address, std::span<const Slot> slots);
   bool copy_back(PageAddress from, PageAddress to);
   bool erase(PageAddress address);
+
+  /// Spares the simulator's memory: until its erase, what is programmed in that block reads as
+  /// noise.
+  void forget(PageAddress address);
 
   /// The program of that page, or the erase of that block, was cut short: it reads as noise, and
   /// takes no program until it is erased.
@@ -50,6 +54,7 @@ class NandArray {
     std::uint32_t erases = 0;
     Health health = Health::good;
     bool in_use = false;  ///< Read or programmed since the last round of packing.
+    bool bulky = false;   ///< Some slot is more than a run of stamps.
   };
 
   struct Plane {
@@ -61,6 +66,7 @@ class NandArray {
   Plane& plane(PageAddress address) { return planes_[geometry_.plane_in_die(address.plane)]; }
   Block& block(PageAddress address);
   Block& unpacked_block(PageAddress address);
+  void unpack(Block& block) const;
   void pack_unused_blocks();
   void persist_block(Archive& archive, SlotArchive& slots, Block& held) const;
   void skip_to(Block& block, PageAddress address);
@@ -75,6 +81,7 @@ class NandArray {
   Random* random_ = nullptr;
   std::uint32_t copy_back_limit_ = 0;  ///< Read at the first copy-back.
   std::int64_t slots_until_packing_ = 0;
+  bool crowded_ = false;  ///< At the last round of packing.
 
   std::uint64_t& holes_;
   std::uint64_t& unused_pages_erased_;

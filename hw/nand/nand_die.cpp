@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/cache_hint.hpp"
 #include "hw/base/errors.hpp"
 
 namespace ssdtlm {
@@ -41,6 +42,7 @@ NandDie::NandDie(const sc_core::sc_module_name& name, HardwareContext& context,
           "Pages moved within their plane. Each is also a read and a program.")) {
   bus.register_nb_transport_fw(this, &NandDie::receive);
   bus.register_b_transport(this, &NandDie::receive_untimed);
+  bus.register_transport_dbg(this, &NandDie::forget);
   context.statistics.constant(geometry_.figure(position, "channel"), "The die's channel.",
                               position.channel);
   context.statistics.constant(geometry_.figure(position, "chip"), "Its chip on that channel.",
@@ -66,6 +68,11 @@ tlm::tlm_sync_enum NandDie::receive(Payload<Tenure>& tenure, tlm::tlm_phase& /*p
 
 void NandDie::receive_untimed(Payload<Tenure>& tenure, sc_core::sc_time& /*delay*/) {
   for (const OnfiStep& step : tenure.steps) apply(step, tenure);
+}
+
+unsigned NandDie::forget(Payload<Tenure>& hint) {
+  array_.forget(hint.steps.front().op->address);
+  return 0;
 }
 
 // The cells change when the command comes. Here the die notes until when that is not yet true.
@@ -202,7 +209,9 @@ void NandDie::execute(OnfiCommand command, FlashOp& op) {
 }
 
 void NandDie::sense(PageAddress address, Cause cause) {
-  __builtin_prefetch(array_.page(address).slots.data());
+  const std::span<const Slot> slots = array_.page(address).slots;
+  load_soon(slots.data());
+  if (cause == Cause::map && !slots.empty()) slots.front().data.prefetch();
   page_registers_.push_back(address);
   reads_.add(cause);
 }
@@ -235,7 +244,11 @@ void NandDie::output(FlashOp& op, Tenure& tenure) {
   }
   const std::uint32_t last = (op.first_sector + op.sectors - 1) / geometry_.sectors_per_slot();
   for (std::uint32_t slot = op.first_sector / geometry_.sectors_per_slot(); slot <= last; ++slot) {
-    op.slots.push_back(slot < page.slots.size() ? page.slots[slot] : Slot{});
+    if (slot < page.slots.size()) {
+      op.slots.push_back(page.slots[slot]);
+    } else {
+      op.slots.emplace_back();
+    }
   }
 }
 

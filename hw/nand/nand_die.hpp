@@ -61,6 +61,7 @@ class NandDie : public sc_core::sc_module {
   tlm::tlm_sync_enum receive(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
   void receive_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay);
+  unsigned forget(Payload<Tenure>& hint);
   /// Returns the planes on which the step starts an operation.
   std::size_t apply(const OnfiStep& step, Tenure& tenure);
   std::size_t start(OnfiCommand command, FlashOp& last);

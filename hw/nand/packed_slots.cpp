@@ -41,13 +41,14 @@ struct LastNumbers {
   std::uint64_t stamp_low = 0;
 };
 
+constexpr std::size_t most_bytes_of_three_numbers = 30;
 constexpr unsigned half_bits = 32;
 constexpr std::uint64_t low_half = 0xffff'ffff;
 
 /// Seven bits a byte, with the eighth for "more follow".
-void put_number(std::vector<std::uint8_t>& code, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7U) code.push_back(static_cast<std::uint8_t>(number | 0x80U));
-  code.push_back(static_cast<std::uint8_t>(number));
+void put_number(std::uint8_t*& code, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7U) *code++ = static_cast<std::uint8_t>(number | 0x80U);
+  *code++ = static_cast<std::uint8_t>(number);
 }
 
 std::uint64_t take_number(const std::uint8_t*& code) {
@@ -59,7 +60,7 @@ std::uint64_t take_number(const std::uint8_t*& code) {
 }
 
 /// With the sign in the lowest bit, so that a short step back is short too.
-void put_step(std::vector<std::uint8_t>& code, std::uint64_t& last, std::uint64_t number) {
+void put_step(std::uint8_t*& code, std::uint64_t& last, std::uint64_t number) {
   const std::uint64_t step = number - last;
   put_number(code, step << 1U ^ (0 - (step >> 63U)));
   last = number;
@@ -75,33 +76,44 @@ std::uint64_t take_step(const std::uint8_t*& code, std::uint64_t& last) {
 PackedSlots::PackedSlots(std::span<const Slot> slots, std::uint32_t sectors_per_slot)
     : size_(slots.size()), sectors_(sectors_per_slot) {
   LastNumbers last;
-  code_.reserve(sizeof(Slot) * slots.size());
+  code_.resize(sizeof(Slot) * slots.size());
+  std::uint8_t* code = code_.data();
+  StampRuns runs;
   for (const auto& [data, spare] : slots) {
+    runs.clear();
+    const bool stamped = find_stamp_runs(data, sectors_, runs);
+    const auto used = static_cast<std::size_t>(code - code_.data());
+    if (const std::size_t most = used + (runs.size() + 2) * most_bytes_of_three_numbers;
+        most > code_.size()) {
+      code_.resize(2 * most);
+      code = &code_[used];
+    }
     const auto [address, kind, copy_backs, sequence] = spare;
     const bool blank = data.is_zeros() && address == 0 && sequence == 0;
-    put_number(code_, std::uint64_t{copy_backs} << 9U | static_cast<std::uint64_t>(kind) << 1U |
-                          (blank ? 1U : 0U));
+    put_number(code, std::uint64_t{copy_backs} << 9U | static_cast<std::uint64_t>(kind) << 1U |
+                         (blank ? 1U : 0U));
     if (blank) continue;
-    put_step(code_, last.address, address);
-    put_step(code_, last.sequence, sequence);
-    StampRuns runs;
-    if (!find_stamp_runs(data, sectors_, runs)) {
-      put_number(code_, 0);
+    put_step(code, last.address, address);
+    put_step(code, last.sequence, sequence);
+    if (!stamped) {
+      put_number(code, 0);
       real_bytes_.push_back(data);
       continue;
     }
     for (const auto [stamp, sectors] : runs) {
-      put_number(code_, std::uint64_t{sectors} << 1U | (stamp == 0 ? 1U : 0U));
+      put_number(code, std::uint64_t{sectors} << 1U | (stamp == 0 ? 1U : 0U));
       if (stamp == 0) continue;
-      put_step(code_, last.stamp_high, stamp >> half_bits);
-      put_step(code_, last.stamp_low, stamp & low_half);
+      put_step(code, last.stamp_high, stamp >> half_bits);
+      put_step(code, last.stamp_low, stamp & low_half);
     }
   }
+  code_.resize(static_cast<std::size_t>(code - code_.data()));
   code_.shrink_to_fit();
   real_bytes_.shrink_to_fit();
 }
 
 void PackedSlots::append_to(std::vector<Slot>& slots) const {
+  if (code_.empty()) return slots.resize(slots.size() + size_, noise_slot());
   LastNumbers last;
   const std::uint8_t* code = code_.data();
   auto real = real_bytes_.begin();

@@ -9,11 +9,16 @@
 
 namespace ssdtlm {
 
+/// What cells hold that cannot be read.
+inline Slot noise_slot() { return {Data::lost(), {.kind = SlotKind::padding}}; }
+
 /// The contents of a block that nobody is using, in a fraction of their memory and without loss.
 /// Each number is kept as its difference from the one before, and data as runs of stamps.
 class PackedSlots {
  public:
   PackedSlots(std::span<const Slot> slots, std::uint32_t sectors_per_slot);
+  /// So many slots of noise.
+  explicit PackedSlots(std::size_t size) : size_(size) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
@@ -23,7 +28,7 @@ class PackedSlots {
   std::vector<std::uint8_t> code_;
   std::vector<Data> real_bytes_;  ///< As they are, so that versions go on sharing their sectors.
   std::size_t size_;
-  std::uint32_t sectors_;
+  std::uint32_t sectors_ = 0;
 };
 
 }  // namespace ssdtlm

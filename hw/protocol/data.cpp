@@ -7,6 +7,7 @@
 #include <memory>
 #include <new>
 
+#include "hw/base/cache_hint.hpp"
 #include "hw/base/units.hpp"
 
 namespace ssdtlm {
@@ -22,12 +23,16 @@ struct PackedSector {
   std::array<Word, count> words;  ///< Those words. Only they are stored.
 
   explicit PackedSector(const std::byte* bytes) {
+    std::uint64_t mask = 0;
     for (std::size_t index = 0, used = 0; index < count; ++index) {
-      std::memcpy(&words[used], bytes + index * sizeof(Word), sizeof(Word));
-      if (words[used] == 0) continue;
-      present |= std::uint64_t{1} << index;
-      ++used;
+      Word word = 0;
+      std::memcpy(&word, bytes + index * sizeof(Word), sizeof(Word));
+      words[used] = word;
+      const std::uint64_t kept = word != 0 ? 1 : 0;
+      mask |= kept << index;
+      used += kept;
     }
+    present = mask;
   }
 
   [[nodiscard]] std::size_t stored_bytes() const {
@@ -120,6 +125,12 @@ Data Data::overlaid(std::uint32_t total, std::uint32_t first, std::uint32_t coun
   });
 }
 
+void Data::prefetch() const {
+  if (!shared()) return;
+  load_soon(node());
+  load_soon(cells() + 8);
+}
+
 void Data::read_bytes(std::size_t offset, std::span<std::byte> into) const {
   while (!into.empty()) {
     const Data source = sector(static_cast<std::uint32_t>(offset / sector_size));
@@ -127,6 +138,8 @@ void Data::read_bytes(std::size_t offset, std::span<std::byte> into) const {
     const std::size_t length = std::min(into.size(), sector_size - start);
     if (source.shared()) {
       PackedSector::read(source.bytes(), start, into.first(length));
+    } else if (source.is_zeros()) {
+      std::memset(into.data(), 0, length);
     } else {
       for (std::size_t i = 0; i < length; ++i) {
         into[i] = static_cast<std::byte>(source.word_ >> (8 * ((start + i) % 8)));

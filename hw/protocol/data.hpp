@@ -67,6 +67,9 @@ class Data {
   /// Copies the bytes from `offset` on. A stamped sector reads as its stamp, repeated.
   void read_bytes(std::size_t offset, std::span<std::byte> into) const;
 
+  /// A hint that speeds up the simulator.
+  void prefetch() const;
+
  private:
   /// Followed in memory by `sectors` handles, or by 512 bytes if `sectors` is zero.
   struct Node {

@@ -47,6 +47,7 @@ struct OnfiStep {
 ///
 /// A flash controller asks for it with BEGIN_REQ. At the grant the bus passes it to the die, and
 /// answers with BEGIN_RESP, annotated with its duration. Untimed, it goes through b_transport.
+/// The debug transport of a flash operation goes on as that of a tenure.
 struct Tenure {
   std::uint32_t die = 0;  ///< Its number on the channel.
   std::vector<OnfiStep> steps;

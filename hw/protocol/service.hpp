@@ -27,7 +27,7 @@ class ServicePort {
   ServicePort(const char* name, const Timeline& timeline) : socket(name), timeline_(timeline) {}
 
   /// Charges the work to `stage` of the ledger, and any wait for a core to its own stage.
-  void use(const Service& service, Ledger& ledger, Account stage) {
+  [[gnu::always_inline]] void use(const Service& service, Ledger& ledger, Account stage) {
     static_cast<Service&>(payload_) = service;
     payload_.ledger = &ledger;
     tlm::tlm_phase phase = tlm::BEGIN_REQ;

@@ -25,7 +25,8 @@ using MultiTarget =
     tlm_utils::multi_passthrough_target_socket<Module, socket_width, Protocol<Body>>;
 
 /// Firmware to flash controller. BEGIN_REQ submits an operation, and BEGIN_RESP, with an annotated
-/// delay, returns it. Untimed hardware completes it within the first call.
+/// delay, returns it. Untimed hardware completes it within the first call. A debug transport says
+/// that the block at its address will not be read before it is erased.
 using FlashPayload = Payload<FlashOp>;
 
 /// Host interface to firmware. BEGIN_REQ hands over a fetched command. On the backward path

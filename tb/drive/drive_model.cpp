@@ -134,6 +134,8 @@ void DriveModel::end_preconditioning() {
   if (parts_->power) parts_->power->arm();
 }
 
+void DriveModel::prefetch(std::uint64_t sector) const { parts_->firmware.prefetch(sector); }
+
 void DriveModel::hold_host(bool held) { parts_->host_interface.hold_host(held); }
 
 void DriveModel::execute(tlm::tlm_generic_payload& request, Thread& caller) {

@@ -44,6 +44,9 @@ class DriveModel : public sc_core::sc_module {
   /// Sets the statistics to zero.
   void end_preconditioning();
 
+  /// A hint that speeds up the simulator, not the drive: a command for that sector is coming.
+  void prefetch(std::uint64_t sector) const;
+
   /// While `held`, requests on the socket wait.
   void hold_host(bool held);
   /// Serves a request that does not come through the socket, while `caller` sleeps.

@@ -21,7 +21,10 @@ const FlagSetting check_data{
 }  // namespace
 
 Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive)
-    : sc_module(name), timeline_(drive.timeline()), drive_depth_(drive.queue_depth()) {
+    : sc_module(name),
+      drive_(drive),
+      timeline_(drive.timeline()),
+      drive_depth_(drive.queue_depth()) {
   socket_.register_nb_transport_bw(this, &Host::respond);
   monitor_ = monitor_if_asked(drive.hardware(), drive.host);
   socket_.bind(monitor_ ? monitor_->from_initiator : drive.host);
@@ -68,11 +71,10 @@ void Host::begin_phase(Player& player) {
 
 void Host::look_ahead(Player& player) {
   player.has_next = player.source->next(player.next);
-  if (!player.has_next) {
-    run_out(player);
-  } else if (scoreboard_) {
-    scoreboard_->prefetch(player.plan.first_sector + player.next.sector);
-  }
+  if (!player.has_next) return run_out(player);
+  const std::uint64_t sector = player.plan.first_sector + player.next.sector;
+  if (scoreboard_) scoreboard_->prefetch(sector);
+  drive_.prefetch(sector);
 }
 
 void Host::run_out(Player& player) {

@@ -95,6 +95,7 @@ class Host : public sc_core::sc_module {
 
   tlm_utils::simple_initiator_socket<Host> socket_{"socket"};
   std::shared_ptr<BaseProtocolMonitor> monitor_;
+  const DriveModel& drive_;
   Timeline& timeline_;
   std::uint32_t drive_depth_;
   Stamps stamps_;

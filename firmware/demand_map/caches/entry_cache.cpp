@@ -132,6 +132,7 @@ class EntryCache final : public MapCache {
  private:
   void evict(MapEntry& entry) {
     statistics_.evicted(entry.dirty);
+    if (const MapEntry* likely_next = entry.by_age.newer) table_.prefetch(likely_next->mapping.key);
     policy_->remove(entry);
     table_.erase(entry);
   }
