@@ -36,6 +36,10 @@ add_executable(ssdtlm $<TARGET_OBJECTS:ssdtlm_main>)
 set_target_properties(ssdtlm PROPERTIES EXPORT_NAME command)
 target_link_libraries(ssdtlm PRIVATE ssdtlm_library ssdtlm_options)
 
+# For scripts/benchmark-scaling.
+add_executable(ssdtlm_kernel_alone EXCLUDE_FROM_ALL tests/benchmark/kernel_alone.cpp)
+target_link_libraries(ssdtlm_kernel_alone PRIVATE ssdtlm_options)
+
 add_library(ssdtlm::ssdtlm ALIAS ssdtlm_library)
 add_library(ssdtlm::main ALIAS ssdtlm_main)
 add_executable(ssdtlm::command ALIAS ssdtlm)

@@ -30,7 +30,9 @@ class UnknownWorkload final : public Workload {
 
 std::vector<std::unique_ptr<RequestSource>> plan_without_workload(DriveModel& drive) {
   UnknownWorkload workload;
-  return plan_preconditioning(drive.hardware().settings, drive, workload);
+  Preconditioning plan = plan_preconditioning(drive.hardware().settings, drive, workload);
+  require_memory_for(plan.occupancy);
+  return std::move(plan.phases);
 }
 
 }  // namespace

@@ -185,7 +185,10 @@ class RandomOverwrite final : public SerialWrites {
   std::uint64_t draws_ = 0;
 };
 
-using Phases = std::vector<std::unique_ptr<RequestSource>>;
+Occupancy occupancy_of_pages(const Geometry& geometry, std::uint64_t valid,
+                             std::uint64_t programmed) {
+  return {valid * geometry.slots_per_page, programmed * geometry.slots_per_page};
+}
 
 std::uint64_t share_of_pages(double share, std::uint64_t pages) {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
@@ -206,7 +209,7 @@ std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings,
                                       [](std::uint64_t) { return true; }, steady});
 }
 
-Phases plan_ageing(const Settings& settings, const DriveModel& drive, Workload& workload) {
+Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, Workload& workload) {
   const Geometry& geometry = drive.geometry();
   const std::uint64_t exported = drive.capacity() / geometry.page_size;
   const std::uint64_t used = share_of_pages(settings.get(precondition_used), geometry.pages());
@@ -226,35 +229,38 @@ Phases plan_ageing(const Settings& settings, const DriveModel& drive, Workload& 
                      &of_map = drive.statistics().count("flash.programs.map")] {
     return programs - of_map >= used;
   };
-  Phases phases;
-  phases.push_back(std::make_unique<FillSet>(*pages, geometry.sectors_per_page()));
-  phases.push_back(std::make_unique<RandomOverwrite>(
+  Preconditioning plan{.occupancy = occupancy_of_pages(geometry, valid, used)};
+  plan.phases.push_back(std::make_unique<FillSet>(*pages, geometry.sectors_per_page()));
+  plan.phases.push_back(std::make_unique<RandomOverwrite>(
       settings,
       RandomOverwrite::Plan{geometry.sectors_per_page(), exported,
                             [pages](std::uint64_t page) { return pages->contains(page); }, aged}));
-  return phases;
+  return plan;
 }
 
 }  // namespace
 
-Phases plan_preconditioning(const Settings& settings, const DriveModel& drive, Workload& workload) {
+Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
+                                     Workload& workload) {
   const std::string mode = settings.get(precondition_mode);
   if (mode == "aged") return plan_ageing(settings, drive, workload);
-  const std::uint64_t pages = drive.capacity() / drive.geometry().page_size;
-  const std::uint32_t page_sectors = drive.geometry().sectors_per_page();
-  Phases phases;
+  const Geometry& geometry = drive.geometry();
+  const std::uint64_t pages = drive.capacity() / geometry.page_size;
+  Preconditioning plan;
   if (mode == "footprint") {
     PageSet touched(pages);
-    touched.insert_touched(workload, page_sectors, pages);
-    phases.push_back(std::make_unique<FillSet>(touched, page_sectors));
+    touched.insert_touched(workload, geometry.sectors_per_page(), pages);
+    plan.phases.push_back(std::make_unique<FillSet>(touched, geometry.sectors_per_page()));
+    plan.occupancy = occupancy_of_pages(geometry, touched.size(), touched.size());
   }
   if (mode == "full" || mode == "steady") {
     const std::uint64_t filled = share_of_pages(settings.get(precondition_fill), pages);
-    phases.push_back(std::make_unique<Fill>(filled, page_sectors));
-    if (mode == "steady" && filled != 0)
-      phases.push_back(overwrite_until_steady(settings, drive, filled));
+    const bool overwritten = mode == "steady" && filled != 0;
+    plan.phases.push_back(std::make_unique<Fill>(filled, geometry.sectors_per_page()));
+    if (overwritten) plan.phases.push_back(overwrite_until_steady(settings, drive, filled));
+    plan.occupancy = occupancy_of_pages(geometry, filled, overwritten ? pages : filled);
   }
-  return phases;
+  return plan;
 }
 
 }  // namespace ssdtlm

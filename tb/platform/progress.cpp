@@ -4,6 +4,8 @@
 
 #include <csignal>
 #include <cstdio>
+#include <new>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
@@ -38,6 +40,7 @@ void Progress::begin(std::string activity, std::uint64_t requests) {
   activity_ = std::move(activity);
   requests_ = requests;
   done_ = 0;
+  memory_ = MemoryWatch(ProcessMemory::now());
 }
 
 void Progress::completed(const Completion& /*completion*/) {
@@ -45,13 +48,27 @@ void Progress::completed(const Completion& /*completion*/) {
     interrupted_ = true;
     timeline_.halt();
   }
-  if (++done_ % requests_per_look == 0 && on_terminal_) show();
+  if (++done_ % requests_per_look == 0) look();
+}
+
+void Progress::look() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_look_ < refresh_period) return;
+  last_look_ = now;
+  if (memory_.runs_out(ProcessMemory::now())) throw std::bad_alloc();
+  if (on_terminal_) show();
+}
+
+void Progress::rethrow(const std::exception_ptr& failure) const {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error(activity_ + ": " +
+                             memory_.estimate(ProcessMemory::now(), done_, requests_));
+  }
 }
 
 void Progress::show() {
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_shown_ < refresh_period) return;
-  last_shown_ = now;
   shown_ = true;
   if (requests_ == 0) {
     fmt::print(stderr, "{}{}: {} requests", clear_line, activity_, done_);

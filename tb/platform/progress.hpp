@@ -2,15 +2,17 @@
 
 #include <chrono>
 #include <cstdint>
+#include <exception>
 #include <string>
 
 #include "hw/base/timeline.hpp"
 #include "tb/host/host_request.hpp"
+#include "tb/platform/memory_estimate.hpp"
 
 namespace ssdtlm {
 
 /// Shows a terminal how far the run is, and stops it cleanly on SIGINT. A second signal
-/// ends the process at once.
+/// ends the process at once. A run that is about to use up the memory ends with an estimate.
 class Progress final : public CompletionListener {
  public:
   explicit Progress(Timeline& timeline);
@@ -24,7 +26,11 @@ class Progress final : public CompletionListener {
 
   [[nodiscard]] bool interrupted() const { return interrupted_; }
 
+  /// Throws what has left the model; in place of a failed allocation, the estimate.
+  [[noreturn]] void rethrow(const std::exception_ptr& failure) const;
+
  private:
+  void look();
   void show();
 
   Timeline& timeline_;
@@ -35,7 +41,8 @@ class Progress final : public CompletionListener {
   std::string activity_;
   std::uint64_t requests_ = 0;
   std::uint64_t done_ = 0;
-  std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
+  MemoryWatch memory_{{}};
 };
 
 }  // namespace ssdtlm

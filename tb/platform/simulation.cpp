@@ -6,7 +6,6 @@
 #include "hw/base/text.hpp"
 #include "tb/monitor/onfi_monitor.hpp"
 #include "tb/platform/fit.hpp"
-#include "tb/platform/precondition.hpp"
 #include "tb/platform/progress.hpp"
 #include "tb/snapshot/snapshot.hpp"
 #include "tb/snapshot/snapshot_file.hpp"
@@ -122,9 +121,10 @@ void Simulation::run() {
 }
 
 void Simulation::precondition(Progress& progress) {
+  require_memory_for(occupancy_);
   if (!preconditioning_) preconditioning_ = plan_preconditioning(settings_, drive_, workload_);
   drive_.begin_preconditioning();
-  for (auto& phase : *preconditioning_) {
+  for (auto& phase : preconditioning_->phases) {
     progress.begin("Preconditioning", 0);
     host_.play(*phase, {&progress});
     play_out(progress);
@@ -135,6 +135,7 @@ void Simulation::precondition(Progress& progress) {
 }
 
 void Simulation::restore() {
+  require_memory_for(occupancy_);
   drive_.begin_preconditioning();
   snapshot_->restore([this](Archive& archive) { persist(archive); });
 }
@@ -142,9 +143,9 @@ void Simulation::restore() {
 void Simulation::persist(Archive& archive) { archive(drive_, host_); }
 
 FirstWrites Simulation::first_writes() {
-  auto phases = std::exchange(preconditioning_, std::nullopt);
-  if (!phases) phases = plan_preconditioning(settings_, drive_, workload_);
-  return phases->empty() ? FirstWrites{} : FirstWrites::of(*phases->front());
+  auto plan = std::exchange(preconditioning_, std::nullopt);
+  if (!plan) plan = plan_preconditioning(settings_, drive_, workload_);
+  return plan->phases.empty() ? FirstWrites{} : FirstWrites::of(*plan->phases.front());
 }
 
 DriveIdentity Simulation::identity() { return DriveIdentity::of(drive_, first_writes()); }
@@ -187,7 +188,7 @@ void Simulation::run_to_rest(const Progress& progress) {
   try {
     sc_core::sc_start();
   } catch (const sc_core::sc_report&) {
-    if (const auto failure = drive_.timeline().failure()) std::rethrow_exception(failure);
+    if (const auto failure = drive_.timeline().failure()) progress.rethrow(failure);
     throw;
   }
   if (progress.interrupted()) throw Interrupt{};

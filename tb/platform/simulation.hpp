@@ -8,6 +8,7 @@
 #include "tb/drive/drive_model.hpp"
 #include "tb/host/host.hpp"
 #include "tb/platform/load.hpp"
+#include "tb/platform/precondition.hpp"
 #include "tb/results/request_statistics.hpp"
 #include "tb/results/time_series.hpp"
 
@@ -93,7 +94,8 @@ class Simulation {
   Load workload_;
   std::optional<WarmUp> warm_up_;
   /// Empty once `first_writes` has used it up.
-  std::optional<std::vector<std::unique_ptr<RequestSource>>> preconditioning_;
+  std::optional<Preconditioning> preconditioning_;
+  Occupancy occupancy_ = preconditioning_->occupancy;
   std::shared_ptr<Snapshot> snapshot_;
   RequestStatistics requests_;
   FlowStatistics flow_statistics_;

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/(fuzz|plugin)/")
+list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/(benchmark|fuzz|plugin)/")
 add_executable(ssdtlm_tests ${sources})
 target_link_libraries(ssdtlm_tests PRIVATE ${layers} GTest::gmock)
 target_compile_definitions(ssdtlm_tests PRIVATE SSDTLM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -110,7 +110,7 @@ class UnsavedScheme final : public Ftl {
 class UnsavedLayout final : public PageMappedFtl {
  public:
   UnsavedLayout(FirmwareContext& context, const MakeMapStore& make_map)
-      : PageMappedFtl(context, make_map(0)) {}
+      : PageMappedFtl(context, make_map()) {}
 };
 
 TEST(SnapshotOfPlugin, APartWithoutPersistIsRefusedBeforeTheAgeing) {

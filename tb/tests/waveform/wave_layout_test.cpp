@@ -29,8 +29,10 @@ TEST(WaveLayout, APluginsNamesStayNames) {
   const Sandbox sandbox;
   const auto writer = open_vcd(sandbox.path("w.vcd"), layout);
   writer->write(std::to_array<WaveChange>({{Time{0}, 1, 0}, {Time{5}, 2, 0}}));
-  writer->commit(Time{9});
-  SaveFile(sandbox.path("w.vcd"), layout, {}).commit(Time{9});
+  OutputSet files;
+  writer->commit(Time{9}, files);
+  SaveFile(sandbox.path("w.vcd"), layout, {}).commit(Time{9}, files);
+  files.publish();
 
   const std::string path = "drive.my_ftl._mode_0___end_";
   EXPECT_EQ(Vcd(sandbox.read("w.vcd")).signals.at(path),

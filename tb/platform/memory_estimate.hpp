@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tb/platform/process_memory.hpp"
+
+namespace ssdtlm {
+
+/// What preconditioning leaves in the dies, in mapping units.
+struct Occupancy {
+  std::uint64_t valid = 0;
+  std::uint64_t programmed = 0;  ///< The stale ones too.
+};
+
+/// Throws an InputError with an estimate if a drive so occupied cannot fit in memory.
+void require_memory_for(Occupancy occupancy);
+
+/// Follows the memory of one activity, to end it with an estimate before the system ends the
+/// process without one.
+class MemoryWatch {
+ public:
+  explicit MemoryWatch(ProcessMemory at_start) : at_start_(at_start), last_(at_start) {}
+
+  /// Whether the process has grown since the last look, and has nearly used up its memory.
+  bool runs_out(ProcessMemory now);
+
+  /// What is used, and what all `requests` would take. Zero is an unknown number of them.
+  [[nodiscard]] std::string estimate(ProcessMemory now, std::uint64_t done,
+                                     std::uint64_t requests) const;
+
+ private:
+  ProcessMemory at_start_;
+  ProcessMemory last_;
+};
+
+}  // namespace ssdtlm
