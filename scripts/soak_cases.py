@@ -32,7 +32,7 @@ VALUES = {
     "controller.frequency": "50MHz",
     "controller.idle_time": "1us 100us",
     "controller.max_transfer": "4KiB 32KiB",
-    "ecc.read_retries": "1 3",
+    "ecc.max_read_retries": "1 3",
     "flash.max_overtakes": "1 200",
     "flash.max_suspends": "1",
     "flash.reads_per_suspend": "1",
@@ -161,7 +161,7 @@ def draw_cuts(random: Random, requests: int) -> Case:
     """The near ones hit the recovery from the one before."""
     distance = max(1, int(requests * random.choice([0.1, 0.5, 2])))
     when = [{"power.cut_at_operation": str(distance)}, {"power.cut_after": f"{100 * distance}us"}]
-    cuts = {"power.spacing": "random", "power.cuts": random.choice(["2", "6", "12"])}
+    cuts = {"power.spacing": "random", "power.max_cuts": random.choice(["2", "6", "12"])}
     return cuts | random.choice([*when, when[0] | when[1]]) | draw_from(CUTS, 0.45, random)
 
 

@@ -25,6 +25,10 @@ class Outcome:
     failure: str = ""
 
 
+def settings_of(case: Case) -> list[str]:
+    return [f"--set={key}={value}" for key, value in case.items()]
+
+
 def gist(message: str) -> str:
     """What stays the same while a case shrinks."""
     return re.sub(r"[\d.,]*\d( [pnum]?s\b)?", "N", message.partition("\n")[0])[:100]
@@ -66,7 +70,7 @@ class Simulator:
         return [str(self.executable), *words, *(f"--plugin={file}" for file in self.plugins)]
 
     def run_command(self, case: Case) -> list[str]:
-        return self.command("run", *(f"--set={key}={value}" for key, value in case.items()))
+        return self.command("run", *settings_of(case))
 
     def offer(self, schemes: list[str]) -> Offer:
         schema = json.loads(subprocess.check_output(self.command("config", "schema")))
@@ -98,16 +102,29 @@ class Simulator:
             results = json.loads(Path(folder, "results.json").read_text())
         return Outcome(results, failure=flaw_in(results))
 
+    def run_from_snapshot(self, case: Case) -> Outcome:
+        """Or without one, if a plugin cannot be saved."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = f"{folder}/drive"
+            line = self.command("snapshot", "save", file, *settings_of(case))
+            saved = subprocess.run(line, capture_output=True, text=True, check=False)
+            if saved.returncode == REFUSED and self.plugins:
+                return self.run_once(case)
+            if saved.returncode != 0:
+                return Outcome(failure=f"status {saved.returncode}: {saved.stderr.strip()}")
+            return self.run_once(case, "--snapshot", file)
+
     def run(self, case: Case, *, again: bool) -> Outcome:
-        """`again` also runs it without the checkers, which must only watch."""
+        """`again` also runs it from a snapshot and without the checkers. Neither may show."""
         first = self.run_once(case)
         if not again or first.failure or first.refusal:
             return first
-        second = self.run_once(case | {"check.data": "false", "check.protocol": "false"})
+        second = self.run_from_snapshot(case | {"check.data": "false", "check.protocol": "false"})
+        how = "from a snapshot and without the checks"
         if second.failure or second.refusal:
-            return Outcome(failure=f"without the checks: {second.failure or second.refusal}")
+            return Outcome(failure=f"{how}: {second.failure or second.refusal}")
         if group := difference(first.results, second.results):
-            return Outcome(failure=f"without the checks the results differ in '{group}'")
+            return Outcome(failure=f"{how} the results differ in '{group}'")
         return first
 
 

@@ -48,12 +48,12 @@ const SizeSetting page_size_setting{{.key = "geometry.page_size",
                                      .description = "Data bytes in a page, a multiple of 512."}};
 const SizeSetting mapping_unit_setting{
     {.key = "ftl.mapping_unit",
-     .initial = "page",
+     .initial = "auto",
      .min = "512B",
      .max = "1MiB",
-     .word = "page",
+     .word = "auto",
      .description = "Bytes that one map entry covers. It divides the page into slots, each valid "
-                    "or stale on its own. Left at `page`, it is a quarter of a page under `mrsm`; "
+                    "or stale on its own. `auto` is a page, and a quarter of one under `mrsm`; "
                     "`drive.mapping_unit_bytes` in the results has the size used."}};
 
 }  // namespace

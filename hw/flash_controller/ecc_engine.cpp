@@ -32,8 +32,8 @@ const DurationSetting ecc_decode_latency{
      .initial = "2us",
      .max = "1s",
      .description = "Delay through the decoder, beyond the time that its throughput gives."}};
-const CountSetting ecc_read_retries{
-    {.key = "ecc.read_retries",
+const CountSetting ecc_max_read_retries{
+    {.key = "ecc.max_read_retries",
      .initial = "7",
      .max = "255",
      .description = "Further reads of a page that ECC cannot correct, before its sectors are "
@@ -66,7 +66,7 @@ EccEngine::EccEngine(HardwareContext& context, std::uint32_t channel)
   if (codeword_ % sector_size != 0)
     throw InputError(fmt::format("ecc.codeword: {}B is no multiple of 512B", codeword_));
   if (errors_.error_free()) return;
-  most_retries_ = context.settings.get32(ecc_read_retries);
+  most_retries_ = context.settings.get32(ecc_max_read_retries);
   random_ = &context.random.stream("bit errors");
 }
 

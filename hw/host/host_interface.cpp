@@ -114,7 +114,7 @@ void HostInterface::submit(Entry& entry) {
   entry.ledger.charge_until(Stage::host_queue, context_.timeline.now());
   link_.ring_doorbell(entry.ledger);
   // Preconditioning passes the arbiter by, so that the flows of a run do not shape its drive.
-  if ((!arbiter_ || context_.untimed) && !sata_ && unfetched_ == 0 && slots_in_use_ < slots_) {
+  if ((context_.untimed || (!arbiter_ && !sata_)) && unfetched_ == 0 && slots_in_use_ < slots_) {
     fetch(entry);  // There is nothing to decide.
     return;
   }

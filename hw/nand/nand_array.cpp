@@ -18,6 +18,9 @@ constexpr std::uint64_t least_packing_period = 1U << 16U;
 /// their 48 MiB are worth.
 constexpr std::uint64_t crowding_slots = 1U << 21U;
 
+/// What cells hold that cannot be read.
+Slot noise_slot() { return {Data::lost(), {.kind = SlotKind::padding}}; }
+
 }  // namespace
 
 NandArray::NandArray(const Environment& environment, DiePosition position)

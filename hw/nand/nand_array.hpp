@@ -35,7 +35,7 @@ class NandArray {
   bool erase(PageAddress address);
 
   /// Spares the simulator's memory: until its erase, what is programmed in that block reads as
-  /// noise.
+  /// Data::forgotten().
   void forget(PageAddress address);
 
   /// The program of that page, or the erase of that block, was cut short: it reads as noise, and

@@ -9,15 +9,12 @@
 
 namespace ssdtlm {
 
-/// What cells hold that cannot be read.
-inline Slot noise_slot() { return {Data::lost(), {.kind = SlotKind::padding}}; }
-
 /// The contents of a block that nobody is using, in a fraction of their memory and without loss.
 /// Each number is kept as its difference from the one before, and data as runs of stamps.
 class PackedSlots {
  public:
   PackedSlots(std::span<const Slot> slots, std::uint32_t sectors_per_slot);
-  /// So many slots of noise.
+  /// So many slots whose contents are forgotten.
   explicit PackedSlots(std::size_t size) : size_(size) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }

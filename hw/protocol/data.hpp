@@ -25,6 +25,10 @@ class Data {
   /// drive's end-to-end protection, until they are overwritten.
   static Data lost() { return Data(first_lost); }
 
+  /// In place of what the simulator has dropped as stale. No request gives that stamp, so a read
+  /// that meets it is wrong data.
+  static Data forgotten() { return Data(1); }
+
   /// Real bytes, a whole number of sectors.
   static Data from_bytes(std::span<const std::byte> bytes);
   /// Of one sector each.

@@ -51,4 +51,4 @@ def test_a_checker_that_changes_the_results_is_caught(executable, tmp_path):
     fault = '[[ $* == *check.data=false* ]] && set -- "$@" --set=dram.latency=1us'
     simulator = Simulator(stand_in(executable, tmp_path, fault), [], timeout=120)
     outcome = simulator.run({"workload.requests": "1"}, again=True)
-    assert outcome.failure.startswith("without the checks the results differ")
+    assert outcome.failure.startswith("from a snapshot and without the checks the results differ")

@@ -68,6 +68,10 @@ ExitStatus run_simulation(const Arguments& arguments) {
   RunOutputs outputs(arguments, simulation);
   recording.attach(simulation);
   simulation.run();
+  if (simulation.interrupted() && !simulation.timed()) {
+    fmt::print(stderr, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
+    return exit_failed;
+  }
   const nlohmann::ordered_json results = make_results(simulation);
   OutputSet files;
   const std::optional<std::string> recording_warning =

@@ -50,7 +50,8 @@ TrialFigures churn(Trials& trials, const std::string& geometry, double extra_spa
                    figures["requests.trims"] * figures["requests.flushes"] > 0,
                "with these settings the load falls short of what the check needs");
   require_erases(figures);
-  require_that(figures["check.sectors_checked"] * 512 == figures["requests.bytes_read"],
+  require_that(figures["check.sectors_checked"] * 512 == figures["requests.bytes_read"] &&
+                   figures["check.sectors_lost"] == 0,
                "some sectors that were read were lost");
   return figures;
 }

@@ -119,7 +119,7 @@ void DriveModel::create_queues(const std::vector<std::uint32_t>& weights) {
   parts_->host_interface.create_queues(weights);
 }
 
-PowerSupply* DriveModel::power() { return parts_->power ? &*parts_->power : nullptr; }
+PowerSupply* DriveModel::power() const { return parts_->power ? &*parts_->power : nullptr; }
 
 void DriveModel::begin_preconditioning() {
   context_.untimed = true;

@@ -37,7 +37,7 @@ class DriveModel : public sc_core::sc_module {
   /// For binding listeners to its probes.
   HardwareContext& hardware() { return context_; }
   /// Null unless the settings ask for a power cut.
-  PowerSupply* power();
+  [[nodiscard]] PowerSupply* power() const;
 
   /// Until `end_preconditioning`, commands take no time. Both need the drive to be at rest.
   void begin_preconditioning();

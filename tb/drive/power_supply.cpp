@@ -12,11 +12,11 @@
 namespace ssdtlm {
 namespace {
 
-const CountSetting power_cuts{{.key = "power.cuts",
-                               .initial = "1",
-                               .min = "1",
-                               .max = "1000000",
-                               .description = "How often the power fails, at most."}};
+const CountSetting power_max_cuts{{.key = "power.max_cuts",
+                                   .initial = "1",
+                                   .min = "1",
+                                   .max = "1000000",
+                                   .description = "How often the power fails, at most."}};
 const ChoiceSetting power_spacing{
     {.key = "power.spacing",
      .initial = "fixed",
@@ -40,7 +40,7 @@ constexpr auto power_state_names =
 PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
     : context_(context),
       drive_(std::move(consumers)),
-      cuts_left_(context.settings.get(power_cuts)),
+      cuts_left_(context.settings.get(power_max_cuts)),
       hold_up_(context.settings.get(power_hold_up)),
       cut_(context.timeline, [this] { fail(); }),
       next_step_(
@@ -53,6 +53,11 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
     return operations_left_ == 0 ? ""
                                  : "The run ended before the flash operation of a power cut came; "
                                    "power.cuts in the results counts those that took place.";
+  });
+  context.statistics.warn([this] {
+    return cuts_made_ == count_.cuts
+               ? ""
+               : "The power failed in the warm-up, which the figures under power leave out.";
   });
   context.statistics.warn([this] {
     return count_.cuts == 0 || context_.statistics.count("flash.erase_failures") == 0
@@ -90,6 +95,7 @@ void PowerSupply::fail() {
   const Time now = context_.timeline.now();
   if (state_ == State::checking) return cut_.fire_at(now + Time{1});
   --cuts_left_;
+  ++cuts_made_;
   operations_left_ = 0;
   ++count_.cuts;
   if (state_ == State::serving) {

@@ -51,6 +51,8 @@ class PowerSupply {
   void arm();
   /// Whether the firmware takes commands.
   [[nodiscard]] bool serving() const { return state_ == State::serving; }
+  /// When the power last failed under a drive that served; zero if it never has.
+  [[nodiscard]] Time last_failure() const { return failed_at_; }
 
  private:
   enum class State : std::uint8_t { serving, holding_up, off, recovering, checking };
@@ -71,7 +73,8 @@ class PowerSupply {
   Consumers drive_;
   PowerObserver* observer_ = nullptr;
   std::uint64_t cuts_left_;
-  Random* random_ = nullptr;  ///< Only if the spans are drawn.
+  std::uint64_t cuts_made_ = 0;  ///< With those of the warm-up.
+  Random* random_ = nullptr;     ///< Only if the spans are drawn.
   Time hold_up_;
 
   State state_ = State::serving;

@@ -25,8 +25,7 @@ DurabilityChecker::DurabilityChecker(DriveModel& drive, const Stamps& stamps,
       scoreboard_(scoreboard),
       unit_sectors_(drive.geometry().sectors_per_slot()),
       buffered_(has_write_buffer(drive.statistics())),
-      may_lose_sectors_(std::get<double>(hardware_.settings.value("nand.bit_error_rate")) != 0),
-      durable_(stamps, drive.capacity() / sector_size, unit_sectors_) {
+      durable_(stamps, drive.capacity() / sector_size, unit_sectors_, false) {
   drive.hardware().fetches.bind(*this);
   drive.power()->observe(*this);
 }
@@ -119,7 +118,8 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
   trimmed |= durable == Stamps::unused(sector);
   const bool lost = found.has_lost_sectors();
   const bool once_its_own = found.is_zeros() || (stamp != 0 && Stamps::is_for(stamp, sector));
-  if (lost ? !may_lose_sectors_ : !is(durable) && !later && !(trimmed && once_its_own)) {
+  if (lost ? !scoreboard_.may_lose_sectors()
+           : !is(durable) && !later && !(trimmed && once_its_own)) {
     throw Fault(fmt::format(
         "lost in a power cut: sector {} must hold {} or something later, and holds {}", sector,
         durable == Stamps::unused(sector) ? "zeros, an earlier value" : stamps_.describe(durable),

@@ -57,7 +57,6 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   Scoreboard& scoreboard_;
   std::uint32_t unit_sectors_;
   bool buffered_;
-  bool may_lose_sectors_;  ///< To bit errors.
 
   Scoreboard durable_;          ///< What the sectors held before the first of `changes_`.
   std::deque<Change> changes_;  ///< In the order of their fetch.

@@ -30,7 +30,8 @@ Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveM
   socket_.bind(monitor_ ? monitor_->from_initiator : drive.host);
   if (settings.get(check_data)) {
     scoreboard_.emplace(stamps_, drive.capacity() / sector_size,
-                        drive.geometry().sectors_per_slot());
+                        drive.geometry().sectors_per_slot(),
+                        std::get<double>(settings.value("nand.bit_error_rate")) != 0);
     drive.hardware().fetches.bind(*scoreboard_);
     if (drive.power() != nullptr)
       durability_ = std::make_shared<DurabilityChecker>(drive, stamps_, *scoreboard_);

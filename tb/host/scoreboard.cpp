@@ -45,9 +45,10 @@ void for_each_stretch(const HostRequest& read, Visit visit) {
 }  // namespace
 
 Scoreboard::Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors,
-                       std::uint32_t granule_sectors)
+                       std::uint32_t granule_sectors, bool may_lose_sectors)
     : stamps_(stamps),
       granule_sectors_(granule_sectors),
+      may_lose_sectors_(may_lose_sectors),
       granules_(static_cast<std::uint32_t>(divide_up(capacity_sectors, granule_sectors))) {}
 
 template <class Visit>
@@ -162,7 +163,7 @@ void Scoreboard::check_each_sector(const HostRequest& read) {
       read, [&](std::uint64_t sector, std::uint32_t count, const Data& data, std::uint64_t stamp) {
         for (std::uint32_t i = 0; i < count; ++i) {
           const Data got = data.slice(i, 1);
-          if (got.has_lost_sectors() && !read.is_response_ok()) {
+          if (may_lose_sectors_ && got.has_lost_sectors() && !read.is_response_ok()) {
             ++lost;
           } else if (!holds(got, stamp_after(stamp, i)) && ++wrong == 1) {
             first = fmt::format("sector {} must hold {}, and holds {}", sector + i,
@@ -182,7 +183,10 @@ void Scoreboard::check_each_sector(const HostRequest& read) {
 }
 
 std::string Scoreboard::describe(const Data& sector) const {
-  if (sector.has_lost_sectors()) return "lost data, of which the drive reported nothing";
+  if (sector.has_lost_sectors()) {
+    return may_lose_sectors_ ? "lost data, of which the drive reported nothing"
+                             : "nothing readable";
+  }
   if (sector.run_start() == 0 && !sector.is_zeros()) return "bytes that the host never wrote";
   return stamps_.describe(sector.run_start());
 }

@@ -16,13 +16,14 @@ class Archive;
 class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> {
  public:
   /// It keeps one stamp for each granule that one request wrote whole.
-  Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors, std::uint32_t granule_sectors);
+  Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors, std::uint32_t granule_sectors,
+             bool may_lose_sectors);
 
   /// The drive has fetched a HostRequest.
   void write(const tlm::tlm_generic_payload* const& fetched) override;
 
   /// Throws a Fault if a completed read has returned anything else than it must. Lost sectors
-  /// are right in a read that reports an error, and only there.
+  /// are right only on a drive that may lose some, and in a read that reports an error.
   void check(const HostRequest& read);
 
   /// What a sector must hold: a stamp, or zero for zeros.
@@ -37,6 +38,7 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
     granules_.prefetch(static_cast<std::uint32_t>(sector / granule_sectors_));
   }
 
+  [[nodiscard]] bool may_lose_sectors() const { return may_lose_sectors_; }
   [[nodiscard]] std::uint64_t sectors_checked() const { return sectors_checked_; }
   [[nodiscard]] std::uint64_t sectors_lost() const { return sectors_lost_; }
   [[nodiscard]] std::uint64_t mismatches() const { return mismatches_; }
@@ -55,6 +57,7 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
 
   const Stamps& stamps_;
   std::uint32_t granule_sectors_;
+  bool may_lose_sectors_;
   /// The stamp of the first sector, zero for zeros, or a flagged place in `mixed_`.
   AddressTable<std::uint64_t> granules_;
   std::vector<std::uint64_t> mixed_;  ///< A stamp for each sector of the granules that need it.

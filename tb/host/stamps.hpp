@@ -31,6 +31,7 @@ class Stamps {
 
   [[nodiscard]] std::string describe(std::uint64_t stamp) const {
     if (stamp == 0) return "zeros";
+    if (stamp < address_span) return "stale data from a block with nothing valid";
     const std::uint64_t writer = (stamp >> address_bits) - 1;
     return fmt::format("what {} wrote to sector {}",
                        writer < earlier_requests_

@@ -72,6 +72,8 @@ class Simulation {
   [[nodiscard]] Time measured_time() const { return elapsed_ - warm_up_end_; }
   /// Of the timed run.
   [[nodiscard]] std::uint64_t kernel_activations() const { return activations_; }
+  /// Whether it has got past preconditioning.
+  [[nodiscard]] bool timed() const { return timed_; }
   [[nodiscard]] bool interrupted() const { return interrupted_; }
   [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }
 

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "hw/base/text.hpp"
+#include "tb/drive/power_supply.hpp"
 #include "tb/platform/simulation.hpp"
 #include "tb/results/results.hpp"
 
@@ -33,6 +34,16 @@ void warn_of_buffer(const nlohmann::ordered_json& results, std::vector<std::stri
       "latency may be the buffer's and not the flash's. Write more, fill it in a warm-up "
       "(warmup.requests), or set buffer.size=0B.",
       readable_size(size), readable_size(written)));
+}
+
+void warn_of_late_cut(const Simulation& simulation, std::vector<std::string>& warnings) {
+  const PowerSupply* power = simulation.drive().power();
+  const Time load_end = simulation.requests().last_completion;
+  if (power == nullptr || power->last_failure() <= load_end) return;
+  warnings.push_back(fmt::format(
+      "The power failed {} after the last request had completed. Utilization, energy and the "
+      "bottleneck count that wait as part of the run.",
+      readable_time(power->last_failure() - load_end)));
 }
 
 void warn_of_queues(const Simulation& simulation, const nlohmann::ordered_json& results,
@@ -96,6 +107,7 @@ std::vector<std::string> find_warnings(const Simulation& simulation,
         "Requests arrive faster than the drive serves them, so latency is mostly queueing and "
         "grows with the length of the run.");
   }
+  warn_of_late_cut(simulation, warnings);
   warn_of_buffer(results, warnings);
   warn_of_queues(simulation, results, warnings);
   if (const auto unused = simulation.settings().without_effect(); !unused.empty()) {

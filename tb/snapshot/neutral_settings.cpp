@@ -21,19 +21,19 @@ constexpr std::string_view timed_hardware_keys =
     "bus.arbiter_clock bus.commands_first bus.rate bus.spare_ratio check.protocol "
     "controller.command_slots controller.cores controller.interconnect_latency dram.latency "
     "dram.rate ecc.codeword ecc.correctable_bits ecc.decode_latency ecc.encode_latency "
-    "ecc.rate ecc.read_retries energy.bus_byte energy.controller_power energy.die_idle_power "
+    "ecc.max_read_retries ecc.rate energy.bus_byte energy.controller_power energy.die_idle_power "
     "energy.erase energy.program energy.read flash.cache_program flash.cache_read "
     "flash.max_overtakes flash.max_suspends flash.multi_plane flash.reads_per_suspend "
-    "flash.scheduler flash.search_window flash.status_polling flash.suspend "
-    "host.ideal_link host.interface host.link_latency host.queue_depth memory.buffers "
-    "memory.tables nand.bit_error_rate nand.error_growth nand.initial_erases nand.retry_gain "
-    "nand.t_cbsy nand.t_erase nand.t_program nand.t_rcbsy nand.t_read nand.t_resume "
-    "nand.t_suspend nvme.arbitration nvme.arbitration_burst nvme.coalesce_count "
-    "nvme.coalesce_time nvme.interrupt_latency nvme.interrupts onfi.mode onfi.row_cycles "
-    "onfi.t_adl onfi.t_ccs onfi.t_cs onfi.t_dbsy onfi.t_rc onfi.t_rhw onfi.t_rr onfi.t_wb "
-    "onfi.t_wc onfi.t_whr pcie.generation pcie.lane_rate pcie.lanes pcie.max_payload "
-    "pcie.packet_overhead power.cuts power.hold_up power.spacing sata.frame_overhead "
-    "sata.generation sata.queued_trim sata.tags sram.latency sram.rate";
+    "flash.scheduler flash.search_window flash.status_polling flash.suspend host.ideal_link "
+    "host.interface host.link_latency host.queue_depth memory.buffers memory.tables "
+    "nand.bit_error_rate nand.error_growth nand.initial_erases nand.retry_gain nand.t_cbsy "
+    "nand.t_erase nand.t_program nand.t_rcbsy nand.t_read nand.t_resume nand.t_suspend "
+    "nvme.arbitration nvme.arbitration_burst nvme.coalesce_count nvme.coalesce_time "
+    "nvme.interrupt_latency nvme.interrupts onfi.mode onfi.row_cycles onfi.t_adl onfi.t_ccs "
+    "onfi.t_cs onfi.t_dbsy onfi.t_rc onfi.t_rhw onfi.t_rr onfi.t_wb onfi.t_wc onfi.t_whr "
+    "pcie.generation pcie.lane_rate pcie.lanes pcie.max_payload pcie.packet_overhead "
+    "power.hold_up power.max_cuts power.spacing sata.frame_overhead sata.generation "
+    "sata.queued_trim sata.tags sram.latency sram.rate";
 
 /// The firmware reads these, for what its steps cost, for idle time and for its report of wear.
 constexpr std::string_view timed_firmware_keys =

@@ -49,10 +49,11 @@ TEST_P(SnapshotOfScene, GivesTheSameRun) {
 INSTANTIATE_TEST_SUITE_P(
     Seed, SnapshotOfScene,
     testing::Values(
-        "ftl.scheme=dftl ftl.map_cache=512B power.cut_at_operation=90 power.cuts=3 "
+        "ftl.scheme=dftl ftl.map_cache=512B power.cut_at_operation=90 power.max_cuts=3 "
         "power.directory_interval=64KiB buffer.size=16KiB",
         "nvme.namespaces=2 nvme.arbitration=weighted controller.command_slots=2 flows.0.weight=3 "
         "flows.1.name=b precondition.mode=footprint",
+        "host.interface=sata flows.1.workload.pattern=randrw",
         "gc.copy_back=true wear.dynamic=true wear.static_gap=2 gc.policy=cost-benefit "
         "nand.bit_error_rate=0.012 nand.endurance=20",
         "ftl.scheme=across power.cut_after=3ms buffer.size=16KiB ftl.mapping_unit=1KiB",

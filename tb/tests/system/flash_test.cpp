@@ -324,7 +324,7 @@ TEST(FlashThroughput, StopsAtTheEccEngines) {
 TEST(ReadErrors, RetriesAndLossesFollowTheErrorRate) {
   const std::string reads =
       "tiny ideal ecc.codeword=4KiB workload.requests=20000 ecc.correctable_bits=2 "
-      "ecc.read_retries=1 nand.retry_gain=0.5 ";
+      "ecc.max_read_retries=1 nand.retry_gain=0.5 ";
   const auto failing = [](double rate) {  // More than two errors, which are Poisson to within 1e-4.
     const double mean = rate * 4096 * 8;
     return 1 - std::exp(-mean) * (1 + mean + mean * mean / 2);

@@ -254,7 +254,7 @@ struct LostSectors : testing::Test {
   }
 
   Stamps stamps;
-  Scoreboard scoreboard{stamps, 64, 8};
+  Scoreboard scoreboard{stamps, 64, 8, true};
   Data right = Data::stamped(stamps.of(0, 0));
 };
 
@@ -264,6 +264,18 @@ TEST_F(LostSectors, AreAcceptedOnlyInAReadThatReportsThem) {
   EXPECT_THROW(check(right, Data::lost(), false), Fault);
   EXPECT_THROW(check(Data(), Data::lost(), true), Fault);
   EXPECT_THROW(check(right, right.slice(1, 1), true), Fault);
+}
+
+TEST(LostSector, IsWrongDataOnADriveWithoutBitErrors) {
+  const Stamps stamps;
+  Scoreboard scoreboard(stamps, 64, 8, false);
+  HostRequest read;
+  read.op = HostOp::read;
+  read.sectors = 1;
+  scoreboard.write(&read);
+  read.read_data = {{1, Data::lost()}};
+  read.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
+  EXPECT_THROW(scoreboard.check(read), Fault);
 }
 
 TEST_F(LostSectors, GiveAPlainPayloadAnErrorAndTheOtherSectors) {

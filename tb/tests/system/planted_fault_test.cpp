@@ -57,6 +57,15 @@ TEST(PlantedFault, AStaleMapping) {
   EXPECT_EQ(result["check.mismatches"], 8);
 }
 
+TEST(PlantedFault, AStaleMappingIntoABlockThatTheDieHasForgotten) {
+  // Five blocks' worth of writes to one block's worth of addresses, and no erase yet.
+  std::vector<Io> trace;
+  for (unsigned write = 0; write < 5 * 64; ++write) trace.push_back({0, 'w', write % 64 * 4096ULL});
+  trace.push_back({1e6, 'r', 0});
+  expect_fault(run_with_map<StaleMap>("tiny nand.bit_error_rate=1e-9", trace),
+               "holds stale data from a block with nothing valid");
+}
+
 TEST(PlantedFault, GoesUnseenWithTheCheckOff) {
   const Result result =
       run_with_map<StaleMap>("tiny check.data=false", {{0, 'w', 8192}, {1000, 'r', 8192}});

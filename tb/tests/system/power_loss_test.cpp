@@ -24,7 +24,7 @@ std::string drawn_cuts(const std::string& scheme, std::uint64_t seed) {
       "tiny ftl.scheme={} seed={} geometry.blocks_per_plane=40 geometry.pages_per_block=8 "
       "geometry.page_size=2KiB ftl.spare_factor=0.4 workload.pattern=randrw "
       "workload.read_fraction=0.2 workload.requests=1500 workload.alignment=512B "
-      "power.spacing=random power.cuts={} ",
+      "power.spacing=random power.max_cuts={} ",
       scheme, seed, cuts_in_a_run);
   const auto pick = [&](const std::vector<std::string>& choices) {
     words += choices[random.below(choices.size())] + " ";
@@ -190,6 +190,13 @@ TEST(PowerLoss, WarnsOfACutThatNeverCame) {
   EXPECT_TRUE(result.says("ended before the flash operation of a power cut"));
 }
 
+TEST(PowerLoss, WarnsOfACutOutsideTheMeasuredLoad) {
+  const std::string load = "tiny workload.requests=1000 ";
+  EXPECT_EQ(simulate(load + "power.cut_after=1ms").err, "");
+  EXPECT_TRUE(simulate(load + "power.cut_after=60s").says("after the last request had completed"));
+  EXPECT_TRUE(simulate(load + "power.cut_after=1ms warmup.requests=500").says("in the warm-up"));
+}
+
 /// Tells the collector at once that its copies are programmed, and does so only after the erase of
 /// their victim.
 class EarlyEraser final : public Hal {
@@ -260,7 +267,7 @@ TEST(PlantedPowerFault, AVictimErasedBeforeItsCopiesAreProgrammed) {
   Registry<FtlFactory>::add({"planted", "", FtlFactory::construct<EarlyErasingFtl>});
   const std::string load =
       "tiny precondition.mode=full workload.pattern=randwrite workload.requests=2000 ";
-  const std::string cuts = "power.cut_at_operation=1500 power.cuts=2 ";
+  const std::string cuts = "power.cut_at_operation=1500 power.max_cuts=2 ";
   EXPECT_EQ(attempt(load + "ftl.scheme=planted").status, 0) << "only a cut may show it";
   EXPECT_EQ(attempt(load + cuts).status, 0);
   const Result result = attempt(load + cuts + "ftl.scheme=planted");

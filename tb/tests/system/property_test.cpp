@@ -56,7 +56,7 @@ class RandomDrive : public testing::TestWithParam<int> {
         {"onfi.mode", {"sdr-1", "nv-ddr2", "nv-lpddr4"}},
         {"ecc.codeword", {"512B"}},
         {"ecc.correctable_bits", {"4"}},
-        {"ecc.read_retries", {"1", "7"}},
+        {"ecc.max_read_retries", {"1", "7"}},
         {"nand.bit_error_rate", {"0", "0", "3e-4"}},
         {"nand.factory_bad_blocks", {"0", "0.04"}},
         {"nand.program_failure_rate", {"0", "0.005"}},

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "firmware/core/ftl.hpp"
 #include "tb/cli/command.hpp"
 #include "tb/config/presets.hpp"
 #include "tb/tests/support/run.hpp"
@@ -105,6 +106,22 @@ TEST(RunCommand, AnInterruptKeepsPartialResults) {
   EXPECT_GT(results["requests"]["completed"], 0);
   EXPECT_EQ(std::ranges::count(sandbox.read("out/requests.csv"), '\n') - 1,
             results["requests"]["completed"]);
+}
+
+TEST(RunCommand, AnInterruptBeforeTheFirstRequestKeepsTheEarlierResults) {
+  const Sandbox sandbox;
+  std::filesystem::create_directory(sandbox.path("out"));
+  sandbox.write("out/results.json", "earlier");
+  Registry<FtlFactory>::add(
+      {"interrupting", "", [](FirmwareContext& context) {
+         context.hal.start({Party::gc, "interrupt", 0}, [](Task&) { std::raise(SIGINT); });
+         return Registry<FtlFactory>::find("page").make(context);
+       }});
+  const Outcome outcome =
+      sandbox.ssdtlm({"run", "-c", "tiny", "--ftl", "interrupting", "--out", "out"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.err, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
+  EXPECT_EQ(sandbox.read("out/results.json"), "earlier");
 }
 
 TEST(RunCommand, BadOutputOptionsAreRefusedBeforeTheRun) {
