@@ -2,11 +2,32 @@
 
 namespace ssdtlm {
 
+bool RangeLocks::enter(const Range& range) {
+  if (range.last - range.first >= long_range) {
+    ++long_ranges_;
+    return true;
+  }
+  bool shared = long_ranges_ != 0;
+  for (std::uint32_t unit = range.first; unit <= range.last; ++unit)
+    shared |= covering_[unit % covering_size]++ != 0;
+  return shared;
+}
+
+void RangeLocks::leave(const Range& range) {
+  if (range.last - range.first >= long_range) {
+    --long_ranges_;
+    return;
+  }
+  for (std::uint32_t unit = range.first; unit <= range.last; ++unit)
+    --covering_[unit % covering_size];
+}
+
 RangeLocks::Hold::Hold(RangeLocks& locks, Task& task, std::uint32_t first, std::uint32_t last,
                        bool exclusive)
     : locks_(locks), task_(task), place_(locks.ranges_.size()), order_(locks.holds_++) {
   const Range range{first, last, exclusive, this};
-  if (exclusive || locks.exclusive_ranges_ != 0) {
+  const bool may_overlap = locks.enter(range);
+  if ((exclusive || locks.exclusive_ranges_ != 0) && may_overlap) {
     for (const Range& earlier : locks.ranges_) {
       if (!range.conflicts_with(earlier)) continue;
       ++blockers_;
@@ -23,6 +44,7 @@ RangeLocks::Hold::~Hold() {
   ranges[place_] = ranges.back();
   ranges[place_].hold->place_ = place_;
   ranges.pop_back();
+  locks_.leave(range);
   locks_.exclusive_ranges_ -= range.exclusive ? 1 : 0;
   if (!blocks_others_) return;
   for (const Range& other : ranges) {

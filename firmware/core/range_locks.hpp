@@ -35,6 +35,9 @@ class RangeLocks {
   };
 
  private:
+  static constexpr std::uint32_t covering_size = 1U << 16U;
+  static constexpr std::uint32_t long_range = 64;
+
   struct Range {
     std::uint32_t first;
     std::uint32_t last;
@@ -49,7 +52,15 @@ class RangeLocks {
     }
   };
 
+  /// Counts the range as held, and says whether it can overlap another that is.
+  bool enter(const Range& range);
+  void leave(const Range& range);
+
   std::vector<Range> ranges_;
+  /// Spare a deep queue most scans of `ranges_`: the short ranges that cover each unit modulo the
+  /// size, and the number of long ones.
+  std::vector<std::uint16_t> covering_ = std::vector<std::uint16_t>(covering_size);
+  std::uint32_t long_ranges_ = 0;
   std::uint32_t exclusive_ranges_ = 0;
   std::uint64_t holds_ = 0;
 };

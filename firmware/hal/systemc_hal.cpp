@@ -13,6 +13,9 @@ namespace {
 /// Unwinds the stack of a job that a power cut has ended.
 struct JobDiscarded {};
 
+/// Of more threads than this, one that wakes has left the cache of the simulator's machine.
+constexpr std::size_t workers_in_cache = 100;
+
 }  // namespace
 
 class SystemcHal::Worker final : public Task {
@@ -29,7 +32,12 @@ class SystemcHal::Worker final : public Task {
   }
 
   void wake(Time at) override {
-    if (std::exchange(waiting_for_, nullptr) != nullptr) thread_.wake_at(std::max(at, now()));
+    if (std::exchange(waiting_for_, nullptr) == nullptr) return;
+    if (hal_.workers_.size() > workers_in_cache) {
+      thread_.prefetch();
+      load_soon(&ledger(), sizeof(Ledger));
+    }
+    thread_.wake_at(std::max(at, now()));
   }
 
   void sleep(const char* reason) override {

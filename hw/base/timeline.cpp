@@ -1,6 +1,10 @@
 #include "hw/base/timeline.hpp"
 
+#include <alloca.h>
 #include <sysc/kernel/sc_spawn.h>
+
+#include <new>
+#include <stdexcept>
 
 #include "hw/base/errors.hpp"
 
@@ -89,8 +93,15 @@ void Timeline::on_due() {
 }
 
 void Timeline::note_failure() {
-  if (!failure_) failure_ = std::current_exception();
   halt();
+  if (failure_) return;
+  try {
+    throw;
+  } catch (const sc_core::sc_report& report) {  // The kernel empties one that reaches it.
+    failure_ = std::make_exception_ptr(std::runtime_error(report.what()));
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
 }
 
 Thread::Thread(Timeline& timeline, std::function<void()> body)
@@ -100,7 +111,10 @@ Thread::Thread(Timeline& timeline, std::function<void()> body)
   options.dont_initialize();
   options.set_sensitivity(&wake_);
   options.set_stack_size(thread_stack_size);
-  const auto run = [this, body = std::move(body)] {
+  const auto run = [this, body = std::move(body),
+                    shift = timeline.threads_++ * 17 % 64 * cache_line] {
+    // Stacks all end on a page boundary, where they would crowd the same sets of the cache.
+    load_soon(alloca(shift));
     try {
       body();
     } catch (const std::exception&) {
@@ -110,13 +124,21 @@ Thread::Thread(Timeline& timeline, std::function<void()> body)
     timeline_.due_.notify(sc_core::SC_ZERO_TIME);
     while (true) sc_core::wait();
   };
-  sc_core::sc_spawn(run, sc_core::sc_gen_unique_name("firmware"), &options);
+  stack_ = static_cast<const char*>(__builtin_frame_address(0));
+  try {
+    process_ = sc_core::sc_spawn(run, sc_core::sc_gen_unique_name("firmware"), &options)
+                   .get_process_object();
+  } catch (const sc_core::sc_report& report) {
+    if (std::string_view(report.get_msg()).find("stack") == std::string_view::npos) throw;
+    throw std::bad_alloc();
+  }
 }
 
 void Thread::sleep() {
   sc_core::sc_event* next = timeline_.fire_due();
   if (next == &wake_) return;
   if (next != nullptr) next->notify();
+  stack_ = static_cast<const char*>(__builtin_frame_address(0));
   sc_core::wait();
   ++timeline_.activations_;
 }

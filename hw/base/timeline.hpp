@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <queue>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <systemc>
 
+#include "hw/base/cache_hint.hpp"
 #include "hw/base/fifo.hpp"
+#include "hw/base/time_queue.hpp"
 #include "hw/base/units.hpp"
 
 namespace ssdtlm {
@@ -78,11 +78,12 @@ class Timeline : public sc_core::sc_module {
   void note_failure();
 
   const sc_core::sc_time* now_;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> future_;
+  TimeQueue<Entry> future_;
   Fifo<Entry> present_;
   Fifo<Entry> end_of_instant_;
   std::uint64_t tickets_ = 0;
   std::uint64_t activations_ = 0;
+  std::size_t threads_ = 0;
   Time last_activity_{};
   bool being_worked_ = false;
   bool halted_ = false;
@@ -123,6 +124,12 @@ class Thread {
   Thread(Timeline& timeline, std::function<void()> body);
 
   void wake_at(Time at) { alarm_.fire_at(at); }
+  /// A hint that speeds up the simulator: it will soon wake from a long sleep.
+  void prefetch() const {
+    load_soon(&wake_, sizeof wake_);
+    load_soon(process_, 6 * cache_line);
+    load_soon(stack_ - 4 * cache_line, 16 * cache_line);
+  }
 
   /// Only the thread itself may call this.
   void sleep();
@@ -131,6 +138,8 @@ class Thread {
   Timeline& timeline_;
   sc_core::sc_event wake_;
   Timer alarm_;
+  const void* process_ = nullptr;
+  const char* stack_ = nullptr;  ///< Where it stood at the last sleep.
 };
 
 }  // namespace ssdtlm

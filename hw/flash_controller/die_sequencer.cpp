@@ -148,6 +148,7 @@ void DieSequencer::take(std::size_t place, OpGroup& group) {
     if (group.ops.size() == most_planes_ || queue_.empty()) break;
     place = scheduler_->companion(queue_, group);
   } while (place != DieQueue::none);
+  if (!queue_.empty()) load_soon(&queue_[0], sizeof(FlashOp));
   queue_signal_.set(queue_.size());
 }
 
@@ -202,6 +203,7 @@ void DieSequencer::add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCo
 void DieSequencer::drive(State next) {
   state_ = next;
   wants_bus_ = true;
+  load_soon(tenure_.steps.front().op->sender);
   holders_.hold(timeline_.now(), party_of(*tenure_.steps.front().op));
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;

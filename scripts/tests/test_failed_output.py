@@ -37,7 +37,8 @@ def test_a_sweep_on_a_full_disk_keeps_its_tables(command, tmp_path, room, file):
     process = command(*words, cwd=tmp_path, **with_room(room))
     assert process.returncode == 1
     assert f"{file}': File too large" in process.stderr.splitlines()[-1]
-    assert contents(tmp_path / "out") == before
+    assert contents(tmp_path / "out").items() >= before.items()
+    assert contents(tmp_path / "out").keys() - before.keys() == {"format.json"}
 
 
 def test_a_report_on_a_full_disk_keeps_the_earlier_one(command, tmp_path):

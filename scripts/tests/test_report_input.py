@@ -40,7 +40,7 @@ def report_of(original, tmp_path, capsys):
         ({"text": "[]"}, "has no format_version"),
         ({"text": '{"format_version": 1}'}, "lacks requests"),
         ({"format_version": 2}, "has format_version 2"),
-        ({"throughput": {"iops": "many"}}, "throughput.iops must be a number"),
+        ({"throughput": {"time_us": 1, "iops": "many"}}, "throughput.iops must be a number"),
     ],
 )
 def test_damaged_results_are_refused_by_name(report_of, tmp_path, changes, message):

@@ -52,7 +52,15 @@ void ChangeQueue::write_before(Time limit) {
   if (2 * held > batch_.size()) batch_.resize(2 * batch_.size());
   if (due == 0) return;
   due_.resize(due);
+  if (!std::exchange(begun_, true)) order_first_values();
   writers_->hand_over(due_);
+}
+
+/// By variable, so that the file does not tell how preconditioning or a snapshot has set them.
+void ChangeQueue::order_first_values() {
+  const auto later = std::ranges::stable_partition(
+      due_, [this](const WaveChange& change) { return change.at == window_.from; });
+  std::ranges::sort(due_.begin(), later.begin(), {}, &WaveChange::variable);
 }
 
 void ChangeQueue::commit(Time end, OutputSet& set) {

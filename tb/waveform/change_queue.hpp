@@ -37,6 +37,7 @@ class ChangeQueue {
   void write_before(Time limit);
   /// Moves the changes that still stand to the end of the batch, and returns the first one's place.
   std::size_t drop_withdrawn();
+  void order_first_values();
 
   const Timeline& timeline_;
   Window window_;
@@ -44,6 +45,7 @@ class ChangeQueue {
   std::vector<WaveChange> batch_;  ///< In the order of the calls.
   std::size_t filled_ = 0;
   std::vector<WaveChange> due_;
+  bool begun_ = false;
   // For each variable.
   std::vector<Time> withdrawn_from_;
   std::vector<std::uint64_t> written_;

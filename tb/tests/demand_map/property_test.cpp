@@ -28,7 +28,7 @@ class RandomDemandMap : public testing::TestWithParam<int> {
         "buffer.size=0B|16KiB controller.frequency=1GHz|unlimited geometry.channels=1|2 "
         "geometry.chips_per_channel=1 "
         "geometry.dies_per_chip=1 geometry.planes_per_die=1|2 geometry.blocks_per_plane=130 "
-        "geometry.pages_per_block=3|4|7 geometry.page_size={}B ftl.mapping_unit=512B|page "
+        "geometry.pages_per_block=3|4|7 geometry.page_size={}B ftl.mapping_unit=512B|auto "
         "gc.policy=greedy|fifo|cost-benefit gc.batch_pages=1|3|8 gc.copy_back=true|false "
         "ftl.allocation=dynamic|static wear.dynamic=true|false wear.static_gap=off|2 "
         "nand.factory_bad_blocks=0|0.03 nand.grown_bad_blocks=0.04 "

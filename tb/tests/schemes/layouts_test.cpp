@@ -189,7 +189,7 @@ TEST_P(Composition, ReturnsWhatWasWrittenUnderConstantCollection) {
           "ftl.map_cache={} ftl.mapping_unit={} buffer.size={} gc.copy_back={} "
           "trace.queue_depth={}",
           GetParam(), store, scheduling, store == "page-cache" ? "2KiB" : "128B",
-          GetParam() == "sub-page" ? "512B" : any({"page", "page", "1KiB"}),
+          GetParam() == "sub-page" ? "512B" : any({"auto", "auto", "1KiB"}),
           any({"0B", "0B", "8KiB"}), any({"true", "false"}), any({"4", "32"}));
       const Result result = simulate(drive, boundary_load(random, 896, 4));
       EXPECT_GT(result["gc.victims"], 100) << drive;

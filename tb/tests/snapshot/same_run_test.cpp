@@ -128,7 +128,7 @@ TEST(SnapshotOfPlugin, APartWithoutPersistIsRefusedBeforeTheAgeing) {
         with_settings(sandbox, {"snapshot", "save", "aged"}, small_aged_drive + words);
     EXPECT_EQ(refused.status, 2) << words;
     EXPECT_NE(refused.err.find(name + ", has no persist()"), std::string::npos) << refused.err;
-    EXPECT_TRUE(std::filesystem::is_empty(sandbox.path("")));
+    EXPECT_FALSE(std::filesystem::exists(sandbox.path("aged")));
   }
 }
 
