@@ -29,6 +29,7 @@ class Firmware {
 
   void accept(HostCommand& command) { dispatcher_->accept(command); }
   void prefetch(std::uint64_t sector) const { dispatcher_->prefetch(sector); }
+  void prefetch_overwrite(std::uint64_t sector) const { dispatcher_->prefetch_overwrite(sector); }
   void erased(PageAddress block) { wear_->erased(block); }
 
   /// Starts a job that writes out whatever is only in RAM, and then calls `done`.

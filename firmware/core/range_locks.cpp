@@ -3,19 +3,19 @@
 namespace ssdtlm {
 
 bool RangeLocks::enter(const Range& range) {
-  if (range.last - range.first >= long_range) {
-    ++long_ranges_;
+  if (!range.counted) {
+    ++uncounted_;
     return true;
   }
-  bool shared = long_ranges_ != 0;
+  bool shared = uncounted_ != 0;
   for (std::uint32_t unit = range.first; unit <= range.last; ++unit)
     shared |= covering_[unit % covering_size]++ != 0;
   return shared;
 }
 
 void RangeLocks::leave(const Range& range) {
-  if (range.last - range.first >= long_range) {
-    --long_ranges_;
+  if (!range.counted) {
+    --uncounted_;
     return;
   }
   for (std::uint32_t unit = range.first; unit <= range.last; ++unit)
@@ -25,7 +25,8 @@ void RangeLocks::leave(const Range& range) {
 RangeLocks::Hold::Hold(RangeLocks& locks, Task& task, std::uint32_t first, std::uint32_t last,
                        bool exclusive)
     : locks_(locks), task_(task), place_(locks.ranges_.size()), order_(locks.holds_++) {
-  const Range range{first, last, exclusive, this};
+  const Range range{first, last, exclusive, place_ >= few_ranges && last - first < long_range,
+                    this};
   const bool may_overlap = locks.enter(range);
   if ((exclusive || locks.exclusive_ranges_ != 0) && may_overlap) {
     for (const Range& earlier : locks.ranges_) {

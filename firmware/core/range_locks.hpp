@@ -37,11 +37,13 @@ class RangeLocks {
  private:
   static constexpr std::uint32_t covering_size = 1U << 16U;
   static constexpr std::uint32_t long_range = 64;
+  static constexpr std::size_t few_ranges = 40;
 
   struct Range {
     std::uint32_t first;
     std::uint32_t last;
     bool exclusive;
+    bool counted;  ///< In `covering_`.
     Hold* hold;
 
     [[nodiscard]] bool conflicts_with(const Range& other) const {
@@ -57,10 +59,9 @@ class RangeLocks {
   void leave(const Range& range);
 
   std::vector<Range> ranges_;
-  /// Spare a deep queue most scans of `ranges_`: the short ranges that cover each unit modulo the
-  /// size, and the number of long ones.
+  /// Spares a deep queue most scans of `ranges_`: how many cover each unit, modulo the size.
   std::vector<std::uint16_t> covering_ = std::vector<std::uint16_t>(covering_size);
-  std::uint32_t long_ranges_ = 0;
+  std::uint32_t uncounted_ = 0;  ///< Long ranges, and those that came when there were few.
   std::uint32_t exclusive_ranges_ = 0;
   std::uint64_t holds_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hw/base/archive.hpp"
+#include "hw/base/cache_hint.hpp"
 
 namespace ssdtlm {
 
@@ -28,6 +29,10 @@ class BlockLists {
     const Link link = links_[lists_ + block];
     links_[link.previous].next = link.next;
     links_[link.next].previous = link.previous;
+  }
+
+  void prefetch(std::uint32_t block) const {
+    if (lists_ + block < links_.size()) load_soon(&links_[lists_ + block]);
   }
 
   [[nodiscard]] bool empty(std::uint32_t list) const {

@@ -90,6 +90,7 @@ class MapStore {
 
   /// A hint that speeds up the simulator, not the drive.
   virtual void prefetch(MapKey /*key*/) const {}
+  virtual void prefetch_overwrite(MapKey /*key*/) const {}
 
   /// As Ftl::persist.
   virtual void persist(Archive& /*archive*/) { Archive::unsupported(typeid(*this), "map store"); }

@@ -27,6 +27,9 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   [[nodiscard]] bool can_recover() const override;
   void recover(Task& task) override;
   void prefetch(LogicalUnit unit) const override { map_->prefetch(MapKey{raw(unit)}); }
+  void prefetch_overwrite(LogicalUnit unit) const override {
+    map_->prefetch_overwrite(MapKey{raw(unit)});
+  }
 
   void relocate(Task& task, std::span<const Move> moves) override;
   void commit(Task& task) override { map_->commit(task); }

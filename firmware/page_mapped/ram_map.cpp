@@ -31,12 +31,12 @@ RamMap::RamMap(FirmwareContext& context, std::uint32_t extra)
 
 void RamMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) {
   for (Mapping& mapping : mappings) {
-    if (purpose != Purpose::overwrite) {
-      mapping.slot = get(task, mapping.key);
-    } else if (const SlotId old{~table_.peek(raw(mapping.key))}; old != no_slot) {
-      slots_->expect_release({mapping.key, old});
-    }
+    if (purpose != Purpose::overwrite) mapping.slot = get(task, mapping.key);
   }
+}
+
+void RamMap::prefetch_overwrite(MapKey key) const {
+  if (const SlotId old{~table_.peek(raw(key))}; old != no_slot) slots_->expect_release({key, old});
 }
 
 void RamMap::assign(Task& task, Mapping mapping) {

@@ -20,6 +20,7 @@ class RamMap : public MapStore {
   [[nodiscard]] bool can_recover() const override { return true; }
   void recover(Task& task, Survey& survey, FlashSpace& data) override;
   void prefetch(MapKey key) const override { table_.prefetch(raw(key)); }
+  void prefetch_overwrite(MapKey key) const final;
 
   void persist(Archive& archive) override;
 

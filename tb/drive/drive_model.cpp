@@ -136,6 +136,10 @@ void DriveModel::end_preconditioning() {
 
 void DriveModel::prefetch(std::uint64_t sector) const { parts_->firmware.prefetch(sector); }
 
+void DriveModel::prefetch_overwrite(std::uint64_t sector) const {
+  parts_->firmware.prefetch_overwrite(sector);
+}
+
 void DriveModel::hold_host(bool held) { parts_->host_interface.hold_host(held); }
 
 void DriveModel::execute(tlm::tlm_generic_payload& request, Thread& caller) {

@@ -46,6 +46,8 @@ class DriveModel : public sc_core::sc_module {
 
   /// A hint that speeds up the simulator, not the drive: a command for that sector is coming.
   void prefetch(std::uint64_t sector) const;
+  /// Some time after that, if the command is a write.
+  void prefetch_overwrite(std::uint64_t sector) const;
 
   /// While `held`, requests on the socket wait.
   void hold_host(bool held);

@@ -85,9 +85,10 @@ void Loader::run() {
 void Loader::play(RequestSource& phase) {
   // The testbench's host also asks one request ahead, which decides where `steady` ends.
   Request ahead;
-  for (bool more = phase.next(ahead); more;) {
+  const auto look_ahead = [&] { return !phase.satisfied() && phase.next(ahead); };
+  for (bool more = look_ahead(); more;) {
     const Request request = ahead;
-    more = phase.next(ahead);
+    more = look_ahead();
     execute(request, Data());  // Zeros take up flash like any data, and no memory.
   }
   wait_for_rest();

@@ -60,6 +60,8 @@ void Host::play(const std::vector<FlowPlan>& flows, std::vector<CompletionListen
 
 void Host::begin_phase(Player& player) {
   player.source = player.plan.phases[player.phases_begun++];
+  player.coming.clear();
+  player.source_ended = false;
   player.phase_start = timeline_.now();
   const Time duration = player.source->duration();
   player.phase_end = duration == Time{} ? Time::max() : player.phase_start + duration;
@@ -71,11 +73,30 @@ void Host::begin_phase(Player& player) {
 }
 
 void Host::look_ahead(Player& player) {
-  player.has_next = player.source->next(player.next);
-  if (!player.has_next) return run_out(player);
-  const std::uint64_t sector = player.plan.first_sector + player.next.sector;
-  if (scoreboard_) scoreboard_->prefetch(sector);
-  drive_.prefetch(sector);
+  if (player.source->satisfied()) return run_out(player);
+  if (player.coming.empty()) draw_requests(player);
+  if (player.coming.empty()) return run_out(player);
+  player.has_next = true;
+  player.next = player.coming.back();
+  player.coming.pop_back();
+}
+
+// In batches, since the misses of the TLB in large tables overlap only when they come together.
+void Host::draw_requests(Player& player) {
+  auto& coming = player.coming;
+  while (!player.source_ended && coming.size() < coming.capacity()) {
+    player.source_ended = !player.source->next(coming.emplace_back());
+    if (player.source_ended) coming.pop_back();
+  }
+  const std::uint64_t first = player.plan.first_sector;
+  if (scoreboard_) {
+    for (const Request& request : coming) scoreboard_->prefetch(first + request.sector);
+  }
+  for (const Request& request : coming) drive_.prefetch(first + request.sector);
+  for (const Request& request : coming) {
+    if (request.op == HostOp::write) drive_.prefetch_overwrite(first + request.sector);
+  }
+  std::ranges::reverse(coming);
 }
 
 void Host::run_out(Player& player) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <boost/container/static_vector.hpp>
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include "tb/drive/drive_model.hpp"
@@ -78,6 +79,9 @@ class Host : public sc_core::sc_module {
     Time phase_start{};
     Time phase_end{};  ///< Of a closed loop that has a duration; otherwise never.
     Request next;
+    /// Those after it, the last first.
+    boost::container::static_vector<Request, 32> coming;
+    bool source_ended = false;
     bool has_next = false;
     bool closed_loop = false;
     std::uint32_t depth = 0;
@@ -88,6 +92,7 @@ class Host : public sc_core::sc_module {
   void begin_phase(Player& player);
   void issue_due(Player& player);
   void look_ahead(Player& player);
+  void draw_requests(Player& player);
   void run_out(Player& player);
   void issue(Player& player, Time arrival);
   tlm::tlm_sync_enum respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,

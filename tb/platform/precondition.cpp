@@ -163,8 +163,9 @@ class RandomOverwrite final : public SerialWrites {
   RandomOverwrite(const Settings& settings, Plan plan)
       : plan_(std::move(plan)), random_(settings, "precondition") {}
 
+  bool satisfied() override { return plan_.done(); }
+
   bool next(Request& request) override {
-    if (plan_.done()) return false;
     // A buffer that holds them all would absorb the writes for ever.
     if (draws_ >= plan_.stretches) {
       draws_ = 0;

@@ -44,8 +44,10 @@ class RequestSource {
  public:
   virtual ~RequestSource() = default;
 
-  /// False at the end of the stream.
+  /// False at the end of the stream. The host calls it well ahead of the request's turn.
   virtual bool next(Request& request) = 0;
+  /// Ends a stream by the state of the drive. The host asks once it has issued the request before.
+  virtual bool satisfied() { return false; }
 
   /// The requests that a closed loop keeps outstanding; zero if each comes at its arrival time.
   [[nodiscard]] virtual std::uint32_t queue_depth() const = 0;
