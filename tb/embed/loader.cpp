@@ -11,6 +11,7 @@
 
 #include "hw/base/errors.hpp"
 #include "hw/base/text.hpp"
+#include "tb/platform/memory_estimate.hpp"
 #include "tb/platform/precondition.hpp"
 
 namespace ssdtlm {
@@ -31,7 +32,7 @@ class UnknownWorkload final : public Workload {
 std::vector<std::unique_ptr<RequestSource>> plan_without_workload(DriveModel& drive) {
   UnknownWorkload workload;
   Preconditioning plan = plan_preconditioning(drive.hardware().settings, drive, workload);
-  require_memory_for(plan.occupancy);
+  require_memory_for(plan.filled_units, false);
   return std::move(plan.phases);
 }
 

@@ -13,8 +13,8 @@ namespace ssdtlm {
 namespace {
 
 // Measured under the leanest schemes, so that no drive is refused that would have fitted.
-constexpr std::uint64_t bytes_per_valid_unit = 8;
-constexpr std::uint64_t bytes_per_programmed_unit = 8;
+constexpr std::uint64_t bytes_per_unit = 9;
+constexpr std::uint64_t bytes_per_checked_unit = 19;
 
 /// More than a run takes between two looks.
 constexpr std::uint64_t least_reserve = 32U << 20U;
@@ -26,15 +26,14 @@ constexpr std::string_view memory_remedy =
 
 }  // namespace
 
-void require_memory_for(Occupancy occupancy) {
-  const std::uint64_t needed =
-      occupancy.valid * bytes_per_valid_unit + occupancy.programmed * bytes_per_programmed_unit;
+void require_memory_for(std::uint64_t units, bool checked) {
+  const std::uint64_t needed = units * (checked ? bytes_per_checked_unit : bytes_per_unit);
   const std::uint64_t left = ProcessMemory::now().left;
   if (needed <= left) return;
   throw InputError(fmt::format(
       "precondition.mode: the {} mapping units that it writes need {} of memory or more, and {} "
       "is free. {}",
-      occupancy.programmed, readable_size(needed), readable_size(left), memory_remedy));
+      units, readable_size(needed), readable_size(left), memory_remedy));
 }
 
 bool MemoryWatch::runs_out(ProcessMemory now) {

@@ -7,14 +7,8 @@
 
 namespace ssdtlm {
 
-/// What preconditioning leaves in the dies, in mapping units.
-struct Occupancy {
-  std::uint64_t valid = 0;
-  std::uint64_t programmed = 0;  ///< The stale ones too.
-};
-
-/// Throws an InputError with an estimate if a drive so occupied cannot fit in memory.
-void require_memory_for(Occupancy occupancy);
+/// Throws an InputError with an estimate if preconditioning cannot fill so many mapping units.
+void require_memory_for(std::uint64_t units, bool checked);
 
 /// Follows the memory of one activity, to end it with an estimate before the system ends the
 /// process without one.

@@ -186,11 +186,6 @@ class RandomOverwrite final : public SerialWrites {
   std::uint64_t draws_ = 0;
 };
 
-Occupancy occupancy_of_pages(const Geometry& geometry, std::uint64_t valid,
-                             std::uint64_t programmed) {
-  return {valid * geometry.slots_per_page, programmed * geometry.slots_per_page};
-}
-
 std::uint64_t share_of_pages(double share, std::uint64_t pages) {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
 }
@@ -230,7 +225,7 @@ Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, W
                      &of_map = drive.statistics().count("flash.programs.map")] {
     return programs - of_map >= used;
   };
-  Preconditioning plan{.occupancy = occupancy_of_pages(geometry, valid, used)};
+  Preconditioning plan{.filled_units = valid * geometry.slots_per_page};
   plan.phases.push_back(std::make_unique<FillSet>(*pages, geometry.sectors_per_page()));
   plan.phases.push_back(std::make_unique<RandomOverwrite>(
       settings,
@@ -252,14 +247,14 @@ Preconditioning plan_preconditioning(const Settings& settings, const DriveModel&
     PageSet touched(pages);
     touched.insert_touched(workload, geometry.sectors_per_page(), pages);
     plan.phases.push_back(std::make_unique<FillSet>(touched, geometry.sectors_per_page()));
-    plan.occupancy = occupancy_of_pages(geometry, touched.size(), touched.size());
+    plan.filled_units = touched.size() * geometry.slots_per_page;
   }
   if (mode == "full" || mode == "steady") {
     const std::uint64_t filled = share_of_pages(settings.get(precondition_fill), pages);
-    const bool overwritten = mode == "steady" && filled != 0;
     plan.phases.push_back(std::make_unique<Fill>(filled, geometry.sectors_per_page()));
-    if (overwritten) plan.phases.push_back(overwrite_until_steady(settings, drive, filled));
-    plan.occupancy = occupancy_of_pages(geometry, filled, overwritten ? pages : filled);
+    if (mode == "steady" && filled != 0)
+      plan.phases.push_back(overwrite_until_steady(settings, drive, filled));
+    plan.filled_units = filled * geometry.slots_per_page;
   }
   return plan;
 }

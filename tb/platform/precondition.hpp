@@ -5,7 +5,6 @@
 
 #include "hw/base/settings.hpp"
 #include "tb/drive/drive_model.hpp"
-#include "tb/platform/memory_estimate.hpp"
 #include "tb/workload/workload.hpp"
 
 namespace ssdtlm {
@@ -13,7 +12,7 @@ namespace ssdtlm {
 /// The writes that bring a new drive into the state that `precondition.mode` asks for.
 struct Preconditioning {
   std::vector<std::unique_ptr<RequestSource>> phases;  ///< Played one after another.
-  Occupancy occupancy;
+  std::uint64_t filled_units = 0;
 };
 
 /// It may read the workload through, and rewinds it.

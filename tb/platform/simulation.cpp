@@ -6,6 +6,7 @@
 #include "hw/base/text.hpp"
 #include "tb/monitor/onfi_monitor.hpp"
 #include "tb/platform/fit.hpp"
+#include "tb/platform/memory_estimate.hpp"
 #include "tb/platform/progress.hpp"
 #include "tb/snapshot/snapshot.hpp"
 #include "tb/snapshot/snapshot_file.hpp"
@@ -121,7 +122,7 @@ void Simulation::run() {
 }
 
 void Simulation::precondition(Progress& progress) {
-  require_memory_for(occupancy_);
+  require_memory_for(filled_units_, host_.scoreboard() != nullptr);
   if (!preconditioning_) preconditioning_ = plan_preconditioning(settings_, drive_, workload_);
   drive_.begin_preconditioning();
   for (auto& phase : preconditioning_->phases) {
@@ -135,7 +136,7 @@ void Simulation::precondition(Progress& progress) {
 }
 
 void Simulation::restore() {
-  require_memory_for(occupancy_);
+  require_memory_for(filled_units_, host_.scoreboard() != nullptr);
   drive_.begin_preconditioning();
   snapshot_->restore([this](Archive& archive) { persist(archive); });
 }

@@ -97,7 +97,7 @@ class Simulation {
   std::optional<WarmUp> warm_up_;
   /// Empty once `first_writes` has used it up.
   std::optional<Preconditioning> preconditioning_;
-  Occupancy occupancy_ = preconditioning_->occupancy;
+  std::uint64_t filled_units_ = preconditioning_->filled_units;
   std::shared_ptr<Snapshot> snapshot_;
   RequestStatistics requests_;
   FlowStatistics flow_statistics_;
