@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <ranges>
 #include <system_error>
 #include <utility>
 
@@ -68,8 +69,7 @@ void OutputSet::publish() {
   const StopSignalsIgnored undisturbed;
   for (const auto& draft : drafts_) draft->close();
   Exchange exchange;
-  for (auto draft = drafts_.rbegin(); draft != drafts_.rend(); ++draft)
-    exchange.set_aside((*draft)->target());
+  for (const auto& draft : std::views::reverse(drafts_)) exchange.set_aside(draft->target());
   for (const fs::path& file : dropped_) exchange.set_aside(file);
   for (const auto& draft : drafts_) exchange.place(*draft);
   exchange.keep();

@@ -52,7 +52,7 @@ class Planner:
         ]
         families = alike(jobs, {*LISTS, *(key for keys in others.values() for key in keys)})
         groups = [group for split in pool.map(self._split, families) for group in split]
-        drives = defaultdict(list)
+        drives: dict[str, list[Job]] = defaultdict(list)
         for group, asked in zip(groups, pool.map(self._worth_it, groups), strict=True):
             if asked:
                 first, plan = asked

@@ -33,7 +33,8 @@ void hand_on(std::uint64_t& left, std::vector<sc_core::sc_event>& turns) {
     sc_core::sc_spawn_options options;
     options.dont_initialize();
     options.set_sensitivity(&turns[index]);
-    const auto body = [&left, &next = turns[(index + 1) % turns.size()]] {
+    sc_core::sc_event& next = turns[(index + 1) % turns.size()];
+    const auto body = [&left, &next] {
       for (; --left != 0; sc_core::wait()) next.notify();
     };
     sc_core::sc_spawn(body, sc_core::sc_gen_unique_name("thread"), &options);
