@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/cache_hint.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -150,6 +152,10 @@ HostInterface::Entry& HostInterface::take_submitted() {
   QueuePair& pair = *pairs_[arbiter_ ? arbiter_->choose(waits).value() : 0];
   --unfetched_;
   pair.submitted_signal.set(pair.submitted.size() - 1);
+  if (pair.submitted.size() > 2) {  // In a deep queue they have left the simulator's cache.
+    load_soon(pair.submitted[1]->request, sizeof(CommandPayload) + cache_line);
+    load_soon(pair.submitted[2], sizeof(Entry));
+  }
   return *pair.submitted.pop();
 }
 

@@ -100,11 +100,19 @@ class PageSet {
 
   /// Adds the pages that the workload reads or writes, until it has `most`.
   void insert_touched(Workload& workload, std::uint32_t page_sectors, std::uint64_t most) {
-    for (Request request; size_ < most && workload.next(request);) {
-      if (request.op != HostOp::read && request.op != HostOp::write) continue;
-      const std::uint64_t last = (request.sector + request.sectors - 1) / page_sectors;
-      for (std::uint64_t page = request.sector / page_sectors; page <= last && size_ < most; ++page)
-        insert(page);
+    constexpr std::size_t batch = 32;  // So that the misses of the cache overlap.
+    std::vector<SectorSpan> spans;
+    for (bool more = true; more && size_ < most; spans.clear()) {
+      for (Request request; more && spans.size() < batch;) {
+        more = workload.next(request);
+        if (more && (request.op == HostOp::read || request.op == HostOp::write))
+          spans.push_back({request.sector, request.sector + request.sectors});
+      }
+      for (const SectorSpan& span : spans) words_.prefetch(word_of(span.begin / page_sectors));
+      for (const auto [begin, end] : spans) {
+        for (auto page = begin / page_sectors; page * page_sectors < end && size_ < most; ++page)
+          insert(page);
+      }
     }
     workload.rewind();
   }
