@@ -32,9 +32,10 @@ class Hal {
   virtual void release_op(FlashOp& op) = 0;
   /// The operation, whose ledger starts now, returns to the FlashBatch that is its sender.
   virtual void submit(FlashOp& op) = 0;
-  /// A hint that spares the simulator's memory, and takes no time: nothing will read the block
-  /// before it is erased.
-  virtual void forget(PageAddress /*block*/) {}
+  /// Hints that spare the simulator's memory, and take no time: nothing will read the block, or the
+  /// page, before it is erased.
+  virtual void forget_block(PageAddress /*block*/) {}
+  virtual void forget_page(PageAddress /*page*/) {}
 
   /// Starts a DMA of the command's next sectors, and moves its ledger ahead to the end of it.
   virtual void move_data(HostCommand& command, std::uint32_t sectors) = 0;

@@ -202,9 +202,10 @@ void SystemcHal::submit(FlashOp& op) {
   }
 }
 
-void SystemcHal::forget(PageAddress block) {
+void SystemcHal::forget(FlashCommand reach, PageAddress address) {
   FlashPayload& hint = ops_.acquire();
-  hint.address = block;
+  hint.command = reach;
+  hint.address = address;
   interconnect->transport_dbg(hint);
   hint.release();
 }

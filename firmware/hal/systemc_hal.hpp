@@ -57,7 +57,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   FlashOp& acquire_op() override { return ops_.acquire(); }
   void release_op(FlashOp& op) override { static_cast<FlashPayload&>(op).release(); }
   void submit(FlashOp& op) override;
-  void forget(PageAddress block) override;
+  void forget_block(PageAddress block) override { forget(FlashCommand::erase, block); }
+  void forget_page(PageAddress page) override { forget(FlashCommand::program, page); }
   void move_data(HostCommand& command, std::uint32_t sectors) override;
   void complete(HostCommand& command) override;
 
@@ -74,6 +75,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   tlm::tlm_sync_enum command_fetched(CommandPayload& command, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay);
   tlm::tlm_sync_enum op_returned(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
+  /// The hint reaches as far as that command would.
+  void forget(FlashCommand reach, PageAddress address);
   void tell_host_interface(HostCommand& command, tlm::tlm_phase phase);
 
   Timeline& timeline_;

@@ -48,9 +48,24 @@ void PlanePool::forget_emptied_blocks() {
   std::erase_if(emptied_, [this](std::uint32_t block) {
     if (!forgets_ || !is_candidate(blocks_[block]) || blocks_[block].valid != 0) return true;
     if (blocks_[block].readers != 0) return false;
-    hal_.forget({plane_, block});
+    hal_.forget_block({plane_, block});
     return true;
   });
+}
+
+void PlanePool::forget_outdated_pages() {
+  std::erase_if(outdated_, [this](PageAddress page) {
+    if (blocks_[page.block].readers != 0) return false;
+    hal_.forget_page(page);
+    return true;
+  });
+}
+
+bool PlanePool::holds_valid_slot(PageAddress page) const {
+  for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot) {
+    if (valid({page, slot})) return true;
+  }
+  return false;
 }
 
 std::uint32_t PlanePool::open_block(Stream stream) {
@@ -66,6 +81,7 @@ std::uint32_t PlanePool::open_block(Stream stream) {
 }
 
 PageAddress PlanePool::allocate(Stream stream) {
+  if (!outdated_.empty()) forget_outdated_pages();
   Frontier& frontier = frontiers_[raw(stream)];
   if (frontier.page == 0) frontier.block = open_block(stream);
   const PageAddress address{plane_, frontier.block, frontier.page};
@@ -113,6 +129,7 @@ void PlanePool::invalidate(SlotAddress at) {
   valid_[bit(at) / word_bits] &= ~mask(at);
   BlockInfo& block = blocks_[at.page.block];
   --block.valid;
+  if (of_map_ && forgets_ && !holds_valid_slot(at.page)) outdated_.push_back(at.page);
   if (block.state != BlockInfo::State::candidate) return;
   if (block.valid == most_gainful_valid_) ++gainful_;
   if (block.valid == 0) emptied_.push_back(at.page.block);
@@ -132,6 +149,8 @@ void PlanePool::take_victim(std::uint32_t block) {
 }
 
 void PlanePool::wait_for_readers(Task& task, std::uint32_t victim) {
+  // A hint that came after the erase would hit the block's next contents.
+  std::erase_if(outdated_, [victim](PageAddress page) { return page.block == victim; });
   eraser_ = &task;
   task.wait_until({Stage::lock_wait, Party::host_read}, "the reads under way in its victim",
                   [&] { return blocks_[victim].readers == 0; });

@@ -120,6 +120,8 @@ class PlanePool {
   void cover_all_blocks();
   std::uint32_t open_block(Stream stream);
   void forget_emptied_blocks();
+  void forget_outdated_pages();
+  [[nodiscard]] bool holds_valid_slot(PageAddress page) const;
   void close_block(std::uint32_t block, std::uint64_t filled_at);
   BlockInfo& release(std::uint32_t victim, BlockInfo::State state);
 
@@ -140,6 +142,8 @@ class PlanePool {
   Hal& hal_;
   bool forgets_;  ///< Not if the power is to be cut, since recovery reads stale blocks too.
   std::vector<std::uint32_t> emptied_;  ///< Candidates that lost their last valid slot of late.
+  /// Likewise pages of the map. Their real bytes are too bulky to wait for the rest of their block.
+  std::vector<PageAddress> outdated_;
   Task* eraser_ = nullptr;
 };
 

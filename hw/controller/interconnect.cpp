@@ -19,9 +19,9 @@ Interconnect::Interconnect(const sc_core::sc_module_name& name, HardwareContext&
   to_channels.register_nb_transport_bw(this, &Interconnect::backward);
 }
 
-unsigned Interconnect::forget(FlashPayload& block) {
-  const auto channel = static_cast<int>(context_.geometry.channel_of(block.address.plane));
-  return to_channels[channel]->transport_dbg(block);
+unsigned Interconnect::forget(FlashPayload& stale) {
+  const auto channel = static_cast<int>(context_.geometry.channel_of(stale.address.plane));
+  return to_channels[channel]->transport_dbg(stale);
 }
 
 void Interconnect::cross(FlashOp& op, sc_core::sc_time& delay) const {

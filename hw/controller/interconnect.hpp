@@ -17,7 +17,7 @@ class Interconnect : public sc_core::sc_module {
   tlm::tlm_sync_enum forward(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
   tlm::tlm_sync_enum backward(int channel, FlashPayload& op, tlm::tlm_phase& phase,
                               sc_core::sc_time& delay);
-  unsigned forget(FlashPayload& block);
+  unsigned forget(FlashPayload& stale);
   void cross(FlashOp& op, sc_core::sc_time& delay) const;
 
   HardwareContext& context_;

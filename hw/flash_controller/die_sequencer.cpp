@@ -103,10 +103,10 @@ void DieSequencer::run_untimed(FlashOp& op) {
   controller_.bus->b_transport(tenure_, delay);
 }
 
-void DieSequencer::forget(FlashOp& block) {
+void DieSequencer::forget(FlashOp& stale) {
   Payload<Tenure> hint;
   hint.die = tenure_.die;
-  hint.steps.emplace_back(OnfiCommand::erase, &block);
+  hint.steps.emplace_back(OnfiCommand::erase, &stale);
   controller_.bus->transport_dbg(hint);
 }
 

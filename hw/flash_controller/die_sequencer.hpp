@@ -26,7 +26,7 @@ class DieSequencer {
   /// The operation may start when its ledger's clock has come.
   void enqueue(FlashOp& op);
   void run_untimed(FlashOp& op);
-  void forget(FlashOp& block);
+  void forget(FlashOp& stale);
 
   /// Forgets the operations that have not begun.
   void drop_queue();

@@ -68,8 +68,8 @@ tlm::tlm_sync_enum FlashController::accept(FlashPayload& op, tlm::tlm_phase& /*p
   return tlm::TLM_ACCEPTED;
 }
 
-unsigned FlashController::forget(FlashPayload& block) {
-  sequencers_[context_.geometry.die_on_channel(block.address.plane)]->forget(block);
+unsigned FlashController::forget(FlashPayload& stale) {
+  sequencers_[context_.geometry.die_on_channel(stale.address.plane)]->forget(stale);
   return 0;
 }
 

@@ -33,7 +33,7 @@ class FlashController : public sc_core::sc_module {
   friend class DieSequencer;
 
   tlm::tlm_sync_enum accept(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
-  unsigned forget(FlashPayload& block);
+  unsigned forget(FlashPayload& stale);
   tlm::tlm_sync_enum granted(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
   /// Takes a read through ECC and into memory. Returns false if it must be tried again.

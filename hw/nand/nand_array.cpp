@@ -85,7 +85,15 @@ void NandArray::unpack(Block& block) const {
   std::exchange(block.packed, nullptr)->append_to(block.slots);
 }
 
-void NandArray::forget(PageAddress address) {
+void NandArray::fill_page(PageAddress address, const Slot& slot) {
+  const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
+  std::ranges::fill(
+      std::span(unpacked_block(address).slots).subspan(first, geometry_.slots_per_page), slot);
+}
+
+void NandArray::forget_page(PageAddress address) { fill_page(address, forgotten_slot()); }
+
+void NandArray::forget_block(PageAddress address) {
   Block& stale = block(address);
   stale.packed =
       std::make_unique<PackedSlots>(stale.packed ? stale.packed->size() : stale.slots.size());
@@ -200,12 +208,7 @@ bool NandArray::erase(PageAddress address) {
   return true;
 }
 
-void NandArray::tear_page(PageAddress address) {
-  const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
-  std::ranges::fill(
-      std::span(unpacked_block(address).slots).subspan(first, geometry_.slots_per_page),
-      noise_slot());
-}
+void NandArray::tear_page(PageAddress address) { fill_page(address, noise_slot()); }
 
 void NandArray::tear_block(PageAddress address) {
   unpacked_block(address).slots.assign(geometry_.slots_per_block(), noise_slot());

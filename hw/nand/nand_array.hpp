@@ -34,9 +34,10 @@ class NandArray {
   bool copy_back(PageAddress from, PageAddress to);
   bool erase(PageAddress address);
 
-  /// Spares the simulator's memory: until its erase, what is programmed in that block reads as
+  /// They spare the simulator's memory: until its erase, what has been programmed there reads as
   /// Data::forgotten().
-  void forget(PageAddress address);
+  void forget_block(PageAddress address);
+  void forget_page(PageAddress address);
 
   /// The program of that page, or the erase of that block, was cut short: it reads as noise, and
   /// takes no program until it is erased.
@@ -66,6 +67,7 @@ class NandArray {
   Plane& plane(PageAddress address) { return planes_[geometry_.plane_in_die(address.plane)]; }
   Block& block(PageAddress address);
   Block& unpacked_block(PageAddress address);
+  void fill_page(PageAddress address, const Slot& slot);
   void unpack(Block& block) const;
   void pack_unused_blocks();
   void persist_block(Archive& archive, SlotArchive& slots, Block& held) const;

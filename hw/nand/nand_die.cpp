@@ -71,7 +71,12 @@ void NandDie::receive_untimed(Payload<Tenure>& tenure, sc_core::sc_time& /*delay
 }
 
 unsigned NandDie::forget(Payload<Tenure>& hint) {
-  array_.forget(hint.steps.front().op->address);
+  const FlashOp& stale = *hint.steps.front().op;
+  if (stale.command == FlashCommand::erase) {
+    array_.forget_block(stale.address);
+  } else {
+    array_.forget_page(stale.address);
+  }
   return 0;
 }
 

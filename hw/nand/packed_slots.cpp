@@ -113,8 +113,7 @@ PackedSlots::PackedSlots(std::span<const Slot> slots, std::uint32_t sectors_per_
 }
 
 void PackedSlots::append_to(std::vector<Slot>& slots) const {
-  if (code_.empty())
-    return slots.resize(slots.size() + size_, {Data::forgotten(), {.kind = SlotKind::padding}});
+  if (code_.empty()) return slots.resize(slots.size() + size_, forgotten_slot());
   LastNumbers last;
   const std::uint8_t* code = code_.data();
   auto real = real_bytes_.begin();

@@ -9,6 +9,8 @@
 
 namespace ssdtlm {
 
+inline Slot forgotten_slot() { return {Data::forgotten(), {.kind = SlotKind::padding}}; }
+
 /// The contents of a block that nobody is using, in a fraction of their memory and without loss.
 /// Each number is kept as its difference from the one before, and data as runs of stamps.
 class PackedSlots {

@@ -81,6 +81,15 @@ TEST_F(MemoryUse, IsFlatInTheLengthOfARunThatOverwrites) {
   EXPECT_LT(peak_mib(load + "100000"), peak_mib(load + "10000") + 4);
 }
 
+TEST_F(MemoryUse, DoesNotKeepOutdatedTranslationPages) {
+  // No translation block fills. Each further write makes a new version of one of the map's sectors,
+  // which would be 44 MiB if they were kept.
+  const std::string load =
+      "buffer.size=0B ftl.scheme=dftl ftl.map_cache=1KiB workload.span=256MiB "
+      "workload.pattern=randwrite workload.request_size=4KiB workload.requests=";
+  EXPECT_LT(peak_mib(load + "100000"), peak_mib(load + "10000") + 44);
+}
+
 TEST_F(MemoryUse, ADriveThatCannotBeFilledIsRefusedWithAnEstimate) {
   const Outcome outcome = run_within(512 * mebibyte, "precondition.mode=full");
   EXPECT_EQ(outcome.status, 2);
