@@ -55,6 +55,8 @@ void PlanePool::forget_emptied_blocks() {
 
 void PlanePool::forget_outdated_pages() {
   std::erase_if(outdated_, [this](PageAddress page) {
+    // The collector copies what was valid when it looked, and a copy-back counts as no reader.
+    if (blocks_[page.block].state == BlockInfo::State::victim) return true;
     if (blocks_[page.block].readers != 0) return false;
     hal_.forget_page(page);
     return true;
