@@ -143,6 +143,19 @@ def draw_drive(random: Random) -> Case:
     return {key: str(value) for key, value in drive.items()}
 
 
+def draw_crowded_map(random: Random) -> Case:
+    """So many translation pages that collecting their blocks has valid ones to move."""
+    return {
+        "geometry.page_size": "512B",
+        "ftl.mapping_unit": "512B",
+        "geometry.blocks_per_plane": str(random.randint(150, 400)),
+        "geometry.pages_per_block": random.choice(["3", "5", "8"]),
+        "ftl.map_cache": random.choice(["512B", "1KiB"]),
+        "ftl.map_spare_factor": "0",
+        "gc.copy_back": random.choice(["true", "false"]),
+    }
+
+
 def draw_load(random: Random) -> Case:
     load = draw_from(LOADS, 0.4, random)
     load["workload.pattern"] = random.choice(["randrw", "randrw", "randrw", "rw"])
@@ -177,4 +190,6 @@ def draw_case(seed: int, offer: Offer, requests: int) -> Case:
     if offer.recovering_schemes and random.randrange(4) == 0:
         case |= draw_cuts(random, requests)
         case["ftl.scheme"] = random.choice(offer.recovering_schemes)
+    if random.randrange(6) == 0:
+        case |= draw_crowded_map(random)
     return case | {"workload.requests": str(requests)}

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
@@ -97,6 +98,8 @@ class Simulator:
             said = re.sub(r"(?m)^ssdtlm: warning: .*\n", "", process.stderr).strip()
             if process.returncode == REFUSED:
                 return Outcome(refusal=said)
+            if process.returncode < 0:
+                return Outcome(failure=f"{signal.strsignal(-process.returncode)}. {said}".strip())
             if process.returncode != 0:
                 return Outcome(failure=f"status {process.returncode}: {said}")
             results = json.loads(Path(folder, "results.json").read_text())
