@@ -53,6 +53,10 @@ include(scripts/cmake/public_headers.cmake)
 
 if(SSDTLM_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  if(NOT SSDTLM_FUZZ)
+    # They check every pointer, nearly double the compilation, and add little to AddressSanitizer.
+    list(APPEND sanitizers -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
+  endif()
   target_compile_options(ssdtlm_options INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS)
   target_link_options(ssdtlm_options INTERFACE ${sanitizers})
 endif()
