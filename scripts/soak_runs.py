@@ -14,6 +14,11 @@ from soak_cases import Case, Offer, choices_in
 
 REFUSED = 2
 FLASH_OPERATIONS = ("reads", "programs", "erases")
+TIMED_OUT = "it does not end in time"
+
+# A policy that ignores stale pages, on the least spare, can make a sound run take hours.
+BRIEF_REQUESTS = 20
+COSTLY_OPERATIONS_A_REQUEST = 5000
 
 # What a second run may differ in. It must give the same results otherwise.
 OF_THE_RUN = ("simulator", "config", "warnings", "check", "sectors_checked")
@@ -33,6 +38,16 @@ def settings_of(case: Case) -> list[str]:
 def gist(message: str) -> str:
     """What stays the same while a case shrinks."""
     return re.sub(r"[\d.,]*\d( [pnum]?s\b)?", "N", message.partition("\n")[0])[:100]
+
+
+def flash_operations(results: dict[str, Any]) -> int:
+    return sum(int(results["flash"][kind]["total"]) for kind in FLASH_OPERATIONS)
+
+
+def operations_a_request(results: dict[str, Any]) -> float:
+    """Without the scans of recovery, which do not grow with the run."""
+    scans = int(results.get("power", {}).get("recovery", {}).get("spare_reads", 0))
+    return (flash_operations(results) - scans) / max(1, int(results["requests"]["completed"]))
 
 
 def flaw_in(results: dict[str, Any]) -> str:
@@ -94,7 +109,7 @@ class Simulator:
                     line, capture_output=True, text=True, timeout=self.timeout, check=False
                 )
             except subprocess.TimeoutExpired:
-                return Outcome(failure="it does not end in time")
+                return Outcome(failure=TIMED_OUT)
             said = re.sub(r"(?m)^ssdtlm: warning: .*\n", "", process.stderr).strip()
             if process.returncode == REFUSED:
                 return Outcome(refusal=said)
@@ -148,6 +163,16 @@ def run_what_fits(case: Case, simulator: Simulator, *, again: bool) -> Outcome:
         if not named or named[0].startswith(needed):
             return outcome
         del case[named[0]]
+
+
+def run_briefly_if_costly(case: Case, simulator: Simulator) -> Outcome | None:
+    """For a case that timed out: a few of its requests, if their cost explains that."""
+    brief = {key: value for key, value in case.items() if not key.startswith("warmup.")}
+    brief |= {"precondition.mode": "full", "workload.requests": str(BRIEF_REQUESTS)}
+    outcome = simulator.run_once(brief)
+    if outcome.failure or outcome.refusal:
+        return None
+    return outcome if operations_a_request(outcome.results) > COSTLY_OPERATIONS_A_REQUEST else None
 
 
 def shrink(case: Case, failure: str, simulator: Simulator, *, again: bool) -> Case:

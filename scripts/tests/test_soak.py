@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from soak_runs import Simulator
+from soak_runs import Simulator, run_briefly_if_costly
 
 SOAK = Path(__file__).resolve().parent.parent / "soak"
 
@@ -52,3 +52,15 @@ def test_a_checker_that_changes_the_results_is_caught(executable, tmp_path):
     simulator = Simulator(stand_in(executable, tmp_path, fault), [], timeout=120)
     outcome = simulator.run({"workload.requests": "1"}, again=True)
     assert outcome.failure.startswith("from a snapshot and without the checks the results differ")
+
+
+def test_only_the_cost_of_its_requests_excuses_a_timeout(executable):
+    simulator = Simulator(executable, [], timeout=120)
+    case = {f"geometry.{part}": "1" for part in ("channels", "chips_per_channel", "dies_per_chip")}
+    case |= {"geometry.planes_per_die": "1", "geometry.blocks_per_plane": "128"}
+    case |= {"geometry.pages_per_block": "128", "geometry.page_size": "512B"}
+    case |= {"workload.pattern": "read", "warmup.requests": "100", "workload.requests": "1500"}
+    assert run_briefly_if_costly(case | {"workload.request_size": "4KiB"}, simulator) is None
+    # That is 8,192 page reads.
+    costly = run_briefly_if_costly(case | {"workload.request_size": "4MiB"}, simulator)
+    assert costly.results["requests"]["completed"] == 20
