@@ -16,7 +16,7 @@ REFUSED = 2
 FLASH_OPERATIONS = ("reads", "programs", "erases")
 TIMED_OUT = "it does not end in time"
 
-# A policy that ignores stale pages, on the least spare, can make a sound run take hours.
+# A policy that ignores stale pages, on the least spare, can make a sound run time out.
 BRIEF_REQUESTS = 20
 COSTLY_OPERATIONS_A_REQUEST = 5000
 
