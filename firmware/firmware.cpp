@@ -6,7 +6,6 @@
 
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/ram_budget.hpp"
-#include "firmware/core/scheme_defaults.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/recovery/power_settings.hpp"
 #include "hw/base/errors.hpp"
@@ -27,13 +26,6 @@ std::unique_ptr<Ftl> make_scheme(FirmwareContext& context) {
 }
 
 }  // namespace
-
-Settings with_scheme_defaults(Settings settings) {
-  const auto& schemes = Registry<SchemeDefaults>::all();
-  const auto found = schemes.find(settings.get(ftl_scheme));
-  if (found != schemes.end()) found->second.apply(settings);
-  return settings;
-}
 
 Firmware::Firmware(const Environment& environment, Hal& hal)
     : settings_(environment.settings.watched(consulted_)),

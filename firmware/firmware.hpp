@@ -14,9 +14,6 @@
 
 namespace ssdtlm {
 
-/// The settings, with what the chosen scheme decides for the whole drive.
-Settings with_scheme_defaults(Settings settings);
-
 /// All of a drive's firmware. Between commands, once its background jobs have ended, no state of it
 /// lives on any thread's stack.
 class Firmware {

@@ -1,6 +1,7 @@
 #include "firmware/buffer/write_buffer.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
@@ -12,10 +13,16 @@ namespace {
 
 const SizeSetting buffer_size{
     {.key = "buffer.size",
-     .initial = "0B",
+     .initial = "auto",
+     .plain = "0B",
      .min = "0B",
      .max = "1TiB",
-     .description = "The write-back buffer: a write completes once it is there. `0B` is none."}};
+     .word = "auto",
+     .word_value = std::numeric_limits<std::uint64_t>::max(),
+     .description = "The write-back buffer: a write completes once it is there. `0B` is none. "
+                    "`auto` is 16 pages a plane, but at most 8192 pages, 1/256 of the flash and a "
+                    "quarter of `ftl.ram`; it is none under `last`, or if that leaves less than a "
+                    "page a die."}};
 const auto buffer_lookup_cycles =
     cycle_setting("buffer_lookup", "60", "Finding or entering one mapping unit in the buffer.");
 
@@ -163,6 +170,19 @@ class WriteBuffer final : public Ftl {
 };
 
 }  // namespace
+
+std::uint64_t usual_buffer_size(const Geometry& geometry, std::uint64_t ram_budget) {
+  // Four times what `buffer.write_depth` has in flight, which then fits above the high watermark.
+  constexpr std::uint64_t pages_per_plane = 16;
+  constexpr std::uint64_t most_pages = 8192;
+  // So that a small drive does not live in its buffer.
+  constexpr std::uint64_t flash_per_buffer = 256;
+  std::uint64_t pages = std::min(
+      {pages_per_plane * geometry.planes, most_pages, geometry.pages() / flash_per_buffer});
+  if (ram_budget != 0) pages = std::min(pages, ram_budget / 4 / geometry.page_size);
+  return pages < std::min<std::uint64_t>(geometry.dies, most_pages) ? 0
+                                                                    : pages * geometry.page_size;
+}
 
 std::unique_ptr<Ftl> with_write_buffer(FirmwareContext& context, std::unique_ptr<Ftl> scheme) {
   const Geometry& geometry = context.geometry;

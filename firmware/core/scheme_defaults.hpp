@@ -8,7 +8,7 @@
 
 namespace ssdtlm {
 
-/// Lets the scheme of that name choose what the hardware must know too, such as the mapping unit.
+/// Lets the scheme of that name choose what the user has left open, such as the mapping unit.
 struct SchemeDefaults {
   std::string name;
   std::function<void(Settings&)> apply;

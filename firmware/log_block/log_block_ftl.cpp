@@ -33,7 +33,7 @@ std::unique_ptr<BlockPool> make_block_pool(const Geometry& geometry, const LogLa
                                            BlockOrder& order, std::uint32_t erase_blocks) {
   if (geometry.slots_per_page != 1) {
     throw InputError(fmt::format(
-        "ftl.mapping_unit: a block-mapped scheme maps whole pages, so it must be 'page' or {}B",
+        "ftl.mapping_unit: a block-mapped scheme maps whole pages, so it must be 'auto' or {}B",
         geometry.page_size));
   }
   if (layout.make_pool) return layout.make_pool(order, erase_blocks);

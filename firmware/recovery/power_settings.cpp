@@ -19,6 +19,11 @@ const CountSetting power_cut_at_operation{
      .word = "never",
      .description = "The power fails halfway through this flash operation, counted at the dies "
                     "from the same moments."}};
+const FlagSetting power_expect_cuts{
+    {.key = "power.expect_cuts",
+     .initial = "false",
+     .description = "The firmware writes what recovery needs even if no cut is asked for. A "
+                    "snapshot of such a drive serves runs with cuts and without."}};
 
 }  // namespace
 
@@ -28,7 +33,7 @@ PowerSpan power_span(const Settings& settings) {
 
 bool power_will_be_cut(const Settings& settings) {
   const PowerSpan span = power_span(settings);
-  return span.time != Time{} || span.operations != 0;
+  return settings.get(power_expect_cuts) || span.time != Time{} || span.operations != 0;
 }
 
 }  // namespace ssdtlm

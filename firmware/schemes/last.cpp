@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "firmware/core/scheme_defaults.hpp"
 #include "firmware/log_block/fast_ftl.hpp"
 
 namespace ssdtlm {
@@ -110,6 +111,12 @@ class LastFtl final : public FastFtl {
   std::uint64_t& hot_writes_;
   std::uint64_t& dead_victims_;
 };
+
+// It tells sequential writes by their size, which a buffer would hide.
+const Registration<SchemeDefaults> last_without_buffer{{"last", [](Settings& settings) {
+                                                          if (settings.holds("buffer.size", "auto"))
+                                                            settings.set("buffer.size", "0B");
+                                                        }}};
 
 const Registration<FtlFactory> last_scheme{
     {"last", "FAST with several sequential logs, and hot and cold random ones.",

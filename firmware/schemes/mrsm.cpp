@@ -18,7 +18,7 @@ const Registration<SchemeDefaults> quarter_pages{
     {"mrsm", [](Settings& settings) {
        constexpr std::uint32_t quarters = 4;
        const Geometry geometry(settings);
-       if (geometry.slots_per_page != 1) return;
+       if (geometry.slots_per_page != 1 && !settings.holds("ftl.mapping_unit", "scheme")) return;
        const std::uint32_t unit =
            geometry.page_size / std::gcd(geometry.sectors_per_page(), quarters);
        settings.set("ftl.mapping_unit", std::to_string(unit) + "B");

@@ -8,6 +8,10 @@ namespace ssdtlm {
 namespace {
 
 constexpr std::uint64_t most_dies = 16384;
+constexpr std::uint32_t usual_mapping_unit = 4096;
+/// What the words of `ftl.mapping_unit` read as. Neither is a possible size.
+constexpr std::uint32_t whole_page = 0;
+constexpr std::uint32_t usual_if_possible = 1;
 
 const CountSetting channels_setting{
     {.key = "geometry.channels",
@@ -48,13 +52,17 @@ const SizeSetting page_size_setting{{.key = "geometry.page_size",
                                      .description = "Data bytes in a page, a multiple of 512."}};
 const SizeSetting mapping_unit_setting{
     {.key = "ftl.mapping_unit",
-     .initial = "auto",
+     .initial = "scheme",
+     .plain = "auto",
      .min = "512B",
      .max = "1MiB",
      .word = "auto",
+     .word_value = whole_page,
+     .other_words = {{"scheme", usual_if_possible}},
      .description = "Bytes that one map entry covers. It divides the page into slots, each valid "
-                    "or stale on its own. `auto` is a page, and a quarter of one under `mrsm`; "
-                    "`drive.mapping_unit_bytes` in the results has the size used."}};
+                    "or stale on its own. `auto` is a page, and a quarter of one under `mrsm`. "
+                    "`scheme` is 4KiB wherever the scheme and the drive can have it, and otherwise "
+                    "as `auto`."}};
 
 }  // namespace
 
@@ -77,7 +85,21 @@ Geometry::Geometry(const Settings& settings)
       pages_per_block(settings.get32(pages_setting)),
       page_size(settings.get32(page_size_setting)),
       slot_size(settings.get32(mapping_unit_setting)) {
-  if (slot_size == 0) slot_size = page_size;
+  dies = channels * dies_per_channel();
+  if (dies > most_dies) {
+    throw InputError(
+        fmt::format("geometry: {} dies are more than the limit of {}", dies, most_dies));
+  }
+  planes = dies * planes_per_die;
+  const auto can_be_numbered = [this](std::uint32_t unit) {
+    return Wide{pages()} * (page_size / unit) < raw(no_slot);
+  };
+  if (slot_size == usual_if_possible) {
+    const bool possible =
+        page_size % usual_mapping_unit == 0 && can_be_numbered(usual_mapping_unit);
+    slot_size = possible ? usual_mapping_unit : whole_page;
+  }
+  if (slot_size == whole_page) slot_size = page_size;
   if (page_size % sector_size != 0) {
     throw InputError(fmt::format("geometry.page_size: {}B is no multiple of 512B", page_size));
   }
@@ -86,14 +108,8 @@ Geometry::Geometry(const Settings& settings)
         "ftl.mapping_unit: {}B must be a multiple of 512B that divides geometry.page_size, {}B",
         slot_size, page_size));
   }
-  dies = channels * dies_per_channel();
-  if (dies > most_dies) {
-    throw InputError(
-        fmt::format("geometry: {} dies are more than the limit of {}", dies, most_dies));
-  }
-  planes = dies * planes_per_die;
   slots_per_page = page_size / slot_size;
-  if (Wide{pages()} * slots_per_page >= raw(no_slot)) {
+  if (!can_be_numbered(slot_size)) {
     throw InputError(fmt::format(
         "geometry: the drive has more than the limit of {} mapping units; use fewer blocks or a "
         "larger ftl.mapping_unit",

@@ -57,12 +57,15 @@ auto parse_in_range(const SettingSpec& spec, std::string_view text, Parse parse)
     return value;
   } catch (const InputError& error) {
     if (spec.word.empty()) throw;
-    throw InputError(fmt::format("{} (or '{}')", error.what(), spec.word));
+    throw InputError(fmt::format("{} (or '{}')", error.what(), join(spec.words(), "' or '")));
   }
 }
 
 std::uint64_t parse_integer(const SettingSpec& spec, std::string_view text) {
   if (!spec.word.empty() && boost::iequals(text, spec.word)) return spec.word_value;
+  for (const auto& [word, value] : spec.other_words) {
+    if (boost::iequals(text, word)) return value;
+  }
   const auto dimension = spec.dimension();
   return parse_in_range(spec, text, [&](std::string_view part) {
     return dimension ? parse_quantity(part, *dimension) : parse_count(part);
@@ -123,6 +126,13 @@ std::optional<Dimension> SettingSpec::dimension() const {
   }
 }
 
+std::vector<std::string> SettingSpec::words() const {
+  std::vector<std::string> all;
+  if (!word.empty()) all.push_back(word);
+  for (const auto& [other_word, value] : other_words) all.push_back(other_word);
+  return all;
+}
+
 SettingValue SettingSpec::parse(std::string_view text) const {
   if (kind == SettingKind::text) return std::string(text);
   text = trim(text);
@@ -149,6 +159,9 @@ std::string SettingSpec::format(const SettingValue& value) const {
   }
   const auto format_integer = [&](std::uint64_t integer) {
     if (integer == word_value && !word.empty()) return word;
+    for (const auto& [other_word, meaning] : other_words) {
+      if (integer == meaning) return other_word;
+    }
     const auto measured = dimension();
     return measured ? format_quantity(integer, *measured) : std::to_string(integer);
   };

@@ -38,11 +38,16 @@ using SettingValue = std::variant<bool, std::uint64_t, double, std::string, std:
 struct SettingSpec {
   std::string key;
   std::string initial;
+  /// The default under `defaults=plain`, if that is another one. It turns the feature off, so it is
+  /// also the value for a snapshot or a result that was stored before the setting existed.
+  std::string plain;
   std::string min;
   std::string max;
   /// A word, such as "auto" or "unlimited", that is accepted besides the range.
   std::string word;
   std::uint64_t word_value = 0;  ///< What it reads as.
+  /// Further words of a count or a quantity, and what they read as.
+  std::map<std::string, std::uint64_t> other_words;
   std::function<std::vector<std::string>()> choices;
   std::string description;
   SettingKind kind = SettingKind::text;
@@ -51,6 +56,9 @@ struct SettingSpec {
   [[nodiscard]] SettingValue parse(std::string_view text) const;
   [[nodiscard]] std::string format(const SettingValue& value) const;
   [[nodiscard]] std::optional<Dimension> dimension() const;
+  /// `word` and `other_words`.
+  [[nodiscard]] std::vector<std::string> words() const;
+  [[nodiscard]] SettingValue plain_value() const { return parse(plain.empty() ? initial : plain); }
 };
 
 /// The `choices` of a setting whose values are a fixed list.

@@ -6,6 +6,18 @@
 #include "hw/base/setting_list.hpp"
 
 namespace ssdtlm {
+namespace {
+
+const ChoiceSetting defaults_setting{
+    {.key = "defaults",
+     .initial = "modern",
+     .plain = "plain",
+     .choices = one_of({"modern", "plain"}),
+     .description = "The defaults of the settings that are not given. `modern` is a drive of "
+                    "today. `plain` is the bare drive of the papers: whole pages as mapping units, "
+                    "no write buffer, and dies that serve one operation at a time, in order."}};
+
+}  // namespace
 
 void Settings::set(std::string_view key, std::string_view text) {
   const KeyPath path(key);
@@ -27,16 +39,30 @@ Settings Settings::watched(std::set<std::string>& consulted) const {
 SettingValue Settings::value(std::string_view key) const {
   if (consulted_ != nullptr) consulted_->emplace(key);
   if (const auto found = changed_.find(key); found != changed_.end()) return found->second;
-  const SettingSpec& spec = find_setting(key);
-  return spec.parse(spec.initial);
+  return default_of(find_setting(key));
+}
+
+SettingValue Settings::default_of(const SettingSpec& spec) const {
+  const auto chosen = changed_.find(defaults_setting.key());
+  const bool plain = chosen != changed_.end() && std::get<std::string>(chosen->second) == "plain";
+  return plain ? spec.plain_value() : spec.parse(spec.initial);
+}
+
+bool Settings::holds(std::string_view key, std::string_view text) const {
+  return value(key) == find_setting(key).parse(text);
+}
+
+void Settings::fill_with_plain() {
+  for (const auto& [key, spec] : declared_settings()) {
+    if (!spec.plain.empty() && !given(key)) set(key, spec.plain);
+  }
 }
 
 std::vector<std::string> Settings::without_effect() const {
   std::vector<std::string> keys;
   for (const auto& [key, changed] : changed_) {
     if (read_->contains(origin(key))) continue;
-    const SettingSpec& spec = KeyPath(key).setting();
-    if (changed != spec.parse(spec.initial)) keys.push_back(key);
+    if (changed != default_of(KeyPath(key).setting())) keys.push_back(key);
   }
   return keys;
 }

@@ -42,6 +42,15 @@ class Settings {
   /// For showing a value: it does not count as a read.
   [[nodiscard]] SettingValue value(std::string_view key) const;
 
+  /// Whether the value is the one that `text` spells. It does not count as a read.
+  [[nodiscard]] bool holds(std::string_view key, std::string_view text) const;
+  /// Whether it has been set, be it to its default.
+  [[nodiscard]] bool given(std::string_view key) const { return changed_.contains(key); }
+
+  /// Sets what is not given to its `plain` value: a stored drive has none of the features that
+  /// came after it.
+  void fill_with_plain();
+
   /// The keys that differ from their defaults, and that nothing has read from this or a copy.
   [[nodiscard]] std::vector<std::string> without_effect() const;
 
@@ -59,6 +68,7 @@ class Settings {
   [[nodiscard]] Settings watched(std::set<std::string>& consulted) const;
 
  private:
+  [[nodiscard]] SettingValue default_of(const SettingSpec& spec) const;
   void note_read(const std::string& key) const;
   [[nodiscard]] const std::string& origin(const std::string& key) const;
 

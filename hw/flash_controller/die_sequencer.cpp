@@ -12,7 +12,8 @@ namespace {
 
 const ChoiceSetting flash_scheduler{
     {.key = "flash.scheduler",
-     .initial = "fifo",
+     .initial = "out-of-order",
+     .plain = "fifo",
      .choices = Registry<SchedulerFactory>::names,
      .description =
          "The order in which a die serves its operations; see `ssdtlm list schedulers`."}};

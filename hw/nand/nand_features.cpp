@@ -9,7 +9,8 @@ namespace {
 
 const FlagSetting flash_multi_plane{
     {.key = "flash.multi_plane",
-     .initial = "false",
+     .initial = "true",
+     .plain = "false",
      .description = "Reads, programs or erases on different planes of a die, at the same page "
                     "number, share one array time."}};
 const FlagSetting flash_cache_read{
@@ -22,7 +23,8 @@ const FlagSetting flash_cache_program{
      .description = "A die takes its next page while it programs the last one."}};
 const ChoiceSetting flash_suspend{
     {.key = "flash.suspend",
-     .initial = "none",
+     .initial = "both",
+     .plain = "none",
      .choices = one_of({"none", "erase", "program", "both"}),
      .description = "What a die suspends for a read that a request waits for."}};
 

@@ -101,7 +101,7 @@ bool reuse_snapshot(const nlohmann::json& saved, Simulation& simulation) {
   if (file.empty()) return true;
   const std::filesystem::path folder = text_of(saved, "/simulator/directory");
   try {
-    simulation.start_from((folder / file).string());
+    simulation.start_from(std::make_shared<Snapshot>((folder / file).string()));
     return simulation.snapshot()->checksum() == text_of(saved, "/simulator/snapshot/checksum");
   } catch (const InputError&) {  // A sweep deletes its own. Ageing anew only takes longer.
     return text_of(saved, "/simulator/snapshot/hash") == text_of(saved, "/simulator/hash");

@@ -50,8 +50,8 @@ class RunOutputs {
   std::filesystem::path requests_path_;
 };
 
-void start_from(const std::string& snapshot, Simulation& simulation) {
-  simulation.start_from(snapshot);
+void start_from(std::shared_ptr<Snapshot> snapshot, Simulation& simulation) {
+  simulation.start_from(std::move(snapshot));
   if (simulation.snapshot()->identity().simulator == simulator_hash()) return;
   fmt::print(stderr,
              "ssdtlm: warning: another build of the simulator or its plugins has made this "
@@ -63,8 +63,11 @@ ExitStatus run_simulation(const Arguments& arguments) {
     throw InputError("--requests-csv needs --out DIR to write into");
   Recording recording(arguments);
 
-  Simulation simulation(settings_from(arguments));
-  if (const auto snapshot = arguments.one("snapshot")) start_from(*snapshot, simulation);
+  const Settings given = settings_from(arguments);
+  const auto file = arguments.one("snapshot");
+  const auto snapshot = file ? std::make_shared<Snapshot>(*file) : nullptr;
+  Simulation simulation(snapshot ? snapshot->complete(given) : given);
+  if (snapshot) start_from(snapshot, simulation);
   RunOutputs outputs(arguments, simulation);
   recording.attach(simulation);
   simulation.run();

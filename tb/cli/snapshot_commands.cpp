@@ -23,6 +23,7 @@ void describe_drive(const DriveIdentity& identity, nlohmann::ordered_json& facts
   facts["settings"] = nlohmann::ordered_json::object();
   for (const DriveIdentity::Entry& entry : identity.settings)
     facts["settings"][entry.key] = entry.value;
+  facts["config"] = identity.config;
 }
 
 ExitStatus save_snapshot(const Arguments& arguments) {

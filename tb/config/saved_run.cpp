@@ -92,6 +92,7 @@ nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {
   find_files(config, folders);
   apply_json(settings, config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
              file.string() + ":config");
+  settings.fill_with_plain();
   return results;
 }
 

@@ -1,5 +1,7 @@
 #include "tb/config/settings_json.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "hw/base/setting_list.hpp"
@@ -56,7 +58,7 @@ nlohmann::ordered_json as_settings_file(const nlohmann::ordered_json& settings) 
 
 nlohmann::ordered_json to_json(const SettingSpec& spec, const SettingValue& value) {
   const std::string text = spec.format(value);
-  if (text == spec.word) return text;
+  if (std::ranges::count(spec.words(), text) != 0) return text;
   switch (spec.kind) {
     case SettingKind::flag:
       return std::get<bool>(value);

@@ -17,15 +17,28 @@ constexpr std::string_view introduction = R"(# Settings
 
 <!-- The output of `ssdtlm config reference`; scripts/update-docs writes it here. -->
 
-Settings come from four places, and each overrides those before it:
+Settings come from five places, and each overrides those before it:
 
 1. the defaults below;
-2. each `-c`, in order: the name of a preset, or else the path of a file;
-3. the shorthands `--ftl`, `--trace`, `--fio`, `--format` and `--time-unit`;
-4. each `--set KEY=VALUE`, in order.
+2. the drive of `run --snapshot`;
+3. each `-c`, in order: the name of a preset, or else the path of a file;
+4. the shorthands `--ftl`, `--trace`, `--fio`, `--format` and `--time-unit`;
+5. each `--set KEY=VALUE`, in order.
 
 `ssdtlm config show` takes the same options and prints the outcome as a settings file.
 `ssdtlm config schema` prints a JSON Schema, to which a file may point an editor with `"$schema"`.
+
+## The default drive, and `plain`
+
+The defaults are those of a drive of today: 4 KiB mapping units, a write buffer, reads before
+writes, suspend and multi-plane operations. `-c plain` takes the defaults of the bare drive
+instead, which the tables below show in brackets. It overrides nothing that is given, wherever
+it stands. `tiny`, `mqsim`, `dftl-paper` and `ideal` include it.
+
+`ftl.mapping_unit=scheme` and `buffer.size=auto` yield to what is given. If the scheme cannot work
+with them, for instance within a small `ftl.ram`, the drive goes without the buffer, or takes
+whole pages as units, or both. The summary's first lines show the outcome, and the results have
+it in `drive.mapping_unit_bytes` and `buffer.size_bytes`. A size that you give never yields.
 
 ## Files
 
@@ -104,13 +117,19 @@ std::string lists_section() {
          "adds it if it is missing.\n";
 }
 
+std::string default_text(const SettingSpec& spec) {
+  const std::string text = spec.initial.empty() ? "" : '`' + spec.initial + '`';
+  if (spec.plain.empty() || spec.key == "defaults") return text;
+  return fmt::format("{} (plain: `{}`)", text, spec.plain);
+}
+
 std::string settings_sections() {
   std::map<std::string, std::string> rows_by_group;
   for (const auto& [key, spec] : declared_settings()) {
     const std::size_t dot = key.find('.');
-    rows_by_group[dot == std::string::npos ? "" : key.substr(0, dot)] += table_row(
-        {'`' + key + '`', std::string(type_name(spec.kind)),
-         spec.initial.empty() ? "" : '`' + spec.initial + '`', range_of(spec), spec.description});
+    rows_by_group[dot == std::string::npos ? "" : key.substr(0, dot)] +=
+        table_row({'`' + key + '`', std::string(type_name(spec.kind)), default_text(spec),
+                   range_of(spec), spec.description});
   }
   std::string sections;
   for (const auto& [group, rows] : rows_by_group) {
@@ -133,7 +152,7 @@ std::string range_of(const SettingSpec& spec) {
     range = "at most " + spec.max;
   }
   if (spec.word.empty()) return range;
-  return fmt::format("{}, or {}", range.empty() ? "any" : range, spec.word);
+  return fmt::format("{}, or {}", range.empty() ? "any" : range, join(spec.words(), " or "));
 }
 
 std::string settings_reference() {

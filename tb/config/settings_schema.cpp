@@ -46,7 +46,7 @@ Schema value_schema(const SettingSpec& spec) {
   if (spec.kind == SettingKind::choice) return {{"type", "string"}, {"enum", spec.choices()}};
   const auto dimension = spec.dimension();
   Schema one = dimension ? quantity_schema(*dimension) : numeric_schema(spec);
-  if (!spec.word.empty()) one = any_of(one, {{"const", spec.word}});
+  for (const std::string& word : spec.words()) one = any_of(one, {{"const", word}});
   if (spec.kind != SettingKind::durations) return one;
   return any_of(one, {{"type", "array"}, {"items", one}, {"minItems", 1}});
 }

@@ -10,6 +10,7 @@
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
 #include "firmware/recovery/power_settings.hpp"
+#include "firmware/yielding_defaults.hpp"
 #include "hw/base/archive.hpp"
 #include "hw/channel/channel_bus.hpp"
 #include "hw/controller/accelerator.hpp"
@@ -99,7 +100,7 @@ struct DriveModel::Parts {
 
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
     : sc_module(name),
-      settings_(with_scheme_defaults(std::move(settings))),
+      settings_(resolve_yielding_defaults(std::move(settings))),
       geometry_(settings_),
       context_{{settings_, geometry_, statistics_, signals_, random_}, timeline_},
       parts_(std::make_unique<Parts>(context_)) {

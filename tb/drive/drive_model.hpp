@@ -22,7 +22,7 @@ class DriveModel : public sc_core::sc_module {
 
   tlm::tlm_target_socket<> host{"host"};
 
-  /// With what the scheme has chosen.
+  /// With the sizes that `ftl.mapping_unit` and `buffer.size` have come to.
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   /// Exported bytes.

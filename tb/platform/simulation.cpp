@@ -149,12 +149,13 @@ FirstWrites Simulation::first_writes() {
   return plan->phases.empty() ? FirstWrites{} : FirstWrites::of(*plan->phases.front());
 }
 
-DriveIdentity Simulation::identity() { return DriveIdentity::of(drive_, first_writes()); }
+DriveIdentity Simulation::identity() {
+  return DriveIdentity::of(settings_, drive_, first_writes());
+}
 
-void Simulation::start_from(const std::string& snapshot) {
-  auto opened = std::make_shared<Snapshot>(snapshot);
-  opened->require_fit(drive_, first_writes());
-  snapshot_ = std::move(opened);
+void Simulation::start_from(std::shared_ptr<Snapshot> snapshot) {
+  snapshot->require_fit(drive_, first_writes());
+  snapshot_ = std::move(snapshot);
 }
 
 void Simulation::require_persistence() {
@@ -173,7 +174,7 @@ bool Simulation::precondition_into(Archive& archive) {
     return false;
   }
   // Only now has the firmware read every setting that it depends on.
-  DriveIdentity aged = DriveIdentity::of(drive_, writes);
+  DriveIdentity aged = DriveIdentity::of(settings_, drive_, writes);
   archive(aged);
   persist(archive);
   return true;

@@ -38,8 +38,8 @@ class Simulation {
   void run();
 
   /// `run` will restore the drive instead of preconditioning it. Throws an InputError, and changes
-  /// nothing, if the file is no snapshot of this drive.
-  void start_from(const std::string& snapshot);
+  /// nothing, if it is no snapshot of this drive.
+  void start_from(std::shared_ptr<Snapshot> snapshot);
   /// Null unless it starts from one.
   [[nodiscard]] const Snapshot* snapshot() const { return snapshot_.get(); }
   /// Throws an InputError if some part of the drive cannot be saved.

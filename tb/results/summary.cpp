@@ -51,6 +51,11 @@ std::string setup_lines(const Json& results) {
                                 results["dies"].size(), readable_size(drive["page_bytes"]),
                                 config["ftl"]["scheme"].get<std::string>(),
                                 config["gc"]["policy"].get<std::string>()));
+  const auto buffer = results["buffer"]["size_bytes"].get<std::uint64_t>();
+  text += line(
+      "",
+      fmt::format("mapping units of {}; {}", readable_size(drive["mapping_unit_bytes"]),
+                  buffer == 0 ? "no write buffer" : "a write buffer of " + readable_size(buffer)));
   std::string_view label = "Workload";
   for (const Json& sentence : results["workload"]) text += line(std::exchange(label, ""), sentence);
   text += line("Precondition", config["precondition"]["mode"]);

@@ -11,7 +11,7 @@ namespace {
 
 bool gc_was_configured(const Settings& settings) {
   for (const auto& [key, spec] : declared_settings()) {
-    if (key.starts_with("gc.") && settings.value(key) != spec.parse(spec.initial)) return true;
+    if (key.starts_with("gc.") && !settings.holds(key, spec.initial)) return true;
   }
   return false;
 }
@@ -25,15 +25,46 @@ bool overloaded(const nlohmann::ordered_json& results) {
 }
 
 /// What the buffer holds at the last completion reaches flash outside latency and throughput.
-void warn_of_buffer(const nlohmann::ordered_json& results, std::vector<std::string>& warnings) {
+void warn_of_buffer(const Settings& settings, const nlohmann::ordered_json& results,
+                    std::vector<std::string>& warnings) {
   const auto size = results.value("/buffer/size_bytes"_json_pointer, std::uint64_t{0});
   const auto written = results["requests"]["bytes_written"].get<std::uint64_t>();
   if (written == 0 || size <= written / 10 || results["warmup"]["requests"] != 0) return;
   warnings.push_back(fmt::format(
       "The buffer of {} starts empty and can hold much of the {} written, so throughput and write "
-      "latency may be the buffer's and not the flash's. Write more, fill it in a warm-up "
-      "(warmup.requests), or set buffer.size=0B.",
-      readable_size(size), readable_size(written)));
+      "latency may be the buffer's and not the flash's. Write more, or fill it in a warm-up "
+      "(warmup.requests).{}",
+      readable_size(size), readable_size(written),
+      settings.holds("ftl.ram", "unlimited") ? " buffer.size=0B takes it away." : ""));
+}
+
+void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& results,
+                        std::vector<std::string>& warnings) {
+  if (results["flash"]["erases"]["total"] != 0) return;
+  const bool writes = results["requests"]["writes"] != 0;
+  if (!writes && !gc_was_configured(settings)) return;
+  const char* advice =
+      "age the drive (--set precondition.mode=steady), use a smaller one, or write more";
+  if (settings.holds("precondition.mode", "steady")) advice = "use a smaller drive, or write more";
+  if (!writes) advice = "give the load some writes";
+  warnings.push_back(fmt::format(
+      "No block was reclaimed, so these figures say nothing about garbage collection. To make it "
+      "run, {}.",
+      advice));
+}
+
+void warn_of_unmapped_reads(const Settings& settings, const nlohmann::ordered_json& requests,
+                            std::vector<std::string>& warnings) {
+  if (requests["unmapped_reads"] == 0) return;
+  const bool filled = (settings.holds("precondition.mode", "full") ||
+                       settings.holds("precondition.mode", "steady")) &&
+                      settings.holds("precondition.fill", "1");
+  const bool all_written = filled || settings.holds("precondition.mode", "footprint");
+  warnings.push_back(fmt::format(
+      "{} of {} reads met unwritten or trimmed addresses, which return zeros without a flash "
+      "access and so look fast.{}",
+      requests["unmapped_reads"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>(),
+      all_written ? "" : " precondition.mode=footprint writes them first."));
 }
 
 void warn_of_late_cut(const Simulation& simulation, std::vector<std::string>& warnings) {
@@ -81,20 +112,8 @@ std::vector<std::string> find_warnings(const Simulation& simulation,
         fmt::format("The run was interrupted after {} of {} requests: these results are partial.",
                     requests["completed"].get<std::uint64_t>(), simulation.workload().requests()));
   }
-  if (results["flash"]["erases"]["total"] == 0 &&
-      (requests["writes"] != 0 || gc_was_configured(simulation.settings()))) {
-    warnings.emplace_back(
-        "No block was reclaimed, so these figures say nothing about garbage collection. To make it "
-        "run, age the drive "
-        "(--set precondition.mode=steady), use a smaller one, or write more.");
-  }
-  if (requests["unmapped_reads"] != 0) {
-    warnings.push_back(fmt::format(
-        "{} of {} reads met unwritten or trimmed addresses, which return zeros without a flash "
-        "access and so look fast. "
-        "precondition.mode=footprint writes them first.",
-        requests["unmapped_reads"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>()));
-  }
+  warn_of_missing_gc(simulation.settings(), results, warnings);
+  warn_of_unmapped_reads(simulation.settings(), requests, warnings);
   if (requests["read_errors"] != 0) {
     warnings.push_back(fmt::format(
         "{} of {} reads failed: they met sectors that ECC could not correct.",
@@ -108,7 +127,7 @@ std::vector<std::string> find_warnings(const Simulation& simulation,
         "grows with the length of the run.");
   }
   warn_of_late_cut(simulation, warnings);
-  warn_of_buffer(results, warnings);
+  warn_of_buffer(simulation.settings(), results, warnings);
   warn_of_queues(simulation, results, warnings);
   if (const auto unused = simulation.settings().without_effect(); !unused.empty()) {
     warnings.push_back(fmt::format(

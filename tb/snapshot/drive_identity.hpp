@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "hw/base/archive.hpp"
+#include "hw/base/settings.hpp"
 
 namespace ssdtlm {
 
@@ -28,13 +30,17 @@ struct DriveIdentity {
     void persist(Archive& archive) { archive(key, value, is_default); }
 
     std::string key;
-    std::string value;  ///< As users spell it.
-    bool is_default = false;
+    std::string value;        ///< As users spell it.
+    bool is_default = false;  ///< Under `defaults=plain`.
   };
 
-  static DriveIdentity of(const DriveModel& drive, FirstWrites first_writes);
+  /// `given` are the settings that the drive was built from.
+  static DriveIdentity of(const Settings& given, const DriveModel& drive, FirstWrites first_writes);
 
   void persist(Archive& archive);
+
+  /// Sets what `run` leaves open to the values of this drive.
+  void complete(Settings& run) const;
 
   /// How the drive of a run differs from this one, a line each, with both values.
   [[nodiscard]] std::vector<std::string> differences(const DriveModel& drive,
@@ -42,11 +48,16 @@ struct DriveIdentity {
   /// The same for drives that do not differ, if they have the same `simulator`.
   [[nodiscard]] std::string key() const;
 
-  std::string version;    ///< Of the program that ages it.
-  std::string simulator;  ///< That program's hash.
-  std::vector<Entry> settings;
+  std::string version;          ///< Of the program that ages it.
+  std::string simulator;        ///< That program's hash.
+  std::vector<Entry> settings;  ///< Those that must agree.
+  /// Every setting of the drive, its timing too, as it was given: a word is still a word.
+  std::map<std::string, std::string> config;
   bool expects_cuts = false;
   FirstWrites first_writes;
+
+ private:
+  void upgrade_from_version_1();
 };
 
 }  // namespace ssdtlm

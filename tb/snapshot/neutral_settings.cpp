@@ -18,7 +18,7 @@ constexpr std::string_view timed_hardware_keys =
     "accelerators.map_lookup.latency accelerators.map_lookup.queue_depth "
     "accelerators.map_lookup.rate accelerators.victim_search.latency "
     "accelerators.victim_search.queue_depth accelerators.victim_search.rate bus.arbiter "
-    "bus.arbiter_clock bus.commands_first bus.rate bus.spare_ratio check.protocol "
+    "bus.arbiter_clock bus.commands_first bus.rate bus.spare_ratio "
     "controller.command_slots controller.cores controller.interconnect_latency dram.latency "
     "dram.rate ecc.codeword ecc.correctable_bits ecc.decode_latency ecc.encode_latency "
     "ecc.max_read_retries ecc.rate energy.bus_byte energy.controller_power energy.die_idle_power "
@@ -32,7 +32,7 @@ constexpr std::string_view timed_hardware_keys =
     "nvme.interrupt_latency nvme.interrupts onfi.mode onfi.row_cycles onfi.t_adl onfi.t_ccs "
     "onfi.t_cs onfi.t_dbsy onfi.t_rc onfi.t_rhw onfi.t_rr onfi.t_wb onfi.t_wc onfi.t_whr "
     "pcie.generation pcie.lane_rate pcie.lanes pcie.max_payload pcie.packet_overhead "
-    "power.hold_up power.max_cuts power.spacing sata.frame_overhead sata.generation "
+    "power.hold_up sata.frame_overhead sata.generation "
     "sata.queued_trim sata.tags sram.latency sram.rate";
 
 /// The firmware reads these, for what its steps cost, for idle time and for its report of wear.
@@ -44,7 +44,10 @@ constexpr std::string_view timed_firmware_keys =
 constexpr std::string_view load_groups = "fio flow trace warmup workload";
 /// `geometry.fit` only chooses the value of another setting.
 constexpr std::string_view load_keys = "geometry.fit host.span nvme.namespaces";
-constexpr std::string_view power_cut_keys = "power.cut_after power.cut_at_operation";
+constexpr std::string_view power_cut_keys =
+    "power.cut_after power.cut_at_operation power.expect_cuts";
+/// They bear on nothing that is saved, and say how a run tests its drive.
+constexpr std::string_view test_bench_keys = "check.protocol power.max_cuts power.spacing";
 
 bool among(std::string_view words, std::string_view word) {
   const std::vector<std::string_view> all = split(words, ' ');
@@ -55,12 +58,21 @@ bool among(std::string_view words, std::string_view word) {
 
 Bearing bearing_of(const std::string& key, const DriveModel& drive) {
   const std::string group = key.substr(0, key.find('.'));
-  if (group == "cycles" || among(timed_firmware_keys, key)) return Bearing::none;
+  // `defaults` only chooses the values of other settings.
+  if (key == "defaults" || group == "cycles" || among(timed_firmware_keys, key))
+    return Bearing::none;
   if (among(power_cut_keys, key)) return Bearing::through_marks;
   // A scheme may place its data by any setting, such as the time of a program.
   if (drive.firmware_consults(key)) return Bearing::direct;
   if (among(load_groups, group) || among(load_keys, key)) return Bearing::through_pages;
-  return among(timed_hardware_keys, key) ? Bearing::none : Bearing::direct;
+  const bool neutral = among(timed_hardware_keys, key) || among(test_bench_keys, key);
+  return neutral ? Bearing::none : Bearing::direct;
+}
+
+bool describes_drive(const std::string& key, const DriveModel& drive) {
+  const Bearing bearing = bearing_of(key, drive);
+  if (bearing == Bearing::none) return !among(test_bench_keys, key);
+  return bearing == Bearing::direct || key == "nvme.namespaces";
 }
 
 }  // namespace ssdtlm

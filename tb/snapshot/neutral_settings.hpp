@@ -18,4 +18,7 @@ enum class Bearing : std::uint8_t {
 /// `direct` for every setting that is not known to be otherwise.
 Bearing bearing_of(const std::string& key, const DriveModel& drive);
 
+/// Whether it is a setting of the drive, which a snapshot brings, and not of the run.
+bool describes_drive(const std::string& key, const DriveModel& drive);
+
 }  // namespace ssdtlm

@@ -23,6 +23,15 @@ Snapshot::Snapshot(std::string path) : path_(std::move(path)) {
 
 Snapshot::~Snapshot() = default;
 
+Settings Snapshot::complete(Settings given) const {
+  try {
+    identity_.complete(given);
+  } catch (const InputError& error) {  // Such as a scheme whose plugin is not loaded.
+    refuse(error.what());
+  }
+  return given;
+}
+
 void Snapshot::require_fit(const DriveModel& drive, FirstWrites writes) const {
   const std::vector<std::string> lines = identity_.differences(drive, writes);
   if (!lines.empty()) refuse("it does not fit the settings:\n  " + join(lines, "\n  "));

@@ -24,6 +24,8 @@ class Snapshot {
   [[nodiscard]] const std::string& checksum() const { return checksum_; }
   [[nodiscard]] const DriveIdentity& identity() const { return identity_; }
 
+  /// The settings of a run, with those of the snapshot's drive where it gives none.
+  [[nodiscard]] Settings complete(Settings given) const;
   /// Refuses a drive that preconditioning would leave in another state.
   void require_fit(const DriveModel& drive, FirstWrites writes) const;
   /// Gives the state to `persist`, and closes the file.

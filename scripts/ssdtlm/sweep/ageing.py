@@ -83,7 +83,7 @@ class Planner:
         if job.key not in self._plans:
             inputs = [f"--set={key}={file.path}" for key, file in job.inputs.items()]
             with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-                json.dump(job.order["settings"], file)
+                json.dump(self._settings(job), file)
                 file.flush()
                 try:
                     said = self._simulator.call("snapshot", "plan", "-c", file.name, *inputs)

@@ -11,6 +11,7 @@ DIES_PER_CHANNEL = ("geometry.chips_per_channel", "geometry.dies_per_chip")
 DIES = ("geometry.channels", *DIES_PER_CHANNEL)
 PAGES_IN_ROW = (*DIES, "geometry.planes_per_die", "geometry.pages_per_block")
 SPARE_SCALE = 10**9
+USUAL_MAPPING_UNIT = 4096
 
 # Measured under page and dftl: what a run takes at the least, and for each slot that it fills.
 BASE_MEMORY = 24 << 20
@@ -57,7 +58,11 @@ def is_fitted(settings: Settings) -> bool:
 
 
 def slot_size(settings: Settings) -> int:
-    return int(magnitude(settings["ftl.mapping_unit"]) or whole(settings, "geometry.page_size"))
+    """A guess where it is left to the scheme, which may take whole pages."""
+    unit, page = settings["ftl.mapping_unit"], whole(settings, "geometry.page_size")
+    if unit == "scheme" and page % USUAL_MAPPING_UNIT == 0:
+        return USUAL_MAPPING_UNIT
+    return int(magnitude(unit) or page)
 
 
 def memory_needed(settings: Settings) -> int:

@@ -104,6 +104,7 @@ class JobMaker:
             libraries=[],
             plugins=[str(plugin) for plugin in simulator.plugins],
             inputs={key: file.path for key, file in inputs.items()},
+            defaults=simulator.defaults,
             settings=changes,
             outputs=list(point.outputs),
             memory=memory_needed(settings),

@@ -35,7 +35,9 @@ class Order(TypedDict):
     libraries: list[str]  # Empty if the executable finds them by itself.
     plugins: list[str]
     inputs: dict[str, str]  # The file for each setting that names one.
-    settings: dict[str, Any]
+    # Every setting is given, so that neither `defaults` nor a snapshot fills in another value.
+    defaults: dict[str, Any]  # All orders of a sweep share them.
+    settings: dict[str, Any]  # Those that differ.
     outputs: list[str]
     memory: int  # A guess, in bytes.
     timeout: float | None
@@ -172,7 +174,7 @@ def simulate(
 ) -> Ending:
     """Run a point into the new `folder`, in a parent folder that is this point's alone."""
     settings = folder.with_name("settings.json")
-    settings.write_text(json.dumps(order["settings"]), encoding="ascii")
+    settings.write_text(json.dumps(order["defaults"] | order["settings"]), encoding="ascii")
     need, ending = order["memory"], None
     while ending is None:
         shutil.rmtree(folder, ignore_errors=True)

@@ -39,7 +39,11 @@ class LoneDie : public testing::Test {
   }
 
  private:
-  Settings settings_;
+  Settings settings_ = [] {
+    Settings plain;
+    plain.set("defaults", "plain");
+    return plain;
+  }();
   Geometry geometry_{settings_};
   Statistics statistics_;
   Signals signals_;

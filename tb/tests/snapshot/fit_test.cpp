@@ -1,9 +1,12 @@
 // Which settings a snapshot depends on.
 
+#include <zstd.h>
+
 #include <gmock/gmock.h>
 
 #include "firmware/core/ftl.hpp"
 #include "firmware/page_mapped/map_design.hpp"
+#include "tb/snapshot/snapshot.hpp"
 #include "tb/tests/snapshot/snapshot_support.hpp"
 
 namespace ssdtlm::test {
@@ -57,13 +60,14 @@ const std::map<std::string, std::string> neutral_values{
 
 std::string another_value(const SettingSpec& spec) {
   if (neutral_values.contains(spec.key)) return neutral_values.at(spec.key);
+  const std::string usual = spec.format(spec.plain_value());
   switch (spec.kind) {
     case SettingKind::flag:
-      return spec.initial == "true" ? "false" : "true";
+      return usual == "true" ? "false" : "true";
     case SettingKind::choice:
-      return spec.choices()[spec.choices().back() == spec.initial ? 0 : spec.choices().size() - 1];
+      return spec.choices()[spec.choices().back() == usual ? 0 : spec.choices().size() - 1];
     case SettingKind::count:
-      return spec.initial == "1" ? "2" : "1";
+      return usual == "1" ? "2" : "1";
     case SettingKind::number:
       return "0.3";
     case SettingKind::duration:
@@ -81,10 +85,10 @@ std::vector<std::string> neutral_changes(const nlohmann::json& others) {
   std::map<std::string, std::string> by_kind;
   for (const auto& keys : others) {
     for (const std::string key : keys) {
-      if (key == "geometry.fit") continue;  // It changes geometry.blocks_per_plane.
+      if (key == "geometry.fit" || key == "defaults") continue;  // They change other settings.
       const SettingSpec& spec = find_setting(key);
       const std::string value = another_value(spec);
-      EXPECT_NE(spec.parse(value), spec.parse(spec.initial)) << key;
+      EXPECT_NE(spec.parse(value), spec.plain_value()) << key;
       const std::string group = key.substr(0, key.find('.'));
       const bool apart = group == "trace" || group == "fio" || group == "flow";
       const bool sata = key == "host.interface" || key == "controller.frequency";
@@ -100,9 +104,23 @@ std::vector<std::string> neutral_changes(const nlohmann::json& others) {
           by_kind["fio"]};
 }
 
+/// The key of the saved drive, and all that its file holds after the drive's settings.
+std::string saved_state(const Sandbox& sandbox, const std::string& words) {
+  const std::string file = save_drive(sandbox, words);
+  constexpr std::size_t header = 20;
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  std::string sections(std::size_t{1} << 22U, '\0');
+  ZSTD_inBuffer in{file.data(), file.size(), header};
+  ZSTD_outBuffer out{sections.data(), sections.size(), 0};
+  EXPECT_EQ(ZSTD_decompressStream(zstd.get(), &out, &in), 0U);
+  sections.resize(out.pos);
+  return Snapshot(sandbox.path("aged")).identity().key() +
+         sections.substr(sections.find("\3die\1"));
+}
+
 class NeutralSettings : public testing::TestWithParam<std::string> {};
 
-TEST_P(NeutralSettings, LeaveTheSameBytes) {
+TEST_P(NeutralSettings, LeaveTheSameState) {
   const Sandbox sandbox;
   sandbox.write("job.fio", "[job]\nrw=write\nbs=4k\nsize=64k\n");
   sandbox.write("table.csv", "0,R,0,1\n1,W,2,1\n2,R,4,1\n3,W,6,1\n");
@@ -110,10 +128,10 @@ TEST_P(NeutralSettings, LeaveTheSameBytes) {
   const bool cut = drive.find("power.") != std::string::npos;
   nlohmann::json others = plan_of(sandbox, drive)["other_settings"];
   if (!cut) others.erase("power_cut");
-  const std::string bytes = save_drive(sandbox, drive);
+  const std::string state = saved_state(sandbox, drive);
   for (const std::string& changes : neutral_changes(others))
-    EXPECT_TRUE(save_drive(sandbox, drive + changes) == bytes) << changes;
-  EXPECT_FALSE(save_drive(sandbox, drive + "seed=2") == bytes);
+    EXPECT_TRUE(saved_state(sandbox, drive + changes) == state) << changes;
+  EXPECT_FALSE(saved_state(sandbox, drive + "seed=2").ends_with(state.substr(state.size() / 2)));
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -149,7 +167,57 @@ TEST(SnapshotFit, ARefusalNamesEachKeyWithBothValues) {
             "  gc.policy is 'greedy' in the snapshot, and 'fifo' here\n"
             "  geometry.channels is '2' in the snapshot, and '3' here\n");
   EXPECT_THAT(refusal_of_aged(sandbox, "power.cut_after=1ms"),
-              HasSubstr("power.cut_at_operation is 'never' in the snapshot, and set here"));
+              HasSubstr("power.expect_cuts is not set in the snapshot, and set here"));
+}
+
+const std::string small_modern_drive =
+    "geometry.channels=2 geometry.chips_per_channel=1 geometry.dies_per_chip=1 "
+    "geometry.planes_per_die=2 geometry.blocks_per_plane=32 geometry.pages_per_block=16 "
+    "ftl.spare_factor=0.4 precondition.mode=steady ";
+
+/// `ssdtlm run` with nothing but `words`, which are written as for `attempt`.
+Result run_alone(const Sandbox& sandbox, std::vector<std::string> options,
+                 const std::string& words) {
+  options.insert(options.begin(), {"run", "--out", "out"});
+  Result result{with_settings(sandbox, options, words), {}, {}};
+  if (result.status == 0) result.json = nlohmann::json::parse(sandbox.read("out/results.json"));
+  return result;
+}
+
+TEST(SnapshotFit, ItBringsItsDriveWithItsTiming) {
+  const std::string load = "workload.pattern=randrw workload.requests=900 ";
+  for (const std::string drive : {"", "plain ", "ftl.scheme=dftl ftl.ram=8KiB ", "ftl.scheme=fast ",
+                                  "nand.t_read=33us bus.rate=100MT/s flash.suspend=erase "}) {
+    const Sandbox sandbox;
+    save_drive(sandbox, small_modern_drive + drive);
+    const Result restored = run_alone(sandbox, {"--snapshot=aged"}, load);
+    ASSERT_EQ(restored.status, 0) << drive << restored.err;
+    EXPECT_EQ(restored.comparable(),
+              run_alone(sandbox, {}, small_modern_drive + drive + load).comparable())
+        << drive;
+  }
+}
+
+TEST(SnapshotFit, OnlyWhatIsGivenCanConflict) {
+  const Sandbox sandbox;
+  save_drive(sandbox, small_modern_drive + "gc.policy=fifo nand.t_read=33us");
+  const auto run = [&](const std::string& words) {
+    return run_alone(sandbox, {"--snapshot=aged"}, words + " workload.requests=10");
+  };
+  EXPECT_EQ(run("nand.t_read=44us").json["config"]["nand"]["t_read"], "44us");
+  EXPECT_EQ(run("gc.policy=fifo ftl.mapping_unit=4KiB").status, 0);
+  EXPECT_THAT(
+      run("gc.policy=greedy").err,
+      testing::EndsWith("settings:\n  gc.policy is 'fifo' in the snapshot, and 'greedy' here\n"));
+  EXPECT_THAT(run("plain").err,
+              HasSubstr("ftl.mapping_unit is '4KiB' in the snapshot, and '16KiB' here"));
+}
+
+TEST(SnapshotFit, ADriveThatExpectsCutsRunsWithoutOne) {
+  const Sandbox sandbox;
+  save_drive(sandbox, small_aged_drive + "power.cut_after=1ms");
+  EXPECT_EQ(simulate(sandbox, small_aged_drive + "--snapshot=aged").comparable(),
+            simulate(sandbox, small_aged_drive + "power.expect_cuts=true").comparable());
 }
 
 TEST(SnapshotFit, TheLoadMattersByItsPagesAlone) {

@@ -93,7 +93,8 @@ nlohmann::json Result::comparable() const {
 }
 
 Result attempt(const Sandbox& sandbox, const std::string& words, const std::vector<Io>& trace) {
-  std::vector<std::string> command{"run", "--out", "out", "--set", "check.protocol=true"};
+  std::vector<std::string> command{
+      "run", "--out", "out", "-c", "plain", "--set", "check.protocol=true"};
   std::istringstream stream(words);
   for (std::string word; stream >> word; command.push_back(word)) {
     if (!word.starts_with("--"))

@@ -44,6 +44,7 @@ struct Result : Outcome {
 
 /// Runs `ssdtlm run` with the blank-separated `words`: KEY=VALUE is a setting, "-c" is put before
 /// any other plain word, and options pass as they are. With a trace, it also reads requests.csv.
+/// The defaults are those of `plain`, unless the words say `defaults=modern`.
 Result attempt(const std::string& words, const std::vector<Io>& trace = {});
 Result attempt(const Sandbox& sandbox, const std::string& words, const std::vector<Io>& trace = {});
 

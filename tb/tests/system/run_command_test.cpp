@@ -58,9 +58,10 @@ TEST(RunCommand, DevicesAreSeparateAndWhatLiesPastTheEndIsMoved) {
 TEST(RunCommand, ShownSettingsGiveTheSameResultsForEveryPreset) {
   const Sandbox sandbox;
   const std::string load = " workload.pattern=randrw workload.requests=500";
+  sandbox.write("modern.json", R"({"defaults": "modern"})");
   for (const std::string& preset : Registry<Preset>::names()) {
     sandbox.write("shown.json", sandbox.ssdtlm({"config", "show", "-c", preset}).out);
-    const Result direct = simulate(sandbox, preset + load);
+    const Result direct = simulate(sandbox, "modern.json " + preset + load);
     EXPECT_EQ(simulate(sandbox, "shown.json" + load).comparable(), direct.comparable()) << preset;
     sandbox.write("kept.json", direct.json["config"].dump());
     EXPECT_EQ(simulate(sandbox, "kept.json").comparable(), direct.comparable()) << preset;

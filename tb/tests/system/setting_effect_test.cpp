@@ -70,6 +70,7 @@ std::vector<Scene> effect_scenes() {
        "ftl.lru ftl.write_back ftl.queue"},
       {cached + "s-ftl ftl.map_cache=3KiB workload.request_size=2KiB",
        "ftl.second s_ftl bitmap park dirty"},
+      {small_pages + "dftl power.directory_interval=64KiB", "expect_cuts"},
       {small_pages + "dftl power.cut_at_operation=300", "power."},
       {"ftl.scheme=vpi ftl.log_fraction=0.01 vpi.associativity=1 workload.span=1MiB",
        "erase_unused"},

@@ -1,0 +1,124 @@
+// What each release has stored, in tb/tests/releases, opens in this build.
+
+#include <filesystem>
+#include <fstream>
+
+#include <gmock/gmock.h>
+
+#include "tb/tests/snapshot/snapshot_support.hpp"
+
+namespace ssdtlm::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path releases_folder = SSDTLM_SOURCE_DIR "/tb/tests/releases";
+
+/// The entries of that folder in every release, relative to `releases_folder`.
+std::vector<std::string> stored_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  for (const auto& release : fs::directory_iterator(releases_folder)) {
+    for (const auto& entry : fs::directory_iterator(release.path() / folder))
+      paths.push_back(entry.path().lexically_relative(releases_folder));
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::string path_as_test_name(const testing::TestParamInfo<std::string>& path) {
+  std::string name = path.param;
+  std::ranges::replace_if(
+      name, [](char each) { return std::isalnum(each) == 0; }, '_');
+  return name;
+}
+
+nlohmann::json results_of(const Sandbox& sandbox, const std::vector<std::string>& options,
+                          const std::string& words) {
+  std::vector<std::string> command{"run", "--out", "out"};
+  command.insert(command.end(), options.begin(), options.end());
+  const Outcome outcome = with_settings(sandbox, command, words);
+  if (outcome.status != 0) throw std::runtime_error(outcome.err);
+  return nlohmann::json::parse(sandbox.read("out/results.json"));
+}
+
+class ReleasedSnapshot : public testing::TestWithParam<std::string> {
+ protected:
+  /// With a load alone: the file must bring the drive.
+  Result run_under_gc(const std::string& words) {
+    const Result run{
+        {},
+        results_of(sandbox_, {"--snapshot", releases_folder / GetParam()},
+                   "check.protocol=true workload.pattern=randrw workload.requests=1200 "
+                   "workload.request_size=6KiB workload.alignment=2KiB " +
+                       words),
+        {}};
+    EXPECT_EQ(run["requests.unmapped_reads"], 0);
+    EXPECT_GT(run["check.sectors_checked"], 0);
+    EXPECT_EQ(run["check.mismatches"] + run["check.violations"], 0);
+    EXPECT_GT(run["flash.erases.total"], 50);
+    return run;
+  }
+
+  Sandbox sandbox_;
+};
+
+TEST_P(ReleasedSnapshot, RunsUnderGcWithItsDataChecked) {
+  const std::string name = fs::path(GetParam()).filename();
+  EXPECT_EQ(run_under_gc("").json["config"]["ftl"]["scheme"], name.substr(0, name.find('.')));
+  if (name.find(".cuts.") != std::string::npos) {
+    EXPECT_EQ(run_under_gc("power.cut_at_operation=500")["power.recovery.count"], 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Release, ReleasedSnapshot, testing::ValuesIn(stored_in("snapshots")),
+                         path_as_test_name);
+
+class ReleasedResults : public testing::TestWithParam<std::string> {};
+
+/// The release is the reference here. Only fixes may change these figures; docs/changelog.md has
+/// them.
+TEST_P(ReleasedResults, GiveTheirDriveAndItsFiguresAgain) {
+  const fs::path folder = releases_folder / GetParam();
+  const auto stored = nlohmann::json::parse(std::ifstream(folder / "results.json"));
+  const Sandbox sandbox;
+  fs::copy(folder / "../../trace.csv", sandbox.path(""));
+  const nlohmann::json again = results_of(sandbox, {"-c", folder}, "");
+  for (const char* part :
+       {"drive", "requests", "flash", "gc", "write_amplification", "latency_us"}) {
+    const nlohmann::json flat = nlohmann::json{{part, stored.at(part)}}.flatten();
+    for (const auto& [pointer, figure] : flat.items())
+      EXPECT_EQ(again.value(nlohmann::json::json_pointer(pointer), nlohmann::json()), figure)
+          << pointer;
+  }
+  const Outcome explained = sandbox.ssdtlm({"explain", folder, "--slowest"});
+  EXPECT_EQ(explained.status, 0) << explained.err;
+}
+
+INSTANTIATE_TEST_SUITE_P(Release, ReleasedResults, testing::ValuesIn(stored_in("results")),
+                         path_as_test_name);
+
+TEST(ReleasedSettings, ThoseOfConfigShowGiveTheSameDrive) {
+  for (const auto& release : fs::directory_iterator(releases_folder)) {
+    const auto stored =
+        nlohmann::json::parse(std::ifstream(release.path() / "results/generator/results.json"));
+    const nlohmann::json again =
+        results_of(Sandbox(), {"-c", release.path() / "settings.json"}, "");
+    EXPECT_EQ(again["flash"]["programs"]["total"], stored["flash"]["programs"]["total"]);
+    EXPECT_EQ(again["latency_us"]["all"]["mean"], stored["latency_us"]["all"]["mean"]);
+  }
+}
+
+TEST(ReleasedSettings, OneThatResultsLackIsAsOnThePlainDrive) {
+  auto stored = nlohmann::json::parse(
+      std::ifstream(releases_folder / "2f6860d/results/generator/results.json"));
+  stored["config"].erase("buffer");
+  stored["config"].erase("flash");
+  const Sandbox sandbox;
+  fs::create_directory(sandbox.path("stored"));
+  sandbox.write("stored/results.json", stored.dump());
+  EXPECT_EQ(results_of(sandbox, {"-c", "stored"}, "")["latency_us"]["all"]["mean"],
+            stored["latency_us"]["all"]["mean"]);
+}
+
+}  // namespace
+}  // namespace ssdtlm::test

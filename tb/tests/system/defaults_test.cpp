@@ -1,0 +1,137 @@
+// The default drive is one of today, and its defaults yield to what the user gives.
+
+#include <gmock/gmock.h>
+
+#include "tb/tests/support/every_scheme.hpp"
+#include "tb/tests/support/run.hpp"
+
+namespace ssdtlm::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr double kibibyte = 1024;
+constexpr double mebibyte = kibibyte * kibibyte;
+
+/// 4 dies of 2 planes, with 16 KiB pages: 64 MiB.
+const std::string small_default_drive =
+    "defaults=modern geometry.channels=2 geometry.chips_per_channel=2 geometry.dies_per_chip=1 "
+    "geometry.planes_per_die=2 geometry.blocks_per_plane=32 geometry.pages_per_block=16 "
+    "ftl.spare_factor=0.4 workload.pattern=randrw workload.requests=20 ";
+
+Result run_without_presets(const std::vector<std::string>& options) {
+  const Sandbox sandbox;
+  std::vector<std::string> command{"run", "--out", "out"};
+  command.insert(command.end(), options.begin(), options.end());
+  Result result{sandbox.ssdtlm(command), {}, {}};
+  result.json = nlohmann::json::parse(sandbox.read("out/results.json"));
+  return result;
+}
+
+TEST(DefaultDrive, TakesALoneSmallWriteInItsBufferAndPacksIt) {
+  const Result run =
+      run_without_presets({"--set=workload.pattern=randwrite", "--set=workload.queue_depth=1"});
+  EXPECT_LT(run["latency_us.write.mean"], 30);
+  // Four units to a page: one program for every four writes, and none is lost in the buffer.
+  EXPECT_NEAR(run["write_amplification"], 1, 0.01);
+  EXPECT_NEAR(run["flash.programs.total"], run["requests.writes"] / 4,
+              run["requests.writes"] / 400);
+}
+
+TEST(DefaultDrive, HasNoTailOfMillisecondsOnALightRealTrace) {
+  const char* folder = std::getenv("SSDTLM_TRACE_DIR");
+  if (folder == nullptr) GTEST_SKIP() << "SSDTLM_TRACE_DIR is not set";
+  const Result run =
+      run_without_presets({"--trace", std::string(folder) + "/cloudphysics-114k.csv"});
+  EXPECT_LT(run["latency_us.all.p99"], 1000);
+}
+
+TEST(DefaultDrive, PlainAndThePresetsOnItAreBareWhereverTheyStand) {
+  for (const std::string preset : {"plain", "tiny", "mqsim", "dftl-paper", "ideal"}) {
+    const Result run =
+        run_without_presets({"-c", preset, "-c", "tlc", "--set=workload.requests=1"});
+    EXPECT_EQ(run["drive.mapping_unit_bytes"], run["drive.page_bytes"]) << preset;
+    EXPECT_EQ(run["buffer.size_bytes"], 0) << preset;
+    EXPECT_EQ(run.json["config"]["flash"]["suspend"], "none") << preset;
+  }
+  // They override nothing that is given.
+  const Result ideal =
+      run_without_presets({"-c", "consumer-nvme", "-c", "ideal", "--set=workload.requests=1"});
+  EXPECT_EQ(ideal["drive.mapping_unit_bytes"], 4 * kibibyte);
+}
+
+TEST(YieldingDefaults, TheBufferFollowsTheGeometryAndTheRam) {
+  const auto buffer_of = [](const std::string& words) {
+    return simulate(words + " workload.requests=1")["buffer.size_bytes"];
+  };
+  EXPECT_EQ(buffer_of("defaults=modern"), 16 * 128 * 16 * kibibyte);  // 16 pages for each plane.
+  EXPECT_EQ(buffer_of(small_default_drive), 64 * mebibyte / 256);
+  EXPECT_EQ(buffer_of("defaults=modern ftl.scheme=dftl ftl.ram=16MiB"), 4 * mebibyte);
+  EXPECT_EQ(buffer_of(small_default_drive + "geometry.pages_per_block=2"), 0);
+  EXPECT_EQ(buffer_of(small_default_drive + "ftl.scheme=last"), 0);
+}
+
+TEST(YieldingDefaults, TheUnitIsAPageWhereItMustBe) {
+  const auto unit_of = [](const std::string& words) {
+    return simulate(small_default_drive + words)["drive.mapping_unit_bytes"] / kibibyte;
+  };
+  EXPECT_EQ(unit_of(""), 4);
+  EXPECT_EQ(unit_of("geometry.page_size=2KiB"), 2);
+  EXPECT_EQ(unit_of("geometry.page_size=6KiB"), 6);
+  EXPECT_EQ(unit_of("ftl.scheme=fast"), 16);
+  EXPECT_EQ(unit_of("ftl.scheme=mrsm geometry.page_size=8KiB"), 2);
+  // 2457 exported pages need 9.6 KiB of map, and four times that in units of 4 KiB.
+  EXPECT_EQ(unit_of("ftl.ram=16KiB"), 16);
+  // 2^32 units of 4 KiB cannot be numbered.
+  EXPECT_EQ(unit_of("geometry.blocks_per_plane=32768 geometry.pages_per_block=4096"), 16);
+}
+
+TEST(YieldingDefaults, WhatIsGivenNeverYields) {
+  const auto refusal = [](const std::string& words) {
+    const Result refused = attempt(small_default_drive + words);
+    EXPECT_EQ(refused.status, 2) << words;
+    return refused.err;
+  };
+  EXPECT_THAT(refusal("ftl.scheme=fast ftl.mapping_unit=4KiB"), HasSubstr("ftl.mapping_unit"));
+  EXPECT_THAT(refusal("ftl.ram=16KiB ftl.mapping_unit=4KiB"), HasSubstr("ftl.ram"));
+  EXPECT_THAT(refusal("ftl.ram=64KiB buffer.size=64KiB"), HasSubstr("ftl.ram"));
+}
+
+class DefaultsOfEveryScheme : public testing::TestWithParam<std::string> {};
+
+TEST_P(DefaultsOfEveryScheme, RunUnderGcWithDataChecked) {
+  const Result run = simulate(small_default_drive +
+                              "precondition.mode=steady workload.requests=1500 "
+                              "workload.request_size=6KiB workload.alignment=2KiB ftl.scheme=" +
+                              GetParam());
+  EXPECT_GT(run["flash.erases.total"], 0);
+  EXPECT_GT(run["check.sectors_checked"], 0);
+}
+
+/// Whatever RAM lets the plain drive run lets the default one run.
+TEST_P(DefaultsOfEveryScheme, NeverCauseARefusal) {
+  for (const std::string ram : {"2KiB", "12KiB", "48KiB", "300KiB"}) {
+    const std::string words =
+        fmt::format("{}ftl.scheme={} ftl.ram={} ", small_default_drive, GetParam(), ram);
+    const Result modern = attempt(words);
+    EXPECT_EQ(modern.status, attempt(words + "defaults=plain").status) << ram << modern.err;
+  }
+}
+
+FOR_EVERY_SCHEME(DefaultsOfEveryScheme);
+
+TEST(Warnings, AdviseNoSettingThatIsInForce) {
+  const std::string few_writes = "tiny workload.pattern=randwrite workload.requests=1 ";
+  EXPECT_THAT(simulate(few_writes).err, HasSubstr("precondition.mode=steady"));
+  EXPECT_THAT(simulate(few_writes + "precondition.mode=steady").err,
+              testing::AllOf(HasSubstr("No block was reclaimed"), Not(HasSubstr("=steady"))));
+
+  const std::vector<Io> trimmed{{0, 't'}, {1000, 'r'}};
+  EXPECT_THAT(simulate("tiny precondition.mode=none", trimmed).err, HasSubstr("=footprint"));
+  EXPECT_THAT(simulate("tiny precondition.mode=footprint", trimmed).err,
+              testing::AllOf(HasSubstr("1 of 1 reads met"), Not(HasSubstr("=footprint"))));
+}
+
+}  // namespace
+}  // namespace ssdtlm::test
