@@ -202,13 +202,13 @@ def test_the_timeline_has_every_tenure_and_wait(busy):
     chart = busy.page.charts["bus-tenures"]
     rows, ns = chart.layout["yaxis"]["ticktext"], time_unit(chart) * 1000
     columns = json.loads((busy.folder / "bus_timeline.json").read_text())["tenures"]
-    keys = ("cause", "channel", "die", "from_ns", "to_ns", "waited_ns")
+    keys = ("cause", "channel", "die", "from_ns", "to_ns", "waited_ns", "chip")
     tenures = list(zip(*(columns[key] for key in keys), strict=True))
     assert len(tenures) > 100
 
     for cause in set(columns["cause"]):
         trace, own = chart.trace(cause), [tenure for tenure in tenures if tenure[0] == cause]
-        assert [rows[y] for y in trace["y"]] == [f"die {t[1]}.{t[2]}" for t in own]
+        assert [rows[y] for y in trace["y"]] == [f"die {t[1]}.{t[6]}.{t[2]}" for t in own]
         assert [x * ns for x in trace["base"]] == approx([t[3] for t in own], abs=0.01)
         assert [x * ns for x in trace["x"]] == approx([t[4] - t[3] for t in own], abs=0.01)
     ends = [x * ns for x in chart.trace("waiting")["x"] if x is not None]

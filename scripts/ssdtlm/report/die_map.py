@@ -1,6 +1,7 @@
 """A figure of every die, as a map with a row for each channel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ssdtlm.report.charts import Json
 from ssdtlm.report.runs import Run
@@ -9,11 +10,28 @@ from ssdtlm.report.runs import Run
 MOST_LABELLED_COLUMNS = 16
 MOST_LABELLED_ROWS = 32
 
+Cell = TypeVar("Cell")
 
-def by_channel(run: Run, key: str) -> list[list[float | None]]:
-    rows: dict[int, list[float | None]] = {}
+
+class DiePosition(NamedTuple):
+    channel: int
+    chip: int
+    die: int  # Within its chip.
+
+    @classmethod
+    def of(cls, die: Mapping[str, Any]) -> "DiePosition":
+        return cls(die["channel"], die["chip"], die["die"])
+
+    @property
+    def name(self) -> str:
+        """As the simulator names it."""
+        return f"die {self.channel}.{self.chip}.{self.die}"
+
+
+def by_channel(run: Run, cell: Callable[[Mapping[str, Any]], Cell]) -> list[list[Cell]]:
+    rows: dict[int, list[Cell]] = {}
     for die in run["dies"]:
-        rows.setdefault(die["channel"], []).append(die[key])
+        rows.setdefault(die["channel"], []).append(cell(die))
     return list(rows.values())
 
 
@@ -28,7 +46,13 @@ def heatmap(name: str, cells: Sequence[Sequence[float | None]], number_format: s
         "ygap": int(len(cells) <= 4 * MOST_LABELLED_ROWS),
         "texttemplate": f"%{{z:{number_format}}}" if is_labelled else "",
         "textfont": {"size": 11},
-        "hovertemplate": f"die %{{y}}.%{{x}}: %{{z:{number_format}}}<extra></extra>",
+    }
+
+
+def die_trace(name: str, run: Run, key: str, number_format: str) -> Json:
+    return heatmap(name, by_channel(run, lambda die: die[key]), number_format) | {
+        "customdata": by_channel(run, lambda die: DiePosition.of(die).name),
+        "hovertemplate": f"%{{customdata}}: %{{z:{number_format}}}<extra></extra>",
     }
 
 
@@ -36,14 +60,17 @@ def index_axis(title: str, count: int) -> Json:
     return {"title": {"text": title}, "dtick": 2 ** (count // 17).bit_length(), "showgrid": False}
 
 
-def map_layout(cells: Sequence[Sequence[float | None]], colours: Json) -> Json:
+def map_layout(run: Run, colours: Json) -> Json:
+    rows = by_channel(run, lambda die: f"{die['chip']}.{die['die']}")
+    columns = index_axis("Chip and die", len(rows[0]))
+    ticks = range(0, len(rows[0]), columns.pop("dtick"))
     return {
-        "xaxis": index_axis("Die on its channel", len(cells[0])),
-        "yaxis": index_axis("Channel", len(cells)) | {"autorange": "reversed"},
+        "xaxis": columns | {"tickvals": list(ticks), "ticktext": [rows[0][x] for x in ticks]},
+        "yaxis": index_axis("Channel", len(rows)) | {"autorange": "reversed"},
         "coloraxis": colours,
         "margin": {"t": 10},
     }
 
 
-def map_height(cells: Sequence[Sequence[float | None]]) -> int:
-    return max(170, min(90 + 24 * len(cells), 700))
+def map_height(run: Run) -> int:
+    return max(170, min(90 + 24 * len(run["channels"]), 700))

@@ -38,6 +38,7 @@ LOAD = {
     "throughput": dict.fromkeys(("time_us", "iops", "mb_per_s", "offered_iops"), FIGURE),
 }
 SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
+DIE_POSITION = dict.fromkeys(("channel", "chip", "die"), int)
 DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
 
 RESULTS = {
@@ -68,7 +69,7 @@ RESULTS = {
     "channels": [
         {"utilization": FIGURE, "worst_waits": [{"wait_us": float, "window": str}]},
     ],
-    "dies": [{**dict.fromkeys(DIE_SHARES, FIGURE), "channel": int, "erases": int}],
+    "dies": [{**dict.fromkeys(DIE_SHARES, FIGURE), **DIE_POSITION, "erases": int}],
     "config": {"ftl": {"scheme": str}},
     "simulator": {"version": str, "hash": Nullable(str)},
 }
@@ -76,8 +77,7 @@ RESULTS = {
 TIMELINE = {
     "truncated": bool,
     "tenures": Columns(
-        channel=int,
-        die=int,
+        DIE_POSITION,
         from_ns=float,
         to_ns=float,
         waited_ns=float,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ssdtlm.page import Page
 from ssdtlm.report.charts import CAUSE_COLOURS, Json, Quantity, colours_of, title_for
+from ssdtlm.report.die_map import DiePosition
 from ssdtlm.report.runs import Run
 from ssdtlm.units import duration
 
@@ -16,6 +17,7 @@ NS_PER_US = 1000
 
 class Tenure(NamedTuple):
     channel: int
+    chip: int
     die: int
     from_ns: float
     to_ns: float
@@ -24,23 +26,25 @@ class Tenure(NamedTuple):
     cause: str
     request: int | None
 
+    @property
+    def owner(self) -> DiePosition:
+        return DiePosition(self.channel, self.chip, self.die)
+
 
 class Canvas:
     """A row for each die, or for each channel if the dies are too many; and the time axis."""
 
     def __init__(self, tenures: Sequence[Tenure]) -> None:
-        self.dies = sorted({(tenure.channel, tenure.die) for tenure in tenures})
+        self.dies = sorted({tenure.owner for tenure in tenures})
         self.by_die = len(self.dies) <= MOST_DIE_ROWS
-        self.rows = {
-            name: row for row, name in enumerate(dict.fromkeys(self.name(*d) for d in self.dies))
-        }
+        self.rows = {name: row for row, name in enumerate(dict.fromkeys(map(self.name, self.dies)))}
         self.clock = Quantity.time(max(tenure.to_ns for tenure in tenures) / NS_PER_US)
 
-    def name(self, channel: int, die: int) -> str:
-        return f"die {channel}.{die}" if self.by_die else f"channel {channel}"
+    def name(self, die: DiePosition) -> str:
+        return die.name if self.by_die else f"channel {die.channel}"
 
     def y(self, tenure: Tenure) -> int:
-        return self.rows[self.name(tenure.channel, tenure.die)]
+        return self.rows[self.name(tenure.owner)]
 
     def x(self, nanoseconds: float) -> float:
         return float(f"{nanoseconds / NS_PER_US / self.clock.scale:.15g}")
@@ -52,8 +56,8 @@ class Canvas:
     def bands(self) -> list[Json]:
         """Shades every other channel, since the rows of one channel share a bus."""
         rows: dict[int, list[int]] = {}
-        for channel, die in self.dies:
-            rows.setdefault(channel, []).append(self.rows[self.name(channel, die)])
+        for die in self.dies:
+            rows.setdefault(die.channel, []).append(self.rows[self.name(die)])
         shade = {"type": "rect", "layer": "below", "fillcolor": "#00000010", "line": {"width": 0}}
         return [
             {**shade, "xref": "paper", "x0": 0, "x1": 1, "y0": own[0] - 0.5, "y1": own[-1] + 0.5}
@@ -62,7 +66,7 @@ class Canvas:
 
 
 def describe(tenure: Tenure) -> str:
-    text = f"die {tenure.channel}.{tenure.die}: {tenure.command}"
+    text = f"{tenure.owner.name}: {tenure.command}"
     if tenure.request is not None:
         text += f", request {tenure.request}"
     text += f"\nheld {duration((tenure.to_ns - tenure.from_ns) / NS_PER_US)}"

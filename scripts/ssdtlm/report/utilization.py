@@ -94,22 +94,22 @@ def add_die_time(page: Page, runs: Sequence[Run]) -> None:
 
 
 def add_map(page: Page, title: str, run: Run) -> None:
-    dies = die_map.by_channel(run, "utilization")
-    if not dies:
+    if not run["dies"]:
         return
+    dies = die_map.die_trace("dies", run, "utilization", ".0%")
     buses = [[channel["utilization"]] for channel in run["channels"]]
     bus_trace = die_map.heatmap("buses", buses, ".0%") | {
         "xaxis": "x2",
         "hovertemplate": "the bus of channel %{y}: %{z:.1%}<extra></extra>",
     }
-    layout: Json = die_map.map_layout(dies, BUSY_COLOURS)
-    bus_width = max(0.09, 0.97 / (len(dies[0]) + 1))
+    layout: Json = die_map.map_layout(run, BUSY_COLOURS)
+    bus_width = max(0.09, 0.97 / (len(dies["z"][0]) + 1))
     layout["xaxis"]["domain"] = [bus_width + 0.03, 1]
     layout["xaxis2"] = {"domain": [0, bus_width], "tickvals": [0], "ticktext": ["Bus"]}
     layout["xaxis2"] |= {"fixedrange": True, "showgrid": False}
     layout["yaxis"]["anchor"] = "x2"
-    figure = {"data": [die_map.heatmap("dies", dies, ".0%"), bus_trace], "layout": layout}
-    page.chart(title, figure, height=die_map.map_height(dies))
+    figure = {"data": [dies, bus_trace], "layout": layout}
+    page.chart(title, figure, height=die_map.map_height(run))
 
 
 def add_worst_waits(page: Page, run: Run) -> None:
@@ -139,7 +139,8 @@ def add_cycles(page: Page, runs: Sequence[Run]) -> None:
 def add_utilization(page: Page, runs: Sequence[Run]) -> None:
     page.section("Utilization")
     page.paragraph(
-        "The time for which a die is held waiting for the bus is no part of its utilization."
+        "A die's transfers and waits count only while its array is idle. "
+        "The waits are no part of its utilization."
     )
     with page.columns():
         add_resources(page, runs)

@@ -33,7 +33,6 @@ def rank_trace(run: Run) -> Json:
 
 
 def add_erases_by_die(page: Page, run: Run) -> None:
-    cells = die_map.by_channel(run, "erases")
     colours = {
         "cmin": 0,
         "cmax": max(die["erases"] for die in run["dies"]),
@@ -41,10 +40,10 @@ def add_erases_by_die(page: Page, run: Run) -> None:
         "colorbar": {"thickness": 12, "outlinewidth": 0},
     }
     figure = {
-        "data": [die_map.heatmap("erases", cells, ",")],
-        "layout": die_map.map_layout(cells, colours),
+        "data": [die_map.die_trace("erases", run, "erases", ",")],
+        "layout": die_map.map_layout(run, colours),
     }
-    page.chart("Erases in this run, by die", figure, height=die_map.map_height(cells))
+    page.chart("Erases in this run, by die", figure, height=die_map.map_height(run))
 
 
 def add_wear(page: Page, runs: Sequence[Run]) -> None:
