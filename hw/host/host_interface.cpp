@@ -27,7 +27,7 @@ const CountSetting nvme_arbitration_burst{
      .initial = "1",
      .min = "1",
      .max = "64",
-     .description = "Commands fetched from one queue in each of its turns."}};
+     .description = "The most commands fetched from one queue in a turn."}};
 const CountSetting sata_tags{{.key = "sata.tags",
                               .initial = "32",
                               .min = "1",
@@ -105,9 +105,9 @@ void HostInterface::create_queues(std::span<const std::uint32_t> weights) {
   while (pairs_.size() < weights.size()) {
     pairs_.push_back(std::make_unique<QueuePair>(*this, pairs_.size()));
   }
-  const std::vector<std::uint32_t> equal(weights.size(), 1);
-  arbiter_.emplace(queues_have_weights(context_.settings) ? weights : equal,
-                   sata_ ? 1 : context_.settings.get32(nvme_arbitration_burst));
+  const std::uint32_t burst = sata_ ? 1 : context_.settings.get32(nvme_arbitration_burst);
+  arbiter_ = queues_have_weights(context_.settings) ? QueueArbiter(weights, burst)
+                                                    : QueueArbiter(weights.size(), burst);
 }
 
 void HostInterface::submit(Entry& entry) {

@@ -17,7 +17,7 @@ const ChoiceSetting nvme_arbitration{
      .initial = "round-robin",
      .choices = one_of({"round-robin", "weighted"}),
      .description = "How submission queues take turns at the command slots. `weighted` gives each "
-                    "as many turns in a round as its `flow.weight`."}};
+                    "as many commands in a round as its `flow.weight`."}};
 const CountSetting nvme_namespaces{
     {.key = "nvme.namespaces",
      .initial = "1",

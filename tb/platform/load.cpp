@@ -38,7 +38,7 @@ const CountSetting flow_weight{
      .min = "1",
      .max = "256",
      .word = "urgent",
-     .description = "A flow's turns in each round of weighted arbitration. An urgent flow goes "
+     .description = "A flow's commands in each round of weighted arbitration. An urgent flow goes "
                     "before all others."}};
 const CountSetting flow_namespace{
     {.key = "flow.namespace",

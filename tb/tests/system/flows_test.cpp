@@ -20,9 +20,7 @@ const std::string saturated =
     "tiny geometry.channels=4 controller.command_slots=16 workload.queue_depth=64 "
     "workload.requests=4000 ";
 
-std::string turns(const std::vector<std::uint32_t>& weights, std::uint32_t burst,
-                  std::vector<int> waiting) {
-  QueueArbiter arbiter(weights, burst);
+std::string turns(QueueArbiter arbiter, std::vector<int> waiting) {
   std::string order;
   while (const auto queue = arbiter.choose([&](std::size_t q) { return waiting[q] > 0; })) {
     --waiting[*queue];
@@ -31,12 +29,37 @@ std::string turns(const std::vector<std::uint32_t>& weights, std::uint32_t burst
   return order;
 }
 
-TEST(QueueArbiter, GivesEachQueueItsWeightInBurstsAndPassesEmptyOnesBy) {
-  EXPECT_EQ(turns({1, 1, 1}, 1, {3, 1, 2}), "abcaca");
-  EXPECT_EQ(turns({1, 1}, 2, {5, 3}), "aabbaaba");
-  EXPECT_EQ(turns({3, 1}, 1, {7, 4}), "aaabaaababb");
-  EXPECT_EQ(turns({2, 1}, 2, {6, 4}), "aaaabbaabb");
-  EXPECT_EQ(turns({4, urgent_weight, urgent_weight}, 1, {2, 2, 1}), "bcbaa");
+QueueArbiter weighted(const std::vector<std::uint32_t>& weights, std::uint32_t burst) {
+  return {weights, burst};
+}
+
+TEST(QueueArbiter, RoundRobinGivesEachQueueABurstAndPassesEmptyOnesBy) {
+  EXPECT_EQ(turns({3, 1}, {3, 1, 2}), "abcaca");
+  EXPECT_EQ(turns({2, 2}, {5, 3}), "aabbaaba");
+}
+
+TEST(QueueArbiter, ATurnIsTheBurstOrTheCreditsLeftWhicheverIsLess) {
+  EXPECT_EQ(turns(weighted({2, 1}, 2), {6, 4}), "aabaabaabb");
+  EXPECT_EQ(turns(weighted({2, 1}, 64), {6, 4}), "aabaabaabb");
+  EXPECT_EQ(turns(weighted({4, 4}, 2), {6, 6}), "aabbaabbaabb");
+  EXPECT_EQ(turns(weighted({5, 3}, 2), {5, 3}), "aabbaaba");
+  EXPECT_EQ(turns(weighted({3, 1}, 1), {9, 3}), "abaabaaabaaa");
+  EXPECT_EQ(turns(weighted({4, urgent_weight, urgent_weight}, 1), {2, 2, 1}), "bcbaa");
+  EXPECT_EQ(turns(weighted({1, urgent_weight, urgent_weight}, 2), {1, 3, 2}), "bbccba");
+}
+
+TEST(Flows, TheArbitrationBurstDoesNotMultiplyTheWeights) {
+  const Sandbox sandbox;
+  const Result result = simulate(
+      sandbox,
+      "tiny ideal controller.command_slots=1 nvme.arbitration=weighted nvme.arbitration_burst=4 "
+      "workload.requests=6 flows.0.weight=2 flows.1.weight=1 --requests-csv");
+  std::map<double, char> by_end;
+  for (const Row& row : result.rows)
+    by_end[row.at("arrival_ns") + row.at("latency_ns")] = row.at("flow") == 0 ? 'a' : 'b';
+  std::string order;
+  for (const auto& [end, flow] : by_end) order += flow;
+  EXPECT_EQ(order, "aabaabaabbbb");
 }
 
 TEST(Flows, TwoThatSaturateAreServedByTheirWeights) {
