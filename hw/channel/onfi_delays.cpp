@@ -13,21 +13,22 @@ namespace {
 struct TimingMode {
   std::string_view name;
   std::uint64_t most_transfers;  ///< A second; zero for no limit.
-  unsigned t_cs, t_wc, t_rc, t_wb, t_whr, t_rr, t_rhw;
+  unsigned t_cs, t_wc, t_rc, t_wb, t_whr, t_rr, t_rhw, t_adl;
 };
 
 // In SDR a byte takes a read cycle. In the DDR modes only data speeds up, and commands do not.
+// ONFI 4 raised tADL to 400 ns in SDR and NV-DDR. tCCS and tDBSY belong to a part, not to a mode.
 constexpr auto timing_modes = std::to_array<TimingMode>({
-    {"sdr-0", 10'000'000, 70, 100, 100, 200, 120, 40, 200},
-    {"sdr-1", 20'000'000, 35, 45, 50, 100, 80, 20, 100},
-    {"sdr-2", 28'571'428, 25, 35, 35, 100, 80, 20, 100},
-    {"sdr-3", 33'333'333, 25, 30, 30, 100, 80, 20, 100},
-    {"sdr-4", 40'000'000, 20, 25, 25, 100, 80, 20, 100},
-    {"sdr-5", 50'000'000, 15, 20, 20, 100, 80, 20, 100},
-    {"nv-ddr", 200'000'000, 20, 25, 25, 100, 80, 20, 100},
-    {"nv-ddr2", 800'000'000, 20, 25, 25, 100, 80, 20, 100},
-    {"nv-ddr3", 1'600'000'000, 20, 25, 25, 100, 80, 20, 100},
-    {"nv-lpddr4", 0, 20, 25, 25, 100, 80, 20, 100},
+    {"sdr-0", 10'000'000, 70, 100, 100, 200, 120, 40, 200, 400},
+    {"sdr-1", 20'000'000, 35, 45, 50, 100, 80, 20, 100, 400},
+    {"sdr-2", 28'571'428, 25, 35, 35, 100, 80, 20, 100, 400},
+    {"sdr-3", 33'333'333, 25, 30, 30, 100, 80, 20, 100, 400},
+    {"sdr-4", 40'000'000, 20, 25, 25, 100, 80, 20, 100, 400},
+    {"sdr-5", 50'000'000, 15, 20, 20, 100, 80, 20, 100, 400},
+    {"nv-ddr", 200'000'000, 20, 25, 25, 100, 80, 20, 100, 400},
+    {"nv-ddr2", 800'000'000, 20, 25, 25, 100, 80, 20, 100, 150},
+    {"nv-ddr3", 1'600'000'000, 20, 25, 25, 100, 80, 20, 100, 150},
+    {"nv-lpddr4", 0, 20, 25, 25, 100, 80, 20, 100, 150},
 });
 
 std::vector<std::string> timing_mode_names() {
@@ -77,8 +78,7 @@ const auto onfi_t_wb = mode_delay("onfi.t_wb", "From a confirming command to bus
 const auto onfi_t_whr = mode_delay("onfi.t_whr", "From a status command to its byte.");
 const auto onfi_t_rr = mode_delay("onfi.t_rr", "From ready to the start of a data output.");
 const auto onfi_t_rhw = mode_delay("onfi.t_rhw", "Bus turnaround after a die has driven it.");
-const auto onfi_t_adl =
-    part_delay("onfi.t_adl", "150ns", "From the last address cycle to data input.");
+const auto onfi_t_adl = mode_delay("onfi.t_adl", "From the last address cycle to data input.");
 const auto onfi_t_ccs =
     part_delay("onfi.t_ccs", "300ns", "From a change of column to data output.");
 const auto onfi_t_dbsy =
@@ -90,7 +90,6 @@ const auto onfi_t_dbsy =
 OnfiDelays::OnfiDelays(const Settings& settings)
     : rate(settings.get(bus_rate)),
       row_cycles(settings.get32(onfi_row_cycles)),
-      t_adl(settings.get(onfi_t_adl)),
       t_ccs(settings.get(onfi_t_ccs)) {
   const TimingMode& mode =
       *std::ranges::find(timing_modes, settings.get(onfi_mode), &TimingMode::name);
@@ -108,6 +107,7 @@ OnfiDelays::OnfiDelays(const Settings& settings)
   t_whr = delay(onfi_t_whr, mode.t_whr);
   t_rr = delay(onfi_t_rr, mode.t_rr);
   t_rhw = delay(onfi_t_rhw, mode.t_rhw);
+  t_adl = delay(onfi_t_adl, mode.t_adl);
   // `ideal` clears it whether or not planes are in use, which is no cause for a warning.
   const bool cleared = settings.value(onfi_t_dbsy.key()) == SettingValue{std::uint64_t{0}};
   if (cleared || NandFeatures(settings).multi_plane) t_dbsy = settings.get(onfi_t_dbsy);

@@ -170,6 +170,18 @@ TEST(OnfiSequence, ATimingModeGivesTheDelaysAndCapsTheRate) {
             2 * (20 + 7 * 25) + 100 + 50'000 + 20 + 4096 / 0.8 + 100);
 }
 
+TEST(OnfiSequence, TheModeGivesTadlUnlessItIsSet) {
+  const auto program_time = [](const std::string& mode, const std::string& t_adl) {
+    return latencies("onfi.mode=" + mode + " onfi.t_adl=" + t_adl, {{0, {{program}}}}).at(0);
+  };
+  for (const auto& [mode, t_adl] :
+       {std::pair{"sdr-0", 400}, {"sdr-5", 400}, {"nv-ddr", 400}, {"nv-lpddr4", 150}})
+    EXPECT_NEAR(program_time(mode, "mode") - program_time(mode, "70ns"), t_adl - 70, 1e-6) << mode;
+  const std::string write = "tiny onfi.mode=sdr-3 workload.pattern=write workload.requests=1";
+  EXPECT_EQ(simulate(write)["latency_us.all.max"],
+            simulate(write + " onfi.t_adl=400ns")["latency_us.all.max"]);
+}
+
 const std::string plain_times =
     "nand.t_read=50us nand.t_program=600us nand.t_erase=3ms bus.rate=200MT/s nand.t_suspend=20us "
     "nand.t_resume=10us ";
