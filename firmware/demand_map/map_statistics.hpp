@@ -65,7 +65,7 @@ class MapStatistics {
   std::array<std::uint64_t*, 2> evictions_{};
   std::array<std::uint64_t*, 5> page_reads_{};
   std::array<std::uint64_t*, 5> page_writes_{};
-  std::array<Time*, 3> times_{};
+  std::array<TimeSum*, 3> times_{};
 };
 
 }  // namespace ssdtlm

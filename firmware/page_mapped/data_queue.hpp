@@ -64,7 +64,7 @@ class DataQueue final : public Ftl {
   std::uint32_t units_per_page_;
   Area reads_;
   Area writes_;
-  Time& waited_;
+  TimeSum& waited_;
 };
 
 }  // namespace ssdtlm

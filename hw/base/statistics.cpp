@@ -4,6 +4,14 @@
 #include <utility>
 
 namespace ssdtlm {
+namespace {
+
+double share_of(TimeSum busy, Time elapsed, std::uint32_t units) {
+  if (elapsed == Time{}) return 0;
+  return static_cast<double>(busy.count()) / 1e3 / (to_ns(elapsed) * units);
+}
+
+}  // namespace
 
 Statistics::Figure& Statistics::declare(const std::string& name, std::string_view description) {
   Figure*& figure = by_name_[name];
@@ -17,19 +25,28 @@ std::uint64_t& Statistics::counter(const std::string& name, std::string_view des
   return figure.count;
 }
 
-Time& Statistics::duration(const std::string& name, std::string_view description) {
+TimeSum& Statistics::duration(const std::string& name, std::string_view description) {
   Figure& figure = declare(name, description);
-  figure.read = [&figure](Time) { return to_us(figure.time); };
+  figure.read = [&figure](Time) { return static_cast<double>(figure.time.count()) / 1e6; };
   return figure.time;
 }
 
-Time& Statistics::utilization(const std::string& name, std::string_view description,
-                              std::uint32_t units) {
+TimeSum& Statistics::utilization(const std::string& name, std::string_view description,
+                                 std::uint32_t units) {
   Figure& figure = declare(name, description);
   figure.read = [&figure, units](Time elapsed) {
-    if (elapsed == Time{}) return 0.0;
     // Work is booked ahead, so a run that is cut short can have booked more than has elapsed.
-    return std::min(1.0, to_ns(figure.time) / (to_ns(elapsed) * units));
+    return std::min(1.0, share_of(figure.time, elapsed, units));
+  };
+  return figure.time;
+}
+
+TimeSum& Statistics::share(const std::string& name, std::string_view description,
+                           std::function<Time(Time)> ahead) {
+  Figure& figure = declare(name, description);
+  figure.read = [this, &figure, ahead = std::move(ahead)](Time elapsed) {
+    return share_of(figure.time - std::min<TimeSum>(figure.time, ahead(since_ + elapsed)), elapsed,
+                    1);
   };
   return figure.time;
 }
@@ -54,7 +71,8 @@ std::vector<std::string> Statistics::warnings() const {
   return texts;
 }
 
-void Statistics::reset() {
+void Statistics::reset(Time now) {
+  since_ = now;
   for (Figure& figure : figures_) {
     figure.count = 0;
     figure.time = {};

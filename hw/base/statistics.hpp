@@ -26,16 +26,22 @@ class Statistics {
     std::string_view description;
     std::function<Value(Time elapsed)> read;
     std::uint64_t count = 0;
-    Time time{};
+    TimeSum time{};
   };
 
   std::uint64_t& counter(const std::string& name, std::string_view description);
 
   /// Accumulated time, reported in microseconds.
-  Time& duration(const std::string& name, std::string_view description);
+  TimeSum& duration(const std::string& name, std::string_view description);
 
   /// Accumulated busy time of `units` like resources, reported as a share of the run.
-  Time& utilization(const std::string& name, std::string_view description, std::uint32_t units = 1);
+  TimeSum& utilization(const std::string& name, std::string_view description,
+                       std::uint32_t units = 1);
+
+  /// The same for one of several shares that must add up whenever they are read. `ahead` tells how
+  /// much of the time booked so far lies after an instant.
+  TimeSum& share(const std::string& name, std::string_view description,
+                 std::function<Time(Time)> ahead);
 
   void derived(const std::string& name, std::string_view description,
                std::function<Value(Time elapsed)> read);
@@ -47,7 +53,9 @@ class Statistics {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Sets every counter and accumulated time to zero.
-  void reset();
+  void reset(Time now);
+  /// The instant of the last reset.
+  [[nodiscard]] Time since() const { return since_; }
 
   /// In the order of their declaration.
   [[nodiscard]] const std::deque<Figure>& figures() const { return figures_; }
@@ -61,6 +69,7 @@ class Statistics {
  private:
   Figure& declare(const std::string& name, std::string_view description);
 
+  Time since_{};
   std::deque<Figure> figures_;
   std::vector<std::function<std::string()>> checks_;
   std::unordered_map<std::string, Figure*> by_name_;

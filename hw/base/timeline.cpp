@@ -15,7 +15,7 @@ namespace {
 constexpr int thread_stack_size = 256 * 1024;
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_the_past() {
-  throw Fault("a timer was set for the past, or the clock has passed its limit of 213 days");
+  throw Fault("a timer was set for the past");
 }
 
 }  // namespace
@@ -37,6 +37,7 @@ Timeline::Timeline(const sc_core::sc_module_name& name)
 void Timeline::schedule(Timer& timer, Time at) {
   const Entry entry{at, timer.ticket_ = ++tickets_, &timer};
   if (at > now()) {
+    if (at > time_limit) refuse_time_beyond_limit();
     future_.push(entry);
   } else if (at < now()) {
     refuse_the_past();

@@ -96,6 +96,13 @@ std::string readable(std::uint64_t value, Dimension dimension) {
 
 }  // namespace
 
+void refuse_time_beyond_limit() {
+  throw InputError(fmt::format(
+      "the run would pass the simulated clock's limit of {} days. Shorten the load, or look for a "
+      "rate or delay in the wrong unit; 'ssdtlm config show' lists the settings",
+      std::chrono::floor<std::chrono::days>(time_limit).count()));
+}
+
 std::string unit_names(Dimension dimension) {
   std::vector<std::string> names;
   for (const Unit& unit : units_of(dimension)) {

@@ -7,10 +7,26 @@
 
 namespace ssdtlm {
 
-/// An instant or a duration in picoseconds. It overflows after 213 days.
+__extension__ using Wide = unsigned __int128;
+
+/// An instant or a duration in picoseconds, up to `time_limit`.
 using Time = std::chrono::duration<std::uint64_t, std::pico>;
 
-__extension__ using Wide = unsigned __int128;
+/// Times added up over requests or resources, which can be many times as long as the run.
+using TimeSum = std::chrono::duration<Wide, std::pico>;
+
+/// `Time` wraps 12 hours later. So a delay of seconds can be added to an instant unchecked, and the
+/// timeline refuses the result. Anything that can be longer goes through `later`.
+inline constexpr Time time_limit = std::chrono::days(213);
+
+/// Throws InputError.
+[[noreturn, gnu::cold]] void refuse_time_beyond_limit();
+
+/// `at + span`, which must be within the limit.
+inline Time later(Time at, TimeSum span) {
+  if (at + span > time_limit) refuse_time_beyond_limit();
+  return at + span;
+}
 
 inline constexpr std::uint64_t ps_per_second = 1'000'000'000'000;
 inline constexpr std::uint32_t sector_size = 512;
@@ -33,8 +49,7 @@ struct Rate {
   [[nodiscard]] Time time_for(std::uint64_t amount) const {
     if (unlimited()) return {};
     if (amount < (1U << 23U)) return Time{(amount * ps_per_second + per_second / 2) / per_second};
-    return Time{
-        static_cast<std::uint64_t>((Wide{amount} * ps_per_second + per_second / 2) / per_second)};
+    return later({}, TimeSum{(Wide{amount} * ps_per_second + per_second / 2) / per_second});
   }
 };
 

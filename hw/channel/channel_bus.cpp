@@ -157,7 +157,7 @@ void ChannelBus::arbitrate() {
 void ChannelBus::drive(Payload<Tenure>& tenure) {
   for (OnfiStep& step : tenure.steps) {
     step.start += context_.timeline.now();
-    step.end += context_.timeline.now();
+    step.end = later(context_.timeline.now(), step.end);
   }
   if (context_.bus_spans.heard()) publish(tenure);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;

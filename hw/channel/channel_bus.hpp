@@ -43,9 +43,9 @@ class ChannelBus : public sc_core::sc_module {
   Time free_at_{};
   Timer decision_;
 
-  Time& busy_;
-  Time& transferring_;
-  Time& waited_;
+  TimeSum& busy_;
+  TimeSum& transferring_;
+  TimeSum& waited_;
   std::uint64_t& tenures_;
   std::uint64_t& bytes_;
   WorstWaits worst_waits_;

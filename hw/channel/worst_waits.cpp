@@ -18,8 +18,10 @@ WorstWaits::WorstWaits(Statistics& statistics, std::uint32_t channel) {
 }
 
 void WorstWaits::cross_into(Time now, std::size_t waiting) {
-  while (now > end_) {
+  for (std::size_t crossed = 0; now > end_; ++crossed) {
     if (counted_until_ < end_) add(end_, waiting);
+    // Whole intervals of one wait are all alike, and no more of them can get a place.
+    if (crossed > promised) counted_until_ = (now - Time{1}) / interval * interval;
     end_ = counted_until_ - counted_until_ % interval + interval;
     // Of equals the latest goes, so that the earliest is reported.
     present_ = *std::ranges::min_element(places_, [](const Place& one, const Place& other) {

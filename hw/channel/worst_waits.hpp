@@ -30,8 +30,8 @@ class WorstWaits {
 
  private:
   struct Place {
-    Time* from;
-    Time* wait;
+    TimeSum* from;
+    TimeSum* wait;
   };
 
   void add(Time until, std::size_t waiting) {

@@ -31,8 +31,8 @@ class Accelerator : public sc_core::sc_module {
   std::vector<Time> places_;
   std::size_t next_place_ = 0;
   Pipe pipeline_;
-  Time& queued_;
-  Time& waited_;
+  TimeSum& queued_;
+  TimeSum& waited_;
   std::uint64_t& jobs_;
   std::uint64_t& items_;
   Signal busy_;

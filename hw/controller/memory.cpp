@@ -49,7 +49,7 @@ Time Memory::Bank::serve(Time now, Time ready, std::uint64_t bytes_moved, std::u
   const Time service = rate.time_for(bytes_moved);
   const Time end = pipe.pass(now, ready, service);
   busy.pulse(pipe.free_at() - service, pipe.free_at());
-  return end + latency * accesses;
+  return later(end, TimeSum{latency} * accesses);
 }
 
 Memory::Memory(const sc_core::sc_module_name& name, HardwareContext& context)

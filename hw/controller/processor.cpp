@@ -43,7 +43,7 @@ tlm::tlm_sync_enum Processor::execute(ServicePayload& work, tlm::tlm_phase& /*ph
       static_cast<std::uint32_t>(std::ranges::min_element(free_at_) - free_at_.begin());
   Time& core = free_at_[number];
   const Time start = std::max(core, ready);
-  core = start + service;
+  core = later(start, service);
   holders_[number].charge(*work.ledger, Stage::core_wait, start);
   holders_[number].hold(start, work.party);
   running_[number].pulse(start, core);

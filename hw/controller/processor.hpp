@@ -24,8 +24,8 @@ class Processor : public sc_core::sc_module {
   std::vector<Time> free_at_;
   std::vector<Signal> running_;
   std::vector<Holders> holders_;
-  Time& busy_;
-  Time& waited_;
+  TimeSum& busy_;
+  TimeSum& waited_;
 };
 
 }  // namespace ssdtlm

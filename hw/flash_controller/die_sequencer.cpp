@@ -61,12 +61,6 @@ DieSequencer::DieSequencer(FlashController& controller, HardwareContext& context
       queue_wait_(context.statistics.duration(
           context.geometry.figure(context.geometry.die_position(channel, die), "wait_us"),
           "Time that operations waited for the die.")),
-      bus_wait_(context.statistics.utilization(
-          context.geometry.figure(context.geometry.die_position(channel, die), "bus_wait_share"),
-          "Share of the run in which it waits for the bus.")),
-      poll_wait_(context.statistics.utilization(
-          context.geometry.figure(context.geometry.die_position(channel, die), "poll_wait_share"),
-          "Share of the run in which it is done, and waits for the next poll to notice.")),
       overtakes_(context.statistics.counter("flash.overtakes",
                                             "Operations that a die served before an older one.")),
       busy_polls_(context.statistics.counter("flash.busy_polls",
@@ -276,8 +270,6 @@ void DieSequencer::on_status() {
     ++busy_polls_;
     return keep_waiting();
   }
-  if (tenure_.requested > current_.array_done)
-    poll_wait_ += std::min(tenure_.requested - current_.array_done, poll_interval_);
   if (awaited_ == Awaited::status) return (this->*when_ready_)();
   for (FlashOp* op : current_.ops) charge(*op, current_.array_done, Awaited::status);
   continue_at(tenure_.end(), when_ready_);

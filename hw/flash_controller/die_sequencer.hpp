@@ -36,7 +36,6 @@ class DieSequencer {
 
   /// The bus has granted this die's tenure, and the die has taken it.
   void on_granted() {
-    bus_wait_ += tenure_.start() - tenure_.requested;
     wants_bus_ = false;
     (this->*state_)();
   }
@@ -124,9 +123,7 @@ class DieSequencer {
   std::uint32_t suspends_ = 0;
   std::uint32_t reads_in_suspension_ = 0;
 
-  Time& queue_wait_;
-  Time& bus_wait_;
-  Time& poll_wait_;
+  TimeSum& queue_wait_;
   std::uint64_t& overtakes_;
   std::uint64_t& busy_polls_;
   Signal queue_signal_;

@@ -1,5 +1,7 @@
 #include "hw/host/link.hpp"
 
+#include <algorithm>
+
 #include "hw/host/host_protocol.hpp"
 
 namespace ssdtlm {
@@ -77,8 +79,16 @@ std::uint64_t lane_rate(const Settings& settings) {
 
 Link::Direction::Direction(HardwareContext& context, const std::string& name,
                            std::string_view description)
-    : pipe(context.statistics.utilization("link." + name + ".utilization", description)),
+    : pipe(context.statistics.share("link." + name + ".utilization", description,
+                                    [this](Time at) { return booked_after(at); })),
       busy(context.signals.declare_flag("link." + name + "_busy")) {}
+
+Time Link::Direction::booked_after(Time at) const {
+  if (turns.empty()) return pipe.booked_after(at);
+  Time sum{};
+  for (const auto& [from, to] : turns) sum += std::max(at, to) - std::max(at, from);
+  return sum;
+}
 
 Link::Link(HardwareContext& context)
     : context_(context),
@@ -95,8 +105,9 @@ Link::Link(HardwareContext& context)
     rate_ = Rate{first_sata_rate << (settings.get(sata_generation) - 1)};
     packet_payload_ = most_data_fis_bytes;
     packet_overhead_ = settings.get(sata_frame_overhead);
-    half_duplex_.emplace(context.statistics.utilization(
-        "link.utilization", "Share of the run in which SATA's link carries anything."));
+    half_duplex_.emplace(context.statistics.share(
+        "link.utilization", "Share of the run in which SATA's link carries anything.",
+        [this](Time at) { return half_duplex_->booked_after(at); }));
     return;
   }
   rate_ = Rate{lane_rate(settings) * settings.get(pcie_lanes)};
@@ -145,11 +156,15 @@ void Link::send(Direction& direction, Ledger& ledger, std::uint64_t bytes) {
   if (context_.untimed) return;
   const Time service = rate_.time_for(bytes + divide_up(bytes, packet_payload_) * packet_overhead_);
   const Time now = context_.timeline.now();
-  // On a shared wire the direction's own pipe only keeps the account.
-  if (half_duplex_) direction.pipe.pass(now, now, service);
   Pipe& wire = half_duplex_ ? *half_duplex_ : direction.pipe;
   ledger.charge_until(Stage::link, wire.pass(now, ledger.clock(), service));
   direction.busy.pulse(wire.free_at() - service, wire.free_at());
+  if (!half_duplex_) return;
+  // On a shared wire the direction's own pipe only keeps the account.
+  direction.pipe.pass(now, now, service);
+  auto& turns = direction.turns;
+  while (!turns.empty() && turns.front().second <= now) turns.pop_front();
+  turns.emplace_back(wire.free_at() - service, wire.free_at());
 }
 
 }  // namespace ssdtlm

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "hw/base/pipe.hpp"
 #include "hw/context.hpp"
@@ -30,8 +32,12 @@ class Link {
   struct Direction {
     Direction(HardwareContext& context, const std::string& name, std::string_view description);
 
+    [[nodiscard]] Time booked_after(Time at) const;
+
     Pipe pipe;
     Signal busy;
+    /// From when to when it has SATA's one wire, as far as that may still lie ahead.
+    std::deque<std::pair<Time, Time>> turns;
   };
 
   void send(Direction& direction, Ledger& ledger, std::uint64_t bytes);

@@ -30,15 +30,7 @@ bool allowed_in_suspension(OnfiCommand command) {
 DieTiming::DieTiming(const Environment& environment, DiePosition position)
     : position_(position),
       times_(environment.settings),
-      busy_(environment.statistics.utilization(
-          environment.geometry.figure(position, "utilization"),
-          "Share of the run in which its array works or it holds the bus.")),
-      array_busy_(
-          environment.statistics.utilization(environment.geometry.figure(position, "array_share"),
-                                             "Share of the run in which its array works.")),
-      on_bus_(environment.statistics.utilization(
-          environment.geometry.figure(position, "transfer_share"),
-          "Share of the run in which it holds the bus, for commands or data.")),
+      shares_(environment, position),
       suspends_(environment.statistics.counter("flash.suspends",
                                                "Times that a program or erase was suspended.")),
       state_signal_(environment.signals.declare({position.signal("state"), die_state_names})),
@@ -96,8 +88,7 @@ void DieTiming::work(State state, Time at, Time lead, Time duration, bool in_bac
   progress_from_ = start + lead;
   array_ready_at_ = progress_from_ + duration;
   ready_at_ = in_background ? progress_from_ : array_ready_at_;
-  array_busy_ += lead + duration;
-  count_busy(start, array_ready_at_);
+  shares_.array_works_until(array_ready_at_);
   if (!state_signal_.recorded()) return;
   state_signal_.pulse(start, array_ready_at_, raw(state));
   planes_signal_.pulse(start, array_ready_at_, planes_);
@@ -113,9 +104,8 @@ void DieTiming::suspend(const OnfiStep& step) {
   suspended_state_ = state_;
   suspended_planes_ = planes_;
   remaining_ = array_ready_at_ - std::max(step.end, progress_from_);
-  busy_ -= array_ready_at_ - step.end;
-  array_busy_ -= array_ready_at_ - step.end;
-  counted_until_ = array_ready_at_ = step.end;
+  array_ready_at_ = step.end;
+  shares_.array_stops_at(step.end);
   state_signal_.set(raw(State::idle), step.end);
   planes_signal_.set(0, step.end);
   suspended_signal_.set(1, step.end);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "hw/base/environment.hpp"
+#include "hw/nand/die_shares.hpp"
 #include "hw/nand/nand_features.hpp"
 #include "hw/protocol/onfi.hpp"
 
@@ -25,10 +26,7 @@ class DieTiming {
   /// Starts what the step starts, on that many planes.
   void advance(const OnfiStep& step, std::size_t planes);
 
-  void held_bus(const Tenure& tenure) {
-    count_busy(tenure.start(), tenure.end());
-    on_bus_ += tenure.end() - tenure.start();
-  }
+  void held_bus(const Tenure& tenure) { shares_.held_bus(tenure); }
 
   /// Gives the tenure, which has ended, the die's answer.
   void answer(Tenure& tenure) const {
@@ -47,11 +45,6 @@ class DieTiming {
   void suspend(const OnfiStep& step);
   void resume(const OnfiStep& step);
 
-  void count_busy(Time from, Time to) {
-    busy_ += std::max(to, counted_until_) - std::max(from, counted_until_);
-    counted_until_ = std::max(to, counted_until_);
-  }
-
   DiePosition position_;
   ArrayTimes times_;
   Time ready_at_{};
@@ -65,10 +58,7 @@ class DieTiming {
   std::size_t suspended_planes_ = 0;
   Time remaining_{};
 
-  Time counted_until_{};
-  Time& busy_;
-  Time& array_busy_;
-  Time& on_bus_;
+  DieShares shares_;
   std::uint64_t& suspends_;
   Signal state_signal_;
   Signal ready_signal_;

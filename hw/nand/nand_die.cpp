@@ -105,7 +105,7 @@ void NandDie::follow_changes(const Tenure& tenure) {
     const FlashOp& op = *step.op;
     if (op.command != FlashCommand::read && !op.failed)
       changes_.push_back({op.address, op.command == FlashCommand::erase, tenure.array_ready_at});
-    started_((tenure.end() + std::max(tenure.end(), tenure.array_ready_at)) / 2);
+    started_(tenure.end() + (std::max(tenure.end(), tenure.array_ready_at) - tenure.end()) / 2);
   }
 }
 

@@ -129,7 +129,7 @@ void DriveModel::begin_preconditioning() {
 
 void DriveModel::end_preconditioning() {
   context_.untimed = false;
-  statistics_.reset();
+  statistics_.reset(timeline_.now());
   random_.restart();
   parts_->firmware.end_preconditioning();
   if (parts_->power) parts_->power->arm();

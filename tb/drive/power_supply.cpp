@@ -82,7 +82,7 @@ void PowerSupply::plan_cut() {
   const PowerSpan span = power_span(context_.settings);
   operations_left_ = draw(span.operations);
   if (span.time == Time{}) return;
-  time_is_up_ = context_.timeline.now() + Time{draw(span.time.count())};
+  time_is_up_ = later(context_.timeline.now(), Time{draw(span.time.count())});
   cut_.fire_at(time_is_up_);
 }
 
@@ -164,7 +164,7 @@ void PowerSupply::await_rest() {
   if (!drive_.hal.at_rest()) return continue_at(now + glance, &PowerSupply::await_rest);
   ++count_.recoveries;
   count_.recovery += now - powered_at_;
-  count_.longest = std::max(count_.longest, now - powered_at_);
+  count_.longest = std::max<TimeSum>(count_.longest, now - powered_at_);
   count_.outage += now - failed_at_;
   if (observer_ == nullptr) return resume();
   read_back();

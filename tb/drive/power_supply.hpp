@@ -86,7 +86,7 @@ class PowerSupply {
   Step step_ = nullptr;
   Timer next_step_;
   /// The counters and times from before the reading back, which is no part of the run.
-  std::vector<std::pair<std::uint64_t, Time>> figures_;
+  std::vector<std::pair<std::uint64_t, TimeSum>> figures_;
   std::uint64_t units_read_back_ = 0;
 
   struct Figures {
@@ -107,10 +107,10 @@ class PowerSupply {
     std::uint64_t& torn_blocks = count("torn_blocks", "Erases that were cut short.");
     std::uint64_t& checked = count("sectors_checked", "Sectors read back after the recoveries.");
     std::uint64_t& recoveries = count("recovery.count", "Recoveries that came to their end.");
-    Time& recovery = statistics.duration("power.recovery.total_us",
-                                         "Their time, from power to the readiness for commands.");
-    Time& longest = statistics.duration("power.recovery.max_us", "That of the longest.");
-    Time& outage = statistics.duration("power.outage_us", "Time in which no command was taken.");
+    TimeSum& recovery = statistics.duration(
+        "power.recovery.total_us", "Their time, from power to the readiness for commands.");
+    TimeSum& longest = statistics.duration("power.recovery.max_us", "That of the longest.");
+    TimeSum& outage = statistics.duration("power.outage_us", "Time in which no command was taken.");
     RecoveryFigures of_firmware{statistics};
   } count_{context_.statistics};
   Signal signal_;

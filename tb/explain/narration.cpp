@@ -140,7 +140,7 @@ std::string recording_options(const Story& story, const Geometry& geometry) {
   std::string options =
       fmt::format("--vcd request-{}.vcd --window {}..{}", story.id,
                   text((story.submitted - std::min(margin, story.submitted)).count() / microsecond),
-                  text((end + margin).count() / microsecond + 1));
+                  text((end + std::min(margin, time_limit - end)).count() / microsecond + 1));
   std::set<std::uint32_t> channels;
   collect_channels(story.steps, geometry, channels);
   if (channels.empty() || channels.size() == geometry.channels) return options;

@@ -9,7 +9,7 @@ namespace ssdtlm {
 
 /// Flash operations of one kind that stood in a request's way.
 struct Obstacle {
-  Time time{};
+  TimeSum time{};
   std::string text;  ///< "erasing block 17 of plane 0 for GC"
 };
 

@@ -64,7 +64,9 @@ void Host::begin_phase(Player& player) {
   player.source_ended = false;
   player.phase_start = timeline_.now();
   const Time duration = player.source->duration();
-  player.phase_end = duration == Time{} ? Time::max() : player.phase_start + duration;
+  player.phase_end = duration == Time{} || duration > time_limit - player.phase_start
+                         ? Time::max()
+                         : player.phase_start + duration;
   const std::uint32_t depth = player.source->queue_depth();
   player.closed_loop = depth != 0;
   player.depth = player.closed_loop ? std::min(depth, drive_depth_) : drive_depth_;
@@ -107,7 +109,7 @@ void Host::run_out(Player& player) {
 void Host::issue_due(Player& player) {
   while (player.has_next && player.outstanding < player.depth) {
     const Time arrival =
-        player.closed_loop ? timeline_.now() : player.phase_start + player.next.arrival;
+        player.closed_loop ? timeline_.now() : later(player.phase_start, player.next.arrival);
     if (arrival > timeline_.now()) {
       player.timer.fire_at(arrival);
       return;

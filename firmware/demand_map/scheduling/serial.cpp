@@ -91,7 +91,7 @@ class SerialTranslation final : public TranslationScheduler {
   Turnstile line_;
   bool busy_ = false;
   Signal busy_signal_;
-  Time& busy_time_;
+  TimeSum& busy_time_;
 };
 
 const Registration<TranslationSchedulerFactory> serial_translation{
