@@ -13,6 +13,15 @@ NOT_DRAWN = ("check.", "geometry.", "trace.", "workload.", "flow.", "preconditio
 # These replace parts of a scheme, and few schemes have the part.
 SELDOM = ("ftl.layout", "ftl.map_store", "ftl.map_replacement", "ftl.translation")
 
+# What makes the default drive, if it is left unset.
+OF_THE_DEFAULT_DRIVE = (
+    "buffer.size",
+    "ftl.mapping_unit",
+    "flash.scheduler",
+    "flash.suspend",
+    "flash.multi_plane",
+)
+
 # Values of other settings, mostly at the edges of what is sensible.
 VALUES = {
     "across.spare_share": "0.1 0.3",
@@ -59,6 +68,7 @@ VALUES = {
     "nand.t_erase": "10us",
     "nand.t_program": "5us 200us,900us,2ms",
     "nand.t_read": "20us,70us 3us",
+    "nvme.arbitration_burst": "2 64",
     "nvme.coalesce_count": "5",
     "precondition.fill": "0.6",
     "sata.tags": "1 5",
@@ -125,6 +135,7 @@ def draw_drive(random: Random) -> Case:
     """One so small that garbage collection never rests."""
     unit = 512 * random.choice([1, 2, 3, 4, 5, 8, 8, 8, 16])
     drive = {
+        "defaults": random.choice(["plain", "plain", "modern"]),
         "geometry.channels": random.choice([1, 1, 2, 3]),
         "geometry.chips_per_channel": random.choice([1, 1, 2]),
         "geometry.dies_per_chip": random.choice([1, 1, 1, 2, 3]),
@@ -154,6 +165,12 @@ def draw_crowded_map(random: Random) -> Case:
         "ftl.map_spare_factor": "0",
         "gc.copy_back": random.choice(["true", "false"]),
     }
+
+
+def on_default_drive(case: Case, random: Random) -> Case:
+    """With large pages, and every default that has to yield to the rest of the case."""
+    kept = {key: value for key, value in case.items() if key not in OF_THE_DEFAULT_DRIVE}
+    return kept | {"defaults": "modern", "geometry.page_size": random.choice(["8KiB", "16KiB"])}
 
 
 def draw_load(random: Random) -> Case:
@@ -192,4 +209,6 @@ def draw_case(seed: int, offer: Offer, requests: int) -> Case:
         case["ftl.scheme"] = random.choice(offer.recovering_schemes)
     if random.randrange(6) == 0:
         case |= draw_crowded_map(random)
+    elif random.randrange(3) == 0:
+        case = on_default_drive(case, random)
     return case | {"workload.requests": str(requests)}

@@ -1,7 +1,6 @@
 """Running and judging one case of scripts/soak, and shrinking it if it fails."""
 
 import json
-import math
 import re
 import signal
 import subprocess
@@ -11,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from soak_cases import Case, Offer, choices_in
+from soak_sums import FLASH_OPERATIONS, flaw_in
 
 REFUSED = 2
-FLASH_OPERATIONS = ("reads", "programs", "erases")
 TIMED_OUT = "it does not end in time"
 
 # A policy that ignores stale pages, on the least spare, can make a sound run time out.
@@ -48,22 +47,6 @@ def operations_a_request(results: dict[str, Any]) -> float:
     """Without the scans of recovery, which do not grow with the run."""
     scans = int(results.get("power", {}).get("recovery", {}).get("spare_reads", 0))
     return (flash_operations(results) - scans) / max(1, int(results["requests"]["completed"]))
-
-
-def flaw_in(results: dict[str, Any]) -> str:
-    """The simulator checks data and protocol itself. These are the sums over a whole run."""
-    if results["requests"]["completed"] != results["requests"]["issued"]:
-        return "not all requests completed"
-    stages = sum(results["stages_us"]["all"].values())
-    if not math.isclose(stages, results["latency_us"]["all"]["mean"], abs_tol=1e-6):
-        return "the stages miss the latency"
-    for kind in FLASH_OPERATIONS:
-        total = results["flash"][kind]["total"]
-        if sum(results["flash"][kind].values()) - total != total:
-            return f"the {kind} by cause miss their total"
-    if any(not 0 <= (p["utilization"] or 0) <= 1 for p in results["channels"] + results["dies"]):
-        return "a utilization is out of range"
-    return ""
 
 
 def difference(one: dict[str, Any], other: dict[str, Any]) -> str:

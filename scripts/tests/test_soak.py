@@ -1,10 +1,14 @@
+import json
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from soak_runs import Simulator, run_briefly_if_costly
+from soak_sums import flaw_in
 
 SOAK = Path(__file__).resolve().parent.parent / "soak"
 
@@ -52,6 +56,35 @@ def test_a_checker_that_changes_the_results_is_caught(executable, tmp_path):
     simulator = Simulator(stand_in(executable, tmp_path, fault), [], timeout=120)
     outcome = simulator.run({"workload.requests": "1"}, again=True)
     assert outcome.failure.startswith("from a snapshot and without the checks the results differ")
+
+
+@pytest.fixture(scope="module")
+def sound(executable):
+    """Every mechanism that overlaps a die's array with its bus, on one die that never rests."""
+    case = {f"geometry.{part}": "1" for part in ("channels", "chips_per_channel", "dies_per_chip")}
+    case |= {f"flash.{name}": "true" for name in ("cache_read", "cache_program", "multi_plane")}
+    case |= {"flash.status_polling": "5us", "flash.suspend": "both", "host.interface": "sata"}
+    case |= {"workload.pattern": "randrw", "workload.requests": "300", "buffer.size": "0B"}
+    outcome = Simulator(executable, [], timeout=120).run(case, again=False)
+    assert not outcome.failure + outcome.refusal
+    return json.dumps(outcome.results)
+
+
+@pytest.mark.parametrize(
+    ("part", "share", "change", "flaw"),
+    [
+        ("dies", "bus_wait_share", 0.05, "a die's shares of time add up to more than the run"),
+        ("dies", "poll_wait_share", 0.05, "a die's shares of time add up to more than the run"),
+        ("dies", "array_share", -1e-6, "a die's array and transfers miss its utilization"),
+        ("channels", "transfer_share", 0.5, "a bus moves data for longer than it is busy"),
+        ("channels", "utilization", -0.5, "the dies hold a bus for longer than it is busy"),
+        ("link", "utilization", 1e-6, "the directions miss the use of their one wire"),
+    ],
+)
+def test_a_planted_share_of_time_is_caught(sound, part, share, change, flaw):
+    results = json.loads(sound)
+    (results[part] if part == "link" else results[part][0])[share] += change
+    assert flaw_in(results) == flaw
 
 
 def test_only_the_cost_of_its_requests_excuses_a_timeout(executable):
