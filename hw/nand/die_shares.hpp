@@ -19,17 +19,17 @@ class DieShares {
 
   /// Comes before the work that the tenure starts.
   void held_bus(const Tenure& tenure) {
-    // A wait is booked at its end, and can have begun in the warm-up.
-    const Time from = std::max(booked_until_, statistics_.since());
+    const Time start = tenure.start();
     const OnfiCommand command = tenure.steps.front().command;
-    if (command == OnfiCommand::status || command == OnfiCommand::suspend)
-      poll_wait_ += between(from, tenure.requested);
-    bus_wait_ += between(std::max(from, tenure.requested), tenure.start());
-    bus_from_ = std::max(from, tenure.start());
-    bus_until_ = tenure.end();
-    on_bus_ += between(bus_from_, bus_until_);
-    busy_ += between(bus_from_, bus_until_);
-    booked_until_ = std::max(booked_until_, bus_until_);
+    if (tenure.requested > booked_until_ &&
+        (command == OnfiCommand::status || command == OnfiCommand::suspend))
+      book_wait(poll_wait_, booked_until_, tenure.requested);
+    if (start != tenure.requested) book_wait(bus_wait_, tenure.requested, start);
+    bus_from_ = std::max(booked_until_, start);
+    booked_until_ = bus_until_ = std::max(booked_until_, tenure.end());
+    const Time held = bus_until_ - bus_from_;
+    on_bus_ += held;
+    busy_ += held;
   }
 
   /// The array works from the end of all that is booked.
@@ -44,6 +44,10 @@ class DieShares {
 
  private:
   static Time between(Time from, Time to) { return std::max(from, to) - from; }
+  /// A wait is booked at its end, and can have begun in the warm-up.
+  void book_wait(TimeSum& share, Time from, Time to) const {
+    share += between(std::max(std::max(from, booked_until_), statistics_.since()), to);
+  }
   [[nodiscard]] Time busy_after(Time at) const { return between(at, booked_until_); }
   [[nodiscard]] Time on_bus_after(Time at) const {
     return between(std::max(at, bus_from_), bus_until_);
