@@ -10,6 +10,13 @@
 namespace ssdtlm {
 namespace {
 
+void copy_requests(TraceStream& stream, TraceWriter& writer) {
+  for (TraceRecord record; stream.next(record);) {
+    writer.write(record, stream.reader().devices()[record.device]);
+  }
+  stream.finish();
+}
+
 ExitStatus convert_trace(const Arguments& arguments) {
   const Settings settings = settings_from(arguments);
   const OutputFormat& format = output_format_from(arguments);
@@ -18,13 +25,18 @@ ExitStatus convert_trace(const Arguments& arguments) {
   if (std::error_code ignored; std::filesystem::equivalent(source, target, ignored)) {
     throw InputError(target + ": the output would replace the trace that it is made from");
   }
-  TraceStream stream(TraceInput::from_file(source), settings, TraceStream::Pacing::as_set);
-  AtomicFile file(target == "-" ? "/dev/stdout" : target);
-  TraceWriter writer(format, [&](std::string_view text) { file.write(text); });
-  for (TraceRecord record; stream.next(record);) {
-    writer.write(record, stream.reader().devices()[record.device]);
+  const Droppable droppable = droppable_from(arguments);
+  const TraceInput input = TraceInput::from_file(source);
+  if (target == "-") {
+    // What has gone down a pipe cannot be taken back, so a refusal must come first.
+    TraceStream trial(input, settings, TraceStream::Pacing::as_set);
+    TraceWriter nowhere(format, droppable, [](std::string_view /*text*/) {});
+    copy_requests(trial, nowhere);
   }
-  stream.finish();
+  TraceStream stream(input, settings, TraceStream::Pacing::as_set);
+  AtomicFile file(target == "-" ? "/dev/stdout" : target);
+  TraceWriter writer(format, droppable, [&](std::string_view text) { file.write(text); });
+  copy_requests(stream, writer);
   if (writer.written() == 0) {
     throw InputError(fmt::format("{}: {} can hold none of its requests", source, format.name));
   }
@@ -43,7 +55,7 @@ const Registration<Command> trace_convert_command{
     {.name = "trace convert",
      .description = "Write a trace, or a part of it, in another format.",
      .operands = {"FILE", "OUTPUT"},
-     .options = trace_options({output_format_option()}),
+     .options = trace_options({output_format_option(), drop_option()}),
      .examples = {"ssdtlm trace convert hm_0.csv.gz hm_0.ascii --to five-column",
                   "blkparse -i sda | ssdtlm trace convert - - --set trace.until=60s"},
      .run = convert_trace}};

@@ -73,7 +73,8 @@ ExitStatus generate_trace(const Arguments& arguments) {
                                                geometry.slot_size));
   const std::string& target = arguments.operand("OUTPUT");
   AtomicFile file(target == "-" ? "/dev/stdout" : target);
-  TraceWriter writer(format, [&](std::string_view text) { file.write(text); });
+  TraceWriter writer(format, droppable_from(arguments),
+                     [&](std::string_view text) { file.write(text); });
   write_in_order(load, writer);
   if (writer.written() == 0) throw InputError(format.name + " can hold none of the requests");
   std::vector<std::string> warnings = load.warnings();
@@ -97,7 +98,7 @@ ExitStatus generate_trace(const Arguments& arguments) {
 }
 
 std::vector<Option> generate_options() {
-  std::vector<Option> options{output_format_option()};
+  std::vector<Option> options{output_format_option(), drop_option()};
   for (const Option& option : settings_options()) {
     if (option.repeatable || option.name == "fio") options.push_back(option);
   }

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/text.hpp"
+
 namespace ssdtlm {
 
 std::vector<Option> trace_options(std::vector<Option> own) {
@@ -33,6 +35,36 @@ Option output_format_option() {
   return {"to", "NAME",
           "native, spc, msr, five-column or fio. By default spc for .spc, five-column for .ascii, "
           "fio for .iolog, and else native."};
+}
+
+Option drop_option() {
+  return {.name = "drop",
+          .value = "LIST",
+          .help =
+              "What may be left out if the format cannot hold it: any of trims, flushes and fua, "
+              "with commas between them.",
+          .repeatable = true,
+          .suggest = [](std::string_view /*typed*/) {
+            return std::vector<std::string>{"trims", "flushes", "fua"};
+          }};
+}
+
+Droppable droppable_from(const Arguments& arguments) {
+  Droppable droppable;
+  for (const std::string& list : arguments.all("drop")) {
+    for (const std::string_view word : split(list, ',')) {
+      if (word == "trims") {
+        droppable.trims = true;
+      } else if (word == "flushes") {
+        droppable.flushes = true;
+      } else if (word == "fua") {
+        droppable.fua = true;
+      } else {
+        throw InputError(fmt::format("--drop: {} is none of trims, flushes and fua", quote(word)));
+      }
+    }
+  }
+  return droppable;
 }
 
 void print_trace_warnings(std::vector<std::string> warnings, const Settings& settings) {

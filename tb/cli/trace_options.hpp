@@ -15,6 +15,10 @@ std::vector<Option> trace_options(std::vector<Option> own);
 Option output_format_option();
 const OutputFormat& output_format_from(const Arguments& arguments);
 
+/// `--drop`, and what it allows.
+Option drop_option();
+Droppable droppable_from(const Arguments& arguments);
+
 /// Prints them on standard error, with one for each `trace` setting that the command ignored.
 void print_trace_warnings(std::vector<std::string> warnings, const Settings& settings);
 

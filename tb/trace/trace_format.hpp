@@ -57,6 +57,8 @@ class LineParser {
   virtual bool parse(std::string_view line, TraceRecord& record, std::string_view& device) = 0;
 
   [[nodiscard]] virtual TimeUnit time_unit() const = 0;
+  /// Whether the trace itself says which.
+  [[nodiscard]] virtual bool states_time_unit() const { return false; }
 
   /// Whether the trace has a header that names this format's columns.
   [[nodiscard]] virtual bool is_named_by_header() const { return false; }

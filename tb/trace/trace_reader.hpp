@@ -26,6 +26,7 @@ class TraceReader {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const TraceFormat& format() const { return *format_; }
   [[nodiscard]] TimeUnit time_unit() const { return parser_->time_unit(); }
+  [[nodiscard]] bool states_time_unit() const { return parser_->states_time_unit(); }
   [[nodiscard]] const DeviceNames& devices() const { return devices_->names(); }
   /// Among those read so far.
   [[nodiscard]] std::optional<std::uint32_t> find_device(std::string_view name) const {

@@ -31,7 +31,7 @@ constexpr TraceTime longest_replay = TraceTime{200} * 86400 * ps_per_second;
 
 TraceStream::Pacing pacing_of(const Settings& settings) {
   return settings.get(trace_depth_setting) == 0 ? TraceStream::Pacing::as_set
-                                                : TraceStream::Pacing::as_recorded;
+                                                : TraceStream::Pacing::order_only;
 }
 
 class TraceWorkload final : public Workload {

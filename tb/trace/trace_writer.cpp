@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/errors.hpp"
 #include "tb/trace/parse/cells.hpp"
 
 namespace ssdtlm {
@@ -28,10 +29,29 @@ std::string_view last_digits_of(std::string_view name) {
 
 }  // namespace
 
-TraceWriter::TraceWriter(const OutputFormat& format, Sink sink)
-    : format_(format), sink_(std::move(sink)), text_(format.header) {}
+TraceWriter::TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink)
+    : format_(format), droppable_(droppable), sink_(std::move(sink)), text_(format.header) {}
+
+void TraceWriter::require_droppable(const TraceRecord& record) const {
+  const bool loses_trims = !format_.has_trim_and_flush && !droppable_.trims;
+  const bool loses_flushes = !format_.has_trim_and_flush && !droppable_.flushes;
+  const auto refuse = [&](std::string_view what, std::string_view word) {
+    throw InputError(fmt::format(
+        "{} cannot hold the {}{}; give --to native to keep everything, or --drop {} to leave such "
+        "out (--drop takes any of trims,flushes,fua)",
+        format_.name, what, record.line == 0 ? "" : fmt::format(" of line {}", record.line), word));
+  };
+  if (record.op == HostOp::trim) {
+    if (loses_trims) refuse("trim", "trims");
+  } else if (record.op == HostOp::flush) {
+    if (loses_flushes) refuse("flush", "flushes");
+  } else if (record.fua && !format_.has_fua && !droppable_.fua) {
+    refuse("FUA flag", "fua");
+  }
+}
 
 void TraceWriter::write(TraceRecord record, std::string_view device) {
+  require_droppable(record);
   if (!format_.has_trim_and_flush && (record.op == HostOp::trim || record.op == HostOp::flush)) {
     ++left_out_;
     return;

@@ -35,13 +35,21 @@ struct OutputFormat {
   Lines close_device = nullptr;  ///< Optional: after the trace's last.
 };
 
+/// What the user allows to be left out, where the format cannot hold it.
+struct Droppable {
+  bool trims = false;
+  bool flushes = false;
+  bool fua = false;
+};
+
 /// Writes requests, given in order of time from zero, and counts what the format cannot hold.
 class TraceWriter {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  TraceWriter(const OutputFormat& format, Sink sink);
+  TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink);
 
+  /// Throws an InputError if it would have to leave out what is not droppable.
   void write(TraceRecord record, std::string_view device);
 
   /// Ends the trace, and returns a warning for each kind of loss.
@@ -51,9 +59,11 @@ class TraceWriter {
 
  private:
   const WrittenDevice& device_called(std::string_view name, const TraceRecord& record);
+  void require_droppable(const TraceRecord& record) const;
   void fit_to_format(TraceRecord& record);
 
   const OutputFormat& format_;
+  Droppable droppable_;
   Sink sink_;
   std::string text_;
   std::map<std::string, WrittenDevice, std::less<>> devices_;

@@ -92,9 +92,12 @@ TEST(TraceCommands, ConvertCountsWhatAFormatCannotHold) {
   const Sandbox sandbox;
   sandbox.write("t", every_kind_of_request);
   EXPECT_EQ(sandbox.ssdtlm({"trace", "convert", "t", "-"}).out, every_kind_of_request);
-  EXPECT_TRUE(mentions(sandbox.ssdtlm({"trace", "convert", "t", "a.spc"}).err, "written as spc"));
+  EXPECT_TRUE(
+      mentions(sandbox.ssdtlm({"trace", "convert", "t", "a.spc", "--drop=trims,flushes,fua"}).err,
+               "written as spc"));
   EXPECT_TRUE(mentions(sandbox.ssdtlm({"trace", "convert", "t", "a.gz"}).err, "plain text"));
-  const Outcome lossy = sandbox.ssdtlm({"trace", "convert", "t", "out", "--to", "five-column"});
+  const Outcome lossy = sandbox.ssdtlm(
+      {"trace", "convert", "t", "out", "--to", "five-column", "--drop", "trims,flushes,fua"});
   EXPECT_EQ(sandbox.read("out"), "0 0 0 16 0\n1000 0 16 16 1\n2000 5 8 16 0\n");
   EXPECT_TRUE(mentions(lossy.err, "2 trim(s) and flush(es)"));
   EXPECT_TRUE(mentions(lossy.err, "1 request(s) lose their FUA"));

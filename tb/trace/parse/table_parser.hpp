@@ -17,6 +17,7 @@ class TableParser : public LineParser {
 
   bool parse(std::string_view line, TraceRecord& record, std::string_view& device) override;
   [[nodiscard]] TimeUnit time_unit() const override { return shape_.time_unit; }
+  [[nodiscard]] bool states_time_unit() const override { return shape_.time_unit_stated; }
   [[nodiscard]] bool is_named_by_header() const override { return shape_.named_by_header; }
   void remark(TraceRemarks& remarks) const override;
 

@@ -1,5 +1,7 @@
 #include "tb/trace/replay/time_order.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace ssdtlm {
@@ -34,6 +36,9 @@ bool TimeOrder::read_plausible(TraceRecord& record) {
     record.time = *last_read_;
   }
   last_read_ = record.time;
+  if (rows_read_++ == 0) earliest_ = latest_ = record.time;
+  earliest_ = std::min(earliest_, record.time);
+  latest_ = std::max(latest_, record.time);
   return true;
 }
 

@@ -16,6 +16,9 @@ class TimeOrder {
   TimeOrder(TraceReader& reader, const Settings& settings);
 
   bool next(TraceRecord& record);
+  /// The rows read so far, which run ahead of those given, and the time that they span.
+  [[nodiscard]] std::uint64_t rows_read() const { return rows_read_; }
+  [[nodiscard]] TraceTime span_read() const { return latest_ - earliest_; }
   void remark(TraceRemarks& remarks) const;
 
  private:
@@ -35,6 +38,9 @@ class TimeOrder {
   std::optional<TraceRecord> ahead_;
   std::optional<TraceTime> last_read_;
   std::optional<TraceTime> last_given_;
+  std::uint64_t rows_read_ = 0;
+  TraceTime earliest_ = 0;
+  TraceTime latest_ = 0;
   // Most rows are in order, and only the others pay for a heap.
   Fifo<TraceRecord> in_order_;
   std::priority_queue<TraceRecord, std::vector<TraceRecord>, Later> stragglers_;

@@ -48,6 +48,7 @@ const NumberSetting time_scale_setting{
      .description = "Multiplies the trace's times: 0.5 makes requests arrive twice as fast."}};
 
 constexpr std::size_t most_spread_together = 1U << 21U;
+constexpr std::uint64_t enough_to_judge = 100;
 
 /// In integers, with the scale to nine decimals, so that late times keep their picoseconds.
 TraceTime scaled_time(TraceTime time, double scale) {
@@ -68,6 +69,8 @@ std::string readable_span(TraceTime span) {
 TraceStream::TraceStream(const TraceInput& input, const Settings& settings, Pacing pacing)
     : reader_(input, settings),
       order_(reader_, settings),
+      unit_guessed_(reader_.format().time_unit_varies && !reader_.states_time_unit() &&
+                    chosen_time_unit(settings, {}).picoseconds == 0),
       from_(settings.get(from_setting)),
       until_(settings.get(until_setting)),
       skip_(settings.get(skip_setting)),
@@ -76,10 +79,13 @@ TraceStream::TraceStream(const TraceInput& input, const Settings& settings, Paci
   for (const std::string_view device : split(devices, ',')) {
     if (!trim(device).empty()) wanted_devices_.emplace_back(trim(device));
   }
-  if (pacing == Pacing::as_recorded && from_ == Time{} && until_ == Time{}) return;
+  if (pacing != Pacing::as_set && from_ == Time{} && until_ == Time{}) {
+    times_matter_ = pacing != Pacing::order_only;
+    return;
+  }
   const std::string spread = settings.get(trace_spread_setting);
   spread_ = spread == "on" || (spread == "auto" && reader_.format().whole_seconds);
-  if (pacing == Pacing::as_recorded) return;
+  if (pacing != Pacing::as_set) return;
   max_gap_ = settings.get(max_gap_setting);
   scale_ = settings.get(time_scale_setting);
 }
@@ -178,7 +184,26 @@ void TraceStream::pace(TraceRecord& record) {
   record.time = scale_ == 1 ? capped_time_ : scaled_time(capped_time_, scale_);
 }
 
-std::string TraceStream::finish() { return fmt::format("{:016x}", reader_.finish()); }
+// By all rows read, so that a selection of a few requests is judged like the whole trace.
+std::string TraceStream::doubt_about_time_unit() const {
+  if (!unit_guessed_ || order_.rows_read() < enough_to_judge || order_.span_read() == 0) return {};
+  constexpr double beyond_real_captures = 200'000;
+  const double rate = static_cast<double>(order_.rows_read()) / trace_seconds(order_.span_read());
+  if (rate <= beyond_real_captures) return {};
+  return fmt::format(
+      "does not state the unit of its times, and with {} it has {:.0f} requests a second, which "
+      "few captures reach",
+      reader_.time_unit().name, rate);
+}
+
+std::string TraceStream::finish() {
+  if (const std::string doubt = doubt_about_time_unit(); times_matter_ && !doubt.empty()) {
+    throw InputError(
+        fmt::format("{}: the trace {}; give --time-unit s, ms, us or ns (trace.time_unit)",
+                    reader_.name(), doubt));
+  }
+  return fmt::format("{:016x}", reader_.finish());
+}
 
 std::string TraceStream::longest_pause() const {
   return fmt::format("its longest pause, {}, comes before line {}", readable_span(longest_gap_),
@@ -201,17 +226,11 @@ void TraceStream::remark_on_reading(TraceRemarks& remarks) const {
       "{} is read as {} with times in {}: {} request(s) in {}{}{}.", reader_.name(),
       reader_.format().name, reader_.time_unit().name, given_, readable_span(recorded_duration_),
       rate == 0 ? "" : fmt::format(", {:.{}f} a second", rate, rate < 10 ? 3 : 0),
-      reader_.format().time_unit_varies ? "; --time-unit changes that" : ""));
+      unit_guessed_ ? "; --time-unit changes that" : ""));
 
-  constexpr std::uint64_t enough_to_judge = 100;
+  if (const std::string doubt = doubt_about_time_unit(); !doubt.empty())
+    remarks.notes.push_back("It " + doubt + ".");
   if (given_ < enough_to_judge) return;
-  constexpr double beyond_real_captures = 200'000;
-  if (reader_.format().time_unit_varies && rate > beyond_real_captures) {
-    remarks.warnings.push_back(fmt::format(
-        "With times in {}, the trace has {:.0f} requests a second, which few captures reach; "
-        "check --time-unit.",
-        reader_.time_unit().name, rate));
-  }
   const bool whole_seconds = reader_.time_unit().picoseconds == ps_per_second &&
                              recorded_duration_ > 0 && recorded_duration_ % ps_per_second == 0;
   if (whole_seconds && !reader_.format().whole_seconds && !spread_ && without_gap_ > given_ / 2) {

@@ -13,9 +13,9 @@ namespace ssdtlm {
 /// first at time zero.
 class TraceStream {
  public:
-  /// Whether times are to be spread, capped and scaled, or only the order of requests matters.
-  /// A range of time is cut from spread times either way, so that both select the same requests.
-  enum class Pacing { as_set, as_recorded };
+  /// Whether times are to be spread, capped and scaled, or left alone, or only their order matters.
+  /// A range of time is cut from spread times in any case, so that all select the same requests.
+  enum class Pacing { as_set, as_recorded, order_only };
 
   TraceStream(const TraceInput& input, const Settings& settings, Pacing pacing);
   TraceStream(const TraceStream&) = delete;
@@ -24,7 +24,8 @@ class TraceStream {
   /// False at the end. A selection with no request in it is an error.
   bool next(TraceRecord& record);
 
-  /// Passes over what is not selected, and returns the hash of the whole text.
+  /// Passes over what is not selected, and returns the hash of the whole text. Throws an InputError
+  /// if the times matter, and their guessed unit gives a rate that is not plausible.
   std::string finish();
 
   [[nodiscard]] const TraceReader& reader() const { return reader_; }
@@ -41,11 +42,15 @@ class TraceStream {
   bool next_in_range(TraceRecord& record);
   void pace(TraceRecord& record);
   void check_devices_exist() const;
+  /// Empty unless the unit is a guess that gives more requests a second than real captures have.
+  [[nodiscard]] std::string doubt_about_time_unit() const;
   void remark_on_reading(TraceRemarks& remarks) const;
   void remark_on_changes(TraceRemarks& remarks) const;
 
   TraceReader reader_;
   TimeOrder order_;
+  bool unit_guessed_;
+  bool times_matter_ = true;
 
   std::vector<std::string> wanted_devices_;
   std::vector<bool> device_wanted_;
