@@ -31,6 +31,8 @@ class CandidateSet : public VictimPolicy {
 
  protected:
   [[nodiscard]] const std::vector<std::uint32_t>& candidates() const { return candidates_; }
+  /// In that list. `remove` gives the block's place to the last one.
+  [[nodiscard]] std::uint32_t place_of(std::uint32_t block) const { return places_[block]; }
 
  private:
   std::vector<std::uint32_t> candidates_;

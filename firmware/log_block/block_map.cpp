@@ -40,7 +40,9 @@ MappedBlock& BlockMap::allocate(BlockUse use) {
            .is_log = use == BlockUse::dedicated_log || use == BlockUse::shared_log,
            .opened = ++opened_,
            .units = std::move(block.units),
-           .associates = std::move(block.associates)};
+           .associates = std::move(block.associates),
+           .changed_blocks = &changed_,
+           .changed = block.changed};
   pool_.place(block, use);
   return block;
 }
@@ -93,6 +95,7 @@ void BlockMap::enter(BlockPage at, std::uint32_t unit) {
   ++block.valid;
   ++logical.live;
   if (!block.is_log) return;
+  block.note_change();
   logged_.at(unit) = block.id * block_pages_ + at.page + 1;
   const auto share = std::ranges::find(logical.shares, &block, &LogShare::log);
   if (share != logical.shares.end()) {
@@ -110,6 +113,7 @@ void BlockMap::remove(BlockPage at) {
   --block.valid;
   --logical.live;
   if (!block.is_log) return;
+  block.note_change();
   logged_.at(unit) = 0;
   const auto share = std::ranges::find(logical.shares, &block, &LogShare::log);
   if (--share->pages != 0) return;
@@ -121,6 +125,7 @@ void BlockMap::persist(Archive& archive) {
   std::uint32_t id = 0;
   archive.list(blocks_, [&](MappedBlock& block) {
     block.id = id++;
+    block.changed_blocks = &changed_;
     archive(block.frame.first_block, block.frame.width, block.frame.first_row, block.is_log,
             block.hot, block.owner, block.opened, block.top, block.written, block.valid,
             block.outdated, block.associates);

@@ -69,6 +69,16 @@ class BlockMap {
   /// The host has overwritten or trimmed the unit.
   void discard(std::uint32_t unit);
 
+  /// Calls `visit(block)` for each block that has noted a change since the last call.
+  template <class Visit>
+  void take_changes(Visit visit) {
+    for (MappedBlock* block : changed_) {
+      block->changed = false;
+      visit(*block);
+    }
+    changed_.clear();
+  }
+
   /// With its pool.
   void persist(Archive& archive);
   /// A pointer to one of its blocks, or null. Only after `persist`.
@@ -84,6 +94,7 @@ class BlockMap {
   std::vector<LogicalBlock> logical_;
   std::deque<MappedBlock> blocks_;
   std::vector<MappedBlock*> released_;
+  std::vector<MappedBlock*> changed_;
   AddressTable<std::uint32_t> logged_;  ///< By unit: one more than the number of its log page.
   std::uint64_t opened_ = 0;
   std::uint64_t& invalid_released_;

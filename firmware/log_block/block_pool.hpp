@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "firmware/log_block/block_order.hpp"
@@ -38,7 +39,13 @@ struct MappedBlock {
   std::uint32_t outdated = 0;             ///< Pages that the host has overwritten or trimmed.
   std::vector<std::uint32_t> units;       ///< By page: what it holds, if that is valid.
   std::vector<std::uint32_t> associates;  ///< Of a log: the logical blocks with valid pages in it.
+  /// Where it enters itself when it changes, for the rankings of the logs to look at it again.
+  std::vector<MappedBlock*>* changed_blocks = nullptr;
+  bool changed = false;
 
+  void note_change() {
+    if (!std::exchange(changed, true)) changed_blocks->push_back(this);
+  }
   [[nodiscard]] std::uint32_t pages() const { return static_cast<std::uint32_t>(units.size()); }
   [[nodiscard]] bool full() const { return top == pages(); }
 };

@@ -3,7 +3,7 @@
 namespace ssdtlm {
 
 void FastFtl::update(PageWrite& write) {
-  if (const LogPool::Logs& own = map_[write.block].own_logs; !own.empty()) {
+  if (const auto& own = map_[write.block].own_logs; !own.empty()) {
     MappedBlock& sequential = *own.front();
     if (write.offset == sequential.top && map_.has_room(sequential)) {
       append(sequential, write);
@@ -25,10 +25,7 @@ MappedBlock& FastFtl::random_log(const PageWrite& write) {
     if (!random.empty() && map_.has_room(*random.back())) return *random.back();
   } else {
     if (MappedBlock* log = logs_.associated_with_room(write.block)) return *log;
-    const auto admits = [&](const MappedBlock& log) {
-      return associativity(log) < limit_ && map_.has_room(log);
-    };
-    if (MappedBlock* log = logs_.oldest(random, admits)) return *log;
+    if (MappedBlock* log = logs_.oldest(open_to_more_)) return *log;
   }
   return random_logs_exhausted() ? replace(*random.front()) : logs_.open_shared();
 }

@@ -35,6 +35,12 @@ class FastFtl : public LogBlockFtl {
 
   std::uint32_t limit_;
   std::uint32_t sequential_logs_ = 1;
+
+ private:
+  /// The random logs that can take a page of one more logical block.
+  LogRanking& open_to_more_ = logs_.add_ranking(LogKind::shared, [this](const MappedBlock& log) {
+    return rank_if(associativity(log) < limit_ && map_.has_room(log));
+  });
 };
 
 }  // namespace ssdtlm

@@ -38,19 +38,24 @@ GroupedFtl::GroupedFtl(FirmwareContext& context, const GroupDesign& design)
 }
 
 MappedBlock* GroupedFtl::open_block(std::uint32_t group, bool hot) {
-  const LogPool::Logs& own = map_[group].own_logs;
+  const auto& own = map_[group].own_logs;
   const auto open = std::find_if(own.rbegin(), own.rend(), [hot](const MappedBlock* block) {
     return block->hot == hot && !block->full();
   });
   return open == own.rend() ? nullptr : *open;
 }
 
-MappedBlock& GroupedFtl::emptiest(const LogPool::Logs& blocks) {
-  const auto eligible = [this](const MappedBlock& block) {
-    return block.valid == 0 || ((block.full() || block.hot) &&
-                                map_[block.owner].own_logs.size() > design_.logical_blocks);
-  };
-  return *logs_.best(blocks, eligible, [](const MappedBlock& block) { return block.valid; });
+LogRanking::Rank GroupedFtl::cost_as_victim(const MappedBlock& block) {
+  const bool group_has_extra = map_[block.owner].own_logs.size() > design_.logical_blocks;
+  return rank_if(block.valid == 0 || ((block.full() || block.hot) && group_has_extra), block.valid);
+}
+
+MappedBlock& GroupedFtl::emptiest(std::uint32_t group) {
+  const auto& own = map_[group].own_logs;
+  logs_.examined += own.size();
+  return *std::ranges::min(own, {}, [this](const MappedBlock* block) {
+    return cost_as_victim(*block).value_or(MappedBlock::none);
+  });
 }
 
 void GroupedFtl::compact(MappedBlock& victim) {
@@ -65,16 +70,16 @@ void GroupedFtl::compact(MappedBlock& victim) {
 
 void GroupedFtl::update(PageWrite& write) {
   const std::uint32_t group = write.block - write.block % design_.logical_blocks;
-  const LogPool::Logs& own = map_[group].own_logs;
+  const auto& own = map_[group].own_logs;
   const bool hot = design_.separates_cold;
   while (open_block(group, hot) == nullptr) {
     if (own.size() >= std::uint64_t{design_.logical_blocks} + design_.most_extra_blocks) {
-      compact(emptiest(own));
+      compact(emptiest(group));
     } else if (logs_.size() < blocks_) {
       logs_.open_for(group).hot = hot;
     } else {
       // Room in another group's open block is of no use here: that group must give up a block.
-      const LogPool::Logs& other = map_[emptiest(logs_.dedicated()).owner].own_logs;
+      const std::uint32_t other = logs_.best(victims_)->owner;
       while (logs_.size() == blocks_ && open_block(group, hot) == nullptr) compact(emptiest(other));
     }
   }

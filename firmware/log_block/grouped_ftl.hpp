@@ -37,8 +37,10 @@ class GroupedFtl final : public LogBlockFtl {
 
   /// The group's hot or cold block that has room, if there is one.
   MappedBlock* open_block(std::uint32_t group, bool hot);
-  /// Of the blocks that are dead, or take no copies and are in a group with more than it needs.
-  MappedBlock& emptiest(const LogPool::Logs& blocks);
+  /// Its valid pages, if it is dead, or takes no copies and is in a group with more than it needs.
+  LogRanking::Rank cost_as_victim(const MappedBlock& block);
+  /// The group's block with the least such cost.
+  MappedBlock& emptiest(std::uint32_t group);
   void compact(MappedBlock& victim);
 
   void load_piece(Task& task, std::uint32_t unit);
@@ -55,6 +57,8 @@ class GroupedFtl final : public LogBlockFtl {
   std::uint64_t programs_ = 0;
   std::uint64_t& uses_;
   std::uint64_t& hits_;
+  LogRanking& victims_ = logs_.add_ranking(
+      LogKind::dedicated, [this](const MappedBlock& block) { return cost_as_victim(block); });
 };
 
 }  // namespace ssdtlm

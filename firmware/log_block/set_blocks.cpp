@@ -82,15 +82,17 @@ bool SetBlocks::find_blank_set() {
 
 bool SetBlocks::find_blank_set_for_log() {
   if (blank_.size() > 1) return true;
-  const auto gain = [](const Set& set) { return set.live == 0 ? set.dead() : 0; };
-  Set& victim = *std::ranges::max_element(sets_, {}, gain);
-  if (gain(victim) < (placement_ == LogPlacement::first ? 1 : width_)) return false;
-  collect(victim);
+  const std::optional<std::uint32_t> victim = wholly_dead_.winner();
+  if (!victim || (placement_ != LogPlacement::first && sets_[*victim].dead() < width_))
+    return false;
+  collect(sets_[*victim]);
   return true;
 }
 
-SetBlocks::Set& SetBlocks::deadest_set() {
-  return *std::ranges::max_element(sets_, {}, &Set::dead);
+void SetBlocks::rank(const Set& set) {
+  const auto key = set.dead() == 0 ? std::nullopt : std::optional(width_ - set.dead());
+  by_dead_.set(set.first_block / width_, key);
+  wholly_dead_.set(set.first_block / width_, set.live == 0 ? key : std::nullopt);
 }
 
 SetBlocks::Set& SetBlocks::open(bool physical) {
@@ -115,12 +117,15 @@ void SetBlocks::put(MappedBlock& block, Set& set) {
     set.blocks[set.handed_out++] = &block;
     if (set.handed_out == width_) std::erase(open_virtual_, &set);
   }
+  rank(set);
+  block.note_change();
 }
 
 void SetBlocks::release(MappedBlock& block) {
   Set& set = sets_[block.frame.first_block / width_];
   *std::ranges::find(set.blocks, &block) = nullptr;
   --set.live;
+  rank(set);
   if (!set.physical) return;
   order_.plan_erase(Cause::merge, block.frame.first_block);
   if (set.live + 1 == width_) open_physical_.push_back(&set);
@@ -151,6 +156,7 @@ void SetBlocks::collect(Set& victim) {
 
 void SetBlocks::make_blank(Set& set) {
   set = {.first_block = set.first_block, .blocks = std::move(set.blocks)};
+  rank(set);
   blank_.push(&set);
   blank_signal_.set(blank_.size());
 }
@@ -160,6 +166,7 @@ void SetBlocks::persist(Archive& archive, const PersistBlock& persist_block) {
   for (Set& set : sets_) {
     archive(set.physical, set.log_first, set.handed_out, set.live);
     archive.list(set.blocks, persist_block);
+    rank(set);
   }
   const auto persist_set = [&](Set*& set) {
     std::size_t number = set == nullptr ? 0 : set->first_block / width_;

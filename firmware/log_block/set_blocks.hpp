@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "firmware/core/tournament.hpp"
 #include "firmware/log_block/block_pool.hpp"
 #include "firmware/log_block/virtual_blocks.hpp"
 
@@ -57,7 +58,9 @@ class SetBlocks final : public BlockPool {
   Set& open(bool physical);
   Set* unguarded_set();
   void put(MappedBlock& block, Set& set);
-  Set& deadest_set();
+  /// After each change of its counts.
+  void rank(const Set& set);
+  Set& deadest_set() { return sets_[by_dead_.winner().value_or(0)]; }
   [[nodiscard]] bool cheap(const Set& victim) const { return 2 * victim.dead() >= width_; }
   void collect(Set& victim);
   void make_blank(Set& set);
@@ -67,6 +70,8 @@ class SetBlocks final : public BlockPool {
   std::uint32_t rows_;  ///< Of a virtual block.
   LogPlacement placement_;
   std::vector<Set> sets_;
+  Tournament<std::uint32_t> by_dead_;      ///< The sets with dead blocks, most first.
+  Tournament<std::uint32_t> wholly_dead_;  ///< Those of them with no live block.
   Fifo<Set*> blank_;
   std::vector<Set*> open_virtual_;   ///< Those with a block to hand out.
   std::vector<Set*> open_physical_;  ///< Likewise.

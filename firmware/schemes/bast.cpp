@@ -12,7 +12,7 @@ class BastFtl final : public LogBlockFtl {
 
  private:
   void update(PageWrite& write) override {
-    const LogPool::Logs& own = map_[write.block].own_logs;
+    const auto& own = map_[write.block].own_logs;
     if (!own.empty() && own.front()->full()) merges_.reclaim(*own.front());
     if (own.empty()) {
       if (logs_.exhausted()) merges_.reclaim(*logs_.dedicated().front());

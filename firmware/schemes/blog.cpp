@@ -43,14 +43,10 @@ class BlogFtl final : public LogBlockFtl {
 
   MappedBlock& another_log() {
     if (!logs_.exhausted()) return logs_.open_shared();
-    const LogPool::Logs& logs = logs_.shared();
-    const auto admits = [this](const MappedBlock& log) {
-      return !log.full() && associativity(log) < blocks_per_log_;
-    };
-    MappedBlock& cheapest = *logs_.best(logs, any_log, associativity);
+    MappedBlock& cheapest = *logs_.best(by_associativity_);
     if (!cheapest.full() || cheapest.valid != 0) {
-      if (MappedBlock* log = logs_.best(logs, admits, associativity)) return *log;
-      MappedBlock& roomiest = *logs_.best(logs, any_log, std::mem_fn(&MappedBlock::top));
+      if (MappedBlock* log = logs_.best(open_to_more_)) return *log;
+      MappedBlock& roomiest = *logs_.best(by_pages_used_);
       if (!roomiest.full()) return reduce_order(roomiest);
     }
     merges_.reclaim(cheapest);
@@ -69,6 +65,11 @@ class BlogFtl final : public LogBlockFtl {
   std::uint32_t blocks_per_log_;
   std::uint32_t logs_per_block_;
   std::uint64_t& reduced_;
+  LogRanking& by_associativity_ = logs_.add_ranking(LogKind::shared, associativity);
+  LogRanking& by_pages_used_ = logs_.add_ranking(LogKind::shared, &MappedBlock::top);
+  LogRanking& open_to_more_ = logs_.add_ranking(LogKind::shared, [this](const MappedBlock& log) {
+    return rank_if(!log.full() && associativity(log) < blocks_per_log_, associativity(log));
+  });
 };
 
 const Registration<FtlFactory> blog_scheme{

@@ -2,6 +2,10 @@
 // a data block is the invalid pages that its erase releases, less the unused ones that it wastes.
 // Blocks not worth it leave the victim, and blocks of other logs that are well worth it join.
 
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
 #include "firmware/log_block/fast_ftl.hpp"
 
 namespace ssdtlm {
@@ -27,10 +31,36 @@ class DaFtl final : public FastFtl {
       : FastFtl(context),
         leave_below_(context.settings.get(da_leave_below)),
         join_from_(context.settings.get(da_join_from)),
+        is_watched_(data_blocks_),
         joined_(context.statistics.counter("da_ftl.blocks_joined",
                                            "Data blocks of other logs merged with a victim.")) {}
 
+  void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
+    for (std::uint32_t unit = raw(first); unit < raw(first) + units; ++unit)
+      watch(unit / map_.block_pages());
+    FastFtl::trim(task, first, units);
+  }
+
+  void persist(Archive& archive) override {
+    FastFtl::persist(archive);
+    for (const MappedBlock* log : logs_.shared()) {
+      for (const std::uint32_t block : log->associates) watch(block);
+    }
+  }
+
  private:
+  void place(PageWrite& write) override {
+    FastFtl::place(write);
+    watch(write.block);
+  }
+
+  /// Only a write or a trim can make a block worth joining.
+  void watch(std::uint32_t block) {
+    if (is_watched_.at(block)) return;
+    is_watched_[block] = true;
+    watched_.push_back(block);
+  }
+
   [[nodiscard]] static double worth(const LogicalBlock& block) {
     if (block.data == nullptr) return 0;
     const MappedBlock& data = *block.data;
@@ -47,16 +77,23 @@ class DaFtl final : public FastFtl {
     return next;
   }
 
+  /// The firmware pays for a scan of all other logs' blocks, and merges in the order of that scan.
   void merge_joiners(const MappedBlock& next) {
-    joiners_.clear();
-    for (const MappedBlock* log : logs_.shared()) {
-      if (log == &next) continue;
-      logs_.examined += associativity(*log);
-      for (const std::uint32_t block : log->associates) {
-        if (worth(map_[block]) >= join_from_) joiners_.push_back(block);
+    logs_.examined += logs_.sum_of_ranks(by_associativity_) - associativity(next);
+    std::erase_if(watched_, [this](std::uint32_t block) {
+      is_watched_[block] = !map_[block].shares.empty() && worth(map_[block]) >= join_from_;
+      return !is_watched_[block];
+    });
+    std::vector<std::tuple<std::uint64_t, std::ptrdiff_t, std::uint32_t>> joiners;
+    for (const std::uint32_t block : watched_) {
+      for (const auto& [log, pages] : map_[block].shares) {
+        if (log == &next || log->owner != MappedBlock::none) continue;
+        const auto place = std::ranges::find(log->associates, block) - log->associates.begin();
+        joiners.emplace_back(log->opened, place, block);
       }
     }
-    for (const std::uint32_t block : joiners_) {
+    std::ranges::sort(joiners);
+    for (const auto& [opened, place, block] : joiners) {
       if (map_[block].shares.empty()) continue;  // It was in two logs.
       merges_.merge(block);
       ++joined_;
@@ -65,8 +102,10 @@ class DaFtl final : public FastFtl {
 
   double leave_below_;
   double join_from_;
-  std::vector<std::uint32_t> joiners_;
+  std::vector<bool> is_watched_;
+  std::vector<std::uint32_t> watched_;
   std::uint64_t& joined_;
+  LogRanking& by_associativity_ = logs_.add_ranking(LogKind::shared, associativity);
 };
 
 const Registration<FtlFactory> da_ftl_scheme{

@@ -88,18 +88,13 @@ class LastFtl final : public FastFtl {
 
   /// A dead hot log; else the oldest hot one if they are the greater part; else the cheapest.
   MappedBlock& victim() {
-    const LogPool::Logs& random = logs_.shared();
-    const auto full_and_hot = [](const MappedBlock& log) { return log.full() && log.hot; };
-    MappedBlock* hot =
-        logs_.best(random, full_and_hot, [](const MappedBlock& log) { return log.valid != 0; });
+    MappedBlock* hot = logs_.best(full_hot_logs_);
     if (hot != nullptr && hot->valid == 0) {
       ++dead_victims_;
       return *hot;
     }
-    MappedBlock* cold = logs_.best(
-        random, [](const MappedBlock& log) { return log.full() && !log.hot; }, associativity);
-    const bool mostly_hot =
-        2 * std::ranges::count(random, true, &MappedBlock::hot) > std::ssize(random);
+    MappedBlock* cold = logs_.best(full_cold_logs_);
+    const bool mostly_hot = 2 * logs_.sum_of_ranks(one_if_hot_) > logs_.shared().size();
     return cold == nullptr || (mostly_hot && hot != nullptr) ? *hot : *cold;
   }
 
@@ -110,6 +105,13 @@ class LastFtl final : public FastFtl {
   MappedBlock* open_cold_ = nullptr;
   std::uint64_t& hot_writes_;
   std::uint64_t& dead_victims_;
+  LogRanking& full_hot_logs_ = logs_.add_ranking(LogKind::shared, [](const MappedBlock& log) {
+    return rank_if(log.full() && log.hot, log.valid == 0 ? 0 : 1);
+  });
+  LogRanking& full_cold_logs_ = logs_.add_ranking(LogKind::shared, [](const MappedBlock& log) {
+    return rank_if(log.full() && !log.hot, associativity(log));
+  });
+  LogRanking& one_if_hot_ = logs_.add_ranking(LogKind::shared, &MappedBlock::hot);
 };
 
 // It tells sequential writes by their size, which a buffer would hide.

@@ -53,11 +53,26 @@ std::uint32_t FreeBlocks::take(bool for_cold_data, bool for_map) {
   commons_.free_blocks.down();
   const bool most_worn = commons_.dynamic_levelling && for_cold_data && !erased_.empty();
   if (unused_ != 0 && !most_worn && (!for_map || erased_.empty())) return take_unused();
-  if (commons_.dynamic_levelling) {
-    const auto wear = [this](std::uint32_t block) { return blocks_[block].erases; };
-    std::iter_swap(erased_.begin(), most_worn ? std::ranges::max_element(erased_, {}, wear)
-                                              : std::ranges::min_element(erased_, {}, wear));
+  return commons_.dynamic_levelling ? take_by_wear(most_worn) : erased_.pop();
+}
+
+std::uint32_t FreeBlocks::take_by_wear(bool most_worn) {
+  if (!by_wear_) {
+    by_wear_.emplace();
+    for (std::size_t index = 0; index < erased_.size(); ++index)
+      by_wear_->emplace(blocks_[erased_[index]].erases, front_place_ + index);
   }
+  const auto chosen =
+      most_worn ? by_wear_->lower_bound({by_wear_->rbegin()->first, 0}) : by_wear_->begin();
+  const std::uint64_t place = chosen->second;
+  by_wear_->erase(chosen);
+  if (place != front_place_) {
+    const std::uint32_t erases = blocks_[erased_.front()].erases;
+    by_wear_->erase({erases, front_place_});
+    by_wear_->emplace(erases, place);
+    std::swap(erased_.front(), erased_[place - front_place_]);
+  }
+  ++front_place_;
   return erased_.pop();
 }
 
@@ -71,8 +86,26 @@ std::uint32_t FreeBlocks::take_unused() {
 }
 
 void FreeBlocks::put(std::uint32_t block) {
+  const std::uint32_t erases = ++blocks_[block].erases;
+  if (most_erases_) most_erases_ = std::max(*most_erases_, erases);
+  if (by_wear_) by_wear_->emplace(erases, front_place_ + erased_.size());
   erased_.push(block);
   commons_.free_blocks.up();
+}
+
+void FreeBlocks::mark_bad(std::uint32_t block) {
+  blocks_[block].bad = true;
+  if (most_erases_ == blocks_[block].erases) most_erases_.reset();
+}
+
+std::uint32_t FreeBlocks::most_erases() {
+  if (most_erases_) return *most_erases_;
+  std::uint32_t most = 0;
+  for (const BlockInfo& block : blocks_) {
+    if (!block.bad) most = std::max(most, block.erases);
+  }
+  most_erases_ = most;
+  return most;
 }
 
 void FreeBlocks::withdraw(const std::vector<std::uint32_t>& blocks) {

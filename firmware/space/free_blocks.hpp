@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "firmware/core/gauge.hpp"
@@ -58,7 +61,11 @@ class FreeBlocks {
   /// The map leaves the unused blocks to the data, whose stripe would otherwise meet different
   /// block numbers in different planes.
   std::uint32_t take(bool for_cold_data, bool for_map);
+  /// The block has just been erased.
   void put(std::uint32_t block);
+  void mark_bad(std::uint32_t block);
+  /// Of the plane's good blocks, free or not.
+  std::uint32_t most_erases();
   /// After a power cut: these blocks, in ascending order, are not free.
   void withdraw(const std::vector<std::uint32_t>& blocks);
 
@@ -69,13 +76,23 @@ class FreeBlocks {
   void persist(Archive& archive);
 
  private:
+  /// The erases of a free block, and its place in the queue, counted from the first ever taken.
+  using WearAndPlace = std::pair<std::uint32_t, std::uint64_t>;
+
   std::uint32_t take_unused();
+  /// Of equally worn ones it takes the first in the queue, whose front then fills the gap.
+  std::uint32_t take_by_wear(bool most_worn);
 
   PoolCommons& commons_;
   BlockTable blocks_;
   std::vector<std::uint32_t> factory_bad_;
   std::uint32_t unused_;
   Fifo<std::uint32_t> erased_;
+
+  // These spare the simulator scans of the plane. Each is made when it is first needed.
+  std::optional<std::set<WearAndPlace>> by_wear_;
+  std::uint64_t front_place_ = 0;
+  std::optional<std::uint32_t> most_erases_;
 };
 
 }  // namespace ssdtlm

@@ -124,20 +124,13 @@ void GarbageCollector::collect(Task& task, PlanePool& pool) {
 
 /// At most one block for each victim, so that levelling cannot starve the host.
 void GarbageCollector::level_wear(Task& task, PlanePool& pool) {
-  const BlockTable& blocks = pool.blocks();
-  task.spend(victim_search_, blocks.size());
-  std::uint32_t most_erases = 0;
-  const BlockInfo* youngest = nullptr;
-  for (const BlockInfo& block : blocks) {
-    if (!block.bad) most_erases = std::max(most_erases, block.erases);
-    if (!pool.is_candidate(block)) continue;
-    if (youngest == nullptr || block.erases < youngest->erases) youngest = &block;
-  }
-  if (youngest == nullptr || most_erases - youngest->erases <= wear_gap_) return;
-  const auto victim = static_cast<std::uint32_t>(youngest - blocks.data());
-  pool.take_victim(victim);
+  // The firmware pays for a scan of the plane, which the simulator has an index for.
+  task.spend(victim_search_, pool.blocks().size());
+  const std::optional<std::uint32_t> victim = pool.lagging_block(wear_gap_);
+  if (!victim) return;
+  pool.take_victim(*victim);
   levelling_.up();
-  reclaim(task, pool, victim, Cause::wear);
+  reclaim(task, pool, *victim, Cause::wear);
   levelling_.down();
   ++blocks_levelled_;
 }

@@ -1,5 +1,7 @@
 #include "firmware/space/plane_pool.hpp"
 
+#include <bit>
+
 #include <fmt/format.h>
 
 #include "firmware/recovery/adopted_blocks.hpp"
@@ -100,7 +102,7 @@ void PlanePool::programmed(PageAddress address, std::uint32_t slots) {
 
 void PlanePool::program_failed(PageAddress address) {
   BlockInfo& block = blocks_[address.block];
-  block.bad = true;
+  free_.mark_bad(address.block);
   for (Frontier& frontier : frontiers_) {
     if (frontier.page == 0 || frontier.block != address.block) continue;
     block.programmed += geometry_.pages_per_block - frontier.page;
@@ -120,6 +122,7 @@ void PlanePool::close_block(std::uint32_t block, std::uint64_t filled_at) {
   info.filled_at = filled_at;
   if (info.valid <= most_gainful_valid_) ++gainful_;
   if (info.valid == 0) emptied_.push_back(block);
+  if (by_wear_) by_wear_->set(block, info.erases);
   policy_->add(block);
 }
 
@@ -129,6 +132,7 @@ void PlanePool::invalidate(SlotAddress at) {
                             at.slot, geometry_.page_name(at.page)));
   }
   valid_[bit(at) / word_bits] &= ~mask(at);
+  --valid_slots_;
   BlockInfo& block = blocks_[at.page.block];
   --block.valid;
   if (of_map_ && forgets_ && !holds_valid_slot(at.page)) outdated_.push_back(at.page);
@@ -142,10 +146,23 @@ void PlanePool::end_read(std::uint32_t block) {
   if (--blocks_[block].readers == 0 && eraser_ != nullptr) eraser_->wake();
 }
 
+std::optional<std::uint32_t> PlanePool::lagging_block(std::uint32_t gap) {
+  if (!by_wear_) {
+    by_wear_.emplace();
+    for (std::uint32_t block = 0; block < blocks_.size(); ++block) {
+      if (is_candidate(blocks_[block])) by_wear_->set(block, blocks_[block].erases);
+    }
+  }
+  const std::optional<std::uint32_t> least_worn = by_wear_->winner();
+  if (!least_worn || free_.most_erases() - blocks_[*least_worn].erases <= gap) return std::nullopt;
+  return least_worn;
+}
+
 void PlanePool::take_victim(std::uint32_t block) {
   if (block >= blocks_.size() || blocks_[block].state != BlockInfo::State::candidate)
     throw Fault(fmt::format("gc.policy has chosen block {}, which is no candidate", block));
   policy_->remove(block);
+  if (by_wear_) by_wear_->set(block, std::nullopt);
   blocks_[block].state = BlockInfo::State::victim;
   if (blocks_[block].valid <= most_gainful_valid_) --gainful_;
 }
@@ -172,14 +189,13 @@ BlockInfo& PlanePool::release(std::uint32_t victim, BlockInfo::State state) {
 }
 
 void PlanePool::erased(std::uint32_t victim) {
-  BlockInfo& block = release(victim, BlockInfo::State::free);
-  block.programmed = 0;
-  ++block.erases;
+  release(victim, BlockInfo::State::free).programmed = 0;
   free_.put(victim);
 }
 
 void PlanePool::retire(std::uint32_t victim) {
-  release(victim, BlockInfo::State::retired).bad = true;
+  release(victim, BlockInfo::State::retired);
+  free_.mark_bad(victim);
   commons_.retired_blocks.up();
 }
 
@@ -204,6 +220,9 @@ void PlanePool::persist(Archive& archive) {
   archive.require(failed_.empty(), "a failed block is still to be emptied");
   for (Frontier& frontier : frontiers_) archive(frontier.block, frontier.page);
   archive(free_blocks_, gainful_, valid_, *policy_);
+  valid_slots_ = 0;
+  for (const std::uint64_t word : valid_)
+    valid_slots_ += static_cast<unsigned>(std::popcount(word));
 }
 
 }  // namespace ssdtlm

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
 
+#include "firmware/core/tournament.hpp"
 #include "firmware/space/free_blocks.hpp"
 #include "hw/base/cache_hint.hpp"
 
@@ -46,6 +48,7 @@ class PlanePool {
   [[nodiscard]] std::int32_t free_blocks() const { return free_blocks_; }
   /// Whether moving some candidate's valid slots would free at least a page.
   [[nodiscard]] bool can_gain() const { return gainful_ != 0; }
+  [[nodiscard]] std::uint64_t valid_slots() const { return valid_slots_; }
   /// Counts the whole plane. Only at rest.
   void count(Census& census) const;
 
@@ -80,6 +83,8 @@ class PlanePool {
 
   /// Asks the policy for a candidate.
   std::uint32_t choose_victim(std::uint64_t& examined) { return policy_->choose(examined); }
+  /// The least worn candidate, if it lags the plane's most worn block by more than `gap` erases.
+  std::optional<std::uint32_t> lagging_block(std::uint32_t gap);
   /// Makes a candidate the victim.
   void take_victim(std::uint32_t block);
   /// Whether a bad block, all of whose programs have ended, waits to be emptied.
@@ -116,7 +121,10 @@ class PlanePool {
   [[nodiscard]] std::uint64_t mask(SlotAddress at) const {
     return std::uint64_t{1} << bit(at) % word_bits;
   }
-  void mark_valid(SlotAddress at) { valid_[bit(at) / word_bits] |= mask(at); }
+  void mark_valid(SlotAddress at) {
+    valid_[bit(at) / word_bits] |= mask(at);
+    ++valid_slots_;
+  }
   void cover_all_blocks();
   std::uint32_t open_block(Stream stream);
   void forget_emptied_blocks();
@@ -136,6 +144,9 @@ class PlanePool {
   boost::container::small_vector<Frontier, 4> frontiers_;
   BlockTable& blocks_;
   std::vector<std::uint64_t> valid_;  ///< A bit for each slot.
+  std::uint64_t valid_slots_ = 0;
+  /// The candidates by their erases, once static wear levelling has asked.
+  std::optional<Tournament<std::uint32_t>> by_wear_;
   FreeBlocks& free_;
   Fifo<std::uint32_t> failed_;
   std::unique_ptr<VictimPolicy> policy_;
