@@ -29,7 +29,7 @@ class MeteredTable {
 
   /// For sparing the simulator an entry. The caller meters the access.
   [[nodiscard]] bool is_zero(std::uint32_t key) const { return table_.get(key) == Value{}; }
-  /// Only for hints to the simulator, on which no result may depend.
+  /// For hints to the simulator, and for an entry whose access the caller has paid for.
   [[nodiscard]] Value peek(std::uint32_t key) const { return table_.get(key); }
 
   void prefetch(std::uint32_t key) const { table_.prefetch(key); }

@@ -162,7 +162,7 @@ void Pager::write_back(Task& task, std::uint32_t page, MapCause cause) {
   image.apply(updates.all());
   statistics_.page_written(cause);
   show_levels();
-  pages_.write(task, page, std::move(image));
+  pages_.write(task, page, std::move(image), cause == MapCause::write_back);
 }
 
 }  // namespace ssdtlm

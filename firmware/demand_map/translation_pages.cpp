@@ -42,7 +42,10 @@ TranslationPages::TranslationPages(FirmwareContext& context, std::uint32_t pages
       data_(data),
       space_(context, *this, data),
       directory_(context, pages),
-      locked_(pages) {
+      locked_(pages),
+      sweeps_(context.geometry.planes) {
+  // A snapshot does not hold the recent write-backs, so no run begins with any.
+  context.at_start.emplace_back([this] { sweeps_.reset(); });
   context.statistics.constant("map.translation_pages", "The pages that the whole map takes.",
                               pages);
   context.statistics.constant("map.translation_blocks", "The blocks that are set aside for them.",
@@ -114,16 +117,21 @@ TranslationImage TranslationPages::read(Task& task, std::uint32_t page) {
   return image;
 }
 
-void TranslationPages::write(Task& task, std::uint32_t page, TranslationImage image) {
+void TranslationPages::write(Task& task, std::uint32_t page, TranslationImage image,
+                             bool evicting) {
   unstage(page);
+  Spread spread;
+  // The look-up is not metered again: the write-back has just read that entry.
+  if (evicting && sweeps_.is_rewrite_in_sweep(page) && !directory_.is_zero(page))
+    spread.evenly_in_place_of = geometry_.locate(SlotId{~directory_.peek(page)}).page.plane;
   Scratch<Slot> slots;
   if (saved_ == nullptr) {
     add_slots(slots, page, std::move(image));
-    append(task, Cause::map, slots.all());
+    append(task, Cause::map, slots.all(), spread);
     return;
   }
   add_slots(slots, page, image);
-  append(task, Cause::map, slots.all());
+  append(task, Cause::map, slots.all(), spread);
   saved_->written(page, image);
 }
 
@@ -159,13 +167,14 @@ void TranslationPages::add_slots(Scratch<Slot>& slots, std::uint32_t page, Trans
   }
 }
 
-void TranslationPages::append(Task& task, Cause cause, std::span<Slot> slots) {
-  space_.append(task, cause, slots, [&](const Spare& spare, SlotId slot) {
+void TranslationPages::append(Task& task, Cause cause, std::span<Slot> slots, Spread spread) {
+  const auto placed = [&](const Spare& spare, SlotId slot) {
     if (spare.address % geometry_.slots_per_page != 0) return;
     const std::uint32_t page = spare.address / geometry_.slots_per_page;
     const SlotId old{~std::exchange(directory_.at(task, page), ~raw(slot))};
     if (old != no_slot) invalidate_page(old);
-  });
+  };
+  space_.append(task, cause, slots, placed, Stream::host, spread);
 }
 
 void TranslationPages::invalidate_page(SlotId first) {

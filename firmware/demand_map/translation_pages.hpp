@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "firmware/core/metered_table.hpp"
+#include "firmware/demand_map/sweep_detector.hpp"
 #include "firmware/demand_map/translation_image.hpp"
 #include "firmware/space/flash_space.hpp"
 
@@ -51,9 +52,10 @@ class TranslationPages final : public SlotOwner {
   void stage(std::uint32_t page, TranslationImage image);
   [[nodiscard]] bool staged(std::uint32_t page) const { return find_staged(page) != staged_.end(); }
 
-  /// Both need the page's lock.
+  /// It needs the page's lock, as does `write`.
   TranslationImage read(Task& task, std::uint32_t page);
-  void write(Task& task, std::uint32_t page, TranslationImage image);
+  /// `evicting` says that the cache is making room.
+  void write(Task& task, std::uint32_t page, TranslationImage image, bool evicting = false);
 
   void relocate(Task& task, std::span<const Move> moves) override;
 
@@ -77,7 +79,7 @@ class TranslationPages final : public SlotOwner {
  private:
   void report(Mapping mapping);
   void add_slots(Scratch<Slot>& slots, std::uint32_t page, TranslationImage image);
-  void append(Task& task, Cause cause, std::span<Slot> slots);
+  void append(Task& task, Cause cause, std::span<Slot> slots, Spread spread = {});
   [[nodiscard]] std::vector<Staged>::const_iterator find_staged(std::uint32_t page) const;
   void unstage(std::uint32_t page);
   void invalidate_page(SlotId first);
@@ -89,6 +91,7 @@ class TranslationPages final : public SlotOwner {
   std::vector<bool> locked_;
   std::vector<Lock*> waiting_;
   std::vector<Staged> staged_;
+  SweepDetector sweeps_;
   std::uint64_t versions_ = 0;
   SavedDirectory* saved_ = nullptr;
 };

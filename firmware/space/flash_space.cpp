@@ -117,16 +117,16 @@ std::uint64_t FlashSpace::most_valid_slots() const {
   return of_plane == 0 ? 0 : (of_plane + 1) * context_.geometry.planes - 1;
 }
 
-PlanePool* FlashSpace::find_room(Stream stream, const Slot& first) {
+PlanePool* FlashSpace::find_room(Stream stream, Spread spread, const Slot& first) {
   if (chooser_.is_static() || keeps_turn_) {
     PlanePool& home = keeps_turn_ ? chooser_.in_turn(stream) : chooser_.home(first);
     if (home.has_room(stream)) return &home;
     if (worth_waiting_for(home, stream)) return nullptr;
   }
-  return chooser_.next_with_room(stream);
+  return chooser_.next_with_room(stream, spread);
 }
 
-void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream,
+void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream, Spread spread,
                       std::span<Slot>& slots) {
   const Time before = task.now();
   if (chooser_.is_static()) {
@@ -138,7 +138,7 @@ void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream,
   }
   PlanePool* pool = nullptr;
   writers_.pass(task, Stage::space_wait, "free space", [&] {
-    pool = find_room(stream, slots.front());
+    pool = find_room(stream, spread, slots.front());
     return pool != nullptr;
   });
   if (task.now() != before) ++stalls_;
@@ -146,7 +146,7 @@ void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream,
     if (chooser_.is_static() && pool != &chooser_.home(slots.front())) ++redirected_;
     io_.add_program(batch, cause, chooser_.allocate(*pool, stream), slots);
     collector_.check(*pool);
-    pool = slots.empty() ? nullptr : find_room(stream, slots.front());
+    pool = slots.empty() ? nullptr : find_room(stream, spread, slots.front());
   }
   writers_.signal();
 }

@@ -43,7 +43,7 @@ class FlashSpace {
   /// order, unless a program fails. That call must enter the slot in the map without blocking.
   template <class Placed>
   void append(Task& task, Cause cause, std::span<Slot> slots, Placed placed,
-              Stream stream = Stream::host) {
+              Stream stream = Stream::host, Spread spread = {}) {
     for (; !slots.empty(); cause = Cause::bad_block) {
       io_.prepare_programs(task, slots.size());
       std::size_t failed = 0;
@@ -51,7 +51,7 @@ class FlashSpace {
       // that it leaves behind may be the only garbage there is.
       for (std::span<Slot> rest = slots; !rest.empty();) {
         FlashBatch batch(context_.hal, task);
-        fill(task, batch, cause, stream, rest);
+        fill(task, batch, cause, stream, spread, rest);
         batch.run();
         io_.commit(batch, placed, [&](Slot& contents) { slots[failed++] = std::move(contents); });
         for (std::size_t index = 0; index < batch.size(); ++index) {
@@ -108,9 +108,10 @@ class FlashSpace {
   void make_pools();
 
   /// Waits for room, then adds programs for as many of the slots as there is room for.
-  void fill(Task& task, FlashBatch& batch, Cause cause, Stream stream, std::span<Slot>& slots);
+  void fill(Task& task, FlashBatch& batch, Cause cause, Stream stream, Spread spread,
+            std::span<Slot>& slots);
   /// The plane for the page that begins with that slot; null if it has to wait.
-  PlanePool* find_room(Stream stream, const Slot& first);
+  PlanePool* find_room(Stream stream, Spread spread, const Slot& first);
   [[nodiscard]] bool worth_waiting_for(const PlanePool& home, Stream stream) const {
     return !home.has_room(stream) && collector_.at_work(home.plane());
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <string>
 #include <string_view>
 
@@ -61,14 +62,29 @@ PlaneChooser::PlaneChooser(FirmwareContext& context, std::vector<PlanePool>& poo
                                          : std::string(stripe_levels))),
       turns_(raw(host_stream(host_streams)), {0, std::vector<std::uint32_t>(geometry_.dies)}) {}
 
-PlanePool* PlaneChooser::next_with_room(Stream stream) {
+template <class Accepts>
+PlanePool* PlaneChooser::next_in_turn(Stream stream, Accepts accepts_die) {
   Turn& turn = turns_[raw(stream)];
   for (std::uint32_t tried = 0; tried < geometry_.planes; ++tried) {
     const std::uint32_t die = geometry_.die_of(PlaneId{stripe_[turn.cursor]});
-    if (PlanePool* pool = in_step(die, turn.rows[die], stream)) return pool;
+    PlanePool* pool = accepts_die(die) ? in_step(die, turn.rows[die], stream) : nullptr;
+    if (pool != nullptr) return pool;
     if (++turn.cursor == geometry_.planes) turn.cursor = 0;
   }
   return nullptr;
+}
+
+PlanePool* PlaneChooser::next_with_room(Stream stream, Spread spread) {
+  if (spread.evenly_in_place_of) {
+    std::vector<std::uint64_t> valid(geometry_.dies);
+    for (const PlanePool& pool : pools_)
+      valid[geometry_.die_of(pool.plane())] += pool.valid_slots();
+    valid[geometry_.die_of(*spread.evenly_in_place_of)] -= geometry_.slots_per_page;
+    const std::uint64_t share = std::reduce(valid.begin(), valid.end()) / geometry_.dies;
+    const auto within_share = [&](std::uint32_t die) { return valid[die] <= share; };
+    if (PlanePool* pool = next_in_turn(stream, within_share)) return pool;
+  }
+  return next_in_turn(stream, [](std::uint32_t /*die*/) { return true; });
 }
 
 /// The plane with room whose next page number comes soonest from `row` on. One that has fallen out

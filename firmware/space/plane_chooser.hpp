@@ -1,11 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "firmware/space/plane_pool.hpp"
 
 namespace ssdtlm {
+
+/// How dynamic allocation spreads a page. By default it goes to the next die in turn.
+struct Spread {
+  /// The page replaces one in this plane, and passes by the dies that hold more than their share of
+  /// the other valid pages.
+  std::optional<PlaneId> evenly_in_place_of;
+};
 
 /// Decides in which plane the next page of a stream is programmed.
 class PlaneChooser {
@@ -19,7 +27,7 @@ class PlaneChooser {
   }
 
   /// Dynamic allocation: a plane of the next die in turn that has room; null if none has.
-  PlanePool* next_with_room(Stream stream);
+  PlanePool* next_with_room(Stream stream, Spread spread);
   [[nodiscard]] PlanePool& in_turn(Stream stream) const {
     return pools_[stripe_[turns_[raw(stream)].cursor]];
   }
@@ -34,6 +42,8 @@ class PlaneChooser {
     std::vector<std::uint32_t> rows;  ///< For each die, the page number that it is filling.
   };
 
+  template <class Accepts>
+  PlanePool* next_in_turn(Stream stream, Accepts accepts_die);
   PlanePool* in_step(std::uint32_t die, std::uint32_t row, Stream stream);
 
   const Geometry& geometry_;
