@@ -51,6 +51,12 @@ void Firmware::build() {
   ftl_ = make_scheme(*context_);
   dispatcher_.emplace(*context_, *ftl_);
   if (relay_) relay_->connect();
+  if (last_command_issued_) context_->idle.last_command_issued();
+}
+
+void Firmware::last_command_issued() {
+  last_command_issued_ = true;
+  context_->idle.last_command_issued();
 }
 
 void Firmware::drain(std::function<void()> done) {

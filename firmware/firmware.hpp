@@ -29,6 +29,9 @@ class Firmware {
   void prefetch_overwrite(std::uint64_t sector) const { dispatcher_->prefetch_overwrite(sector); }
   void erased(PageAddress block) { wear_->erased(block); }
 
+  /// No command will follow those that the host has issued, so no work is done ahead any more.
+  void last_command_issued();
+
   /// Starts a job that writes out whatever is only in RAM, and then calls `done`.
   void drain(std::function<void()> done = {});
   /// Starts a job that does the same, and then empties every cache.
@@ -66,7 +69,8 @@ class Firmware {
   std::optional<FirmwareContext> context_;
   std::unique_ptr<Ftl> ftl_;
   std::optional<Dispatcher> dispatcher_;
-  std::optional<WearReport> wear_;  ///< It only observes, and so outlives a power cut.
+  bool last_command_issued_ = false;  ///< The host's knowledge, which outlives a power cut.
+  std::optional<WearReport> wear_;    ///< It only observes, and so outlives a power cut.
 };
 
 }  // namespace ssdtlm

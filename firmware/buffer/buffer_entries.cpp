@@ -39,6 +39,15 @@ std::vector<LogicalUnit> BufferEntries::within(LogicalUnit first, std::uint32_t 
   return found;
 }
 
+std::uint64_t BufferEntries::unwritten_bytes(const std::set<LogicalUnit>& being_programmed) const {
+  std::uint64_t sectors = 0;
+  for (const BufferEntry& entry : entries_) {
+    if (entry.dirty != 0) sectors += entry.held;
+    if (entry.writing != 0 && !being_programmed.contains(entry.unit)) sectors += entry.held;
+  }
+  return sectors * sector_size;
+}
+
 std::uint32_t BufferEntries::store(BufferEntry& entry, const Piece& piece) {
   const std::uint32_t replaced = overlap(entry, piece);
   entry.data = entry.data.overlaid(unit_sectors_, piece.first, piece.sectors, piece.data);

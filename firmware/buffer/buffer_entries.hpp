@@ -42,6 +42,9 @@ class BufferEntries {
   /// The units of a range that have entries, in ascending order.
   [[nodiscard]] std::vector<LogicalUnit> within(LogicalUnit first, std::uint32_t units);
 
+  /// Of all versions, but for those on their way out whose units are `being_programmed`.
+  [[nodiscard]] std::uint64_t unwritten_bytes(const std::set<LogicalUnit>& being_programmed) const;
+
   /// Returns how many of the piece's sectors the entry held already.
   std::uint32_t store(BufferEntry& entry, const Piece& piece);
   /// How many of the piece's sectors it holds.

@@ -64,6 +64,9 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
                                  context.settings.get(low_watermark),
                                  context.settings.get(high_watermark)));
   }
+  context.buffers.emplace_back([&entries](const auto& being_programmed) {
+    return entries.unwritten_bytes(being_programmed);
+  });
   // A cache program holds three pages of each plane, and a fourth must be ready behind them.
   if (most_threads_ == 0)
     most_threads_ = std::min(4 * context.geometry.planes, most_automatic_depth);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,11 @@ struct FirmwareContext : Environment {
   /// Counts a mapping unit that is written for the host, and returns its sequence number.
   std::uint64_t count_host_write() { return ++host_writes; }
 
+  /// Adds what the `buffers` hold to `buffer.carried_bytes`.
+  void count_carried_bytes(const std::set<LogicalUnit>& being_programmed) const {
+    for (const auto& held : buffers) carried_bytes_ += held(being_programmed);
+  }
+
   Hal& hal;
   std::uint32_t units;  ///< Exported.
 
@@ -49,8 +55,13 @@ struct FirmwareContext : Environment {
   IdleWatch idle{*this, hal};
   /// Called, with the drive at rest, between preconditioning and the timed run.
   std::vector<std::function<void()>> at_start;
+  /// For each buffer of host data: the written bytes that it has yet to send to the flash, given
+  /// the units whose programs have begun.
+  std::vector<std::function<std::uint64_t(const std::set<LogicalUnit>&)>> buffers;
 
  private:
+  std::uint64_t& carried_bytes_ = statistics.counter(
+      "buffer.carried_bytes", "Bytes of the warm-up's writes that were still buffered at its end.");
   std::uint64_t claimed_ram_ = 0;
 };
 

@@ -23,6 +23,11 @@ void IdleWatch::subscribe(std::function<void()> handler) {
   delay_ = environment_.settings.get(idle_time);
 }
 
+void IdleWatch::last_command_issued() {
+  last_issued_ = true;
+  if (signal_) end_period();
+}
+
 void IdleWatch::set_alarm(Time now) {
   hal_.set_alarm(now + delay_, [this] {
     idle_ = true;

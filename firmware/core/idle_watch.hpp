@@ -26,11 +26,17 @@ class IdleWatch {
   /// No time may pass while preconditioning, so the drive is never idle then.
   void suspend(bool suspended) { suspended_ = suspended; }
 
+  /// The host has issued its last command. Work ahead would serve no other, so no idle period lasts
+  /// or begins from now on.
+  void last_command_issued();
+  /// Whether that command has ended too.
+  [[nodiscard]] bool load_ended() const { return last_issued_ && commands_ == 0; }
+
   void command_began() {
     if (commands_++ == 0 && signal_) end_period();
   }
   void command_ended(Time now) {
-    if (--commands_ == 0 && signal_ && !suspended_) set_alarm(now);
+    if (--commands_ == 0 && signal_ && !suspended_ && !last_issued_) set_alarm(now);
   }
 
  private:
@@ -46,6 +52,7 @@ class IdleWatch {
   std::uint32_t commands_ = 0;
   bool idle_ = false;
   bool suspended_ = false;
+  bool last_issued_ = false;
 };
 
 }  // namespace ssdtlm

@@ -82,7 +82,8 @@ void WearReport::report_lifetime(Statistics& statistics) {
     return amount * budget / erases * (even ? 1 : mean() / most_);
   };
   const auto bytes = [&statistics] {
-    return static_cast<double>(statistics.count("ftl.bytes_written"));
+    return static_cast<double>(statistics.count("ftl.bytes_written") +
+                               statistics.count("buffer.carried_bytes"));
   };
   statistics.derived("wear.lifetime.bytes",
                      "Host writes until the most worn block reaches nand.endurance.",

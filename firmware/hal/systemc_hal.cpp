@@ -181,6 +181,10 @@ void SystemcHal::discard_jobs() {
   }
 }
 
+void SystemcHal::for_each_operation(const std::function<void(const FlashOp&)>& visit) const {
+  ops_.for_each_in_use(visit);
+}
+
 bool SystemcHal::any_operation(const std::function<bool(const FlashOp&)>& matches) const {
   bool found = false;
   ops_.for_each_in_use([&](const FlashOp& op) { found |= matches(op); });

@@ -50,6 +50,7 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   [[nodiscard]] bool at_rest() const { return idle_.size() == workers_.size(); }
   /// Whether some thread has such an operation.
   [[nodiscard]] bool any_operation(const std::function<bool(const FlashOp&)>& matches) const;
+  void for_each_operation(const std::function<void(const FlashOp&)>& visit) const;
 
   void start(Duty duty, std::function<void(Task&)> job) override;
   void set_alarm(Time at, std::function<void()> ring) override;

@@ -65,6 +65,19 @@ VbpFtl::VbpFtl(FirmwareContext& context, LogPlacement placement)
   const std::uint64_t bytes = std::uint64_t{capacity_} * context.geometry.page_size;
   context.claim_ram(bytes);
   context.statistics.constant("vbp.buffer_bytes", "The buffer's part of map.ram_bytes.", bytes);
+  context.buffers.emplace_back(
+      [this](const auto& being_programmed) { return unwritten_bytes(being_programmed); });
+}
+
+std::uint64_t VbpFtl::unwritten_bytes(const std::set<LogicalUnit>& being_programmed) const {
+  std::uint64_t bytes = 0;
+  for (const Page& page : pages_) {
+    const std::uint32_t unit = page.write.slot.spare.address;
+    if (by_unit_.get(unit).page != &page) continue;
+    if (page.leaving() && being_programmed.contains(LogicalUnit{unit})) continue;
+    bytes += std::min<std::uint64_t>(page.write.request_bytes, context_.geometry.page_size);
+  }
+  return bytes;
 }
 
 const Data* VbpFtl::buffered(std::uint32_t unit) const {

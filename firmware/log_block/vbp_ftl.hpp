@@ -52,6 +52,7 @@ class VbpFtl : public FastFtl {
   /// The job of an eviction's thread.
   void write_out(Task& task, std::size_t count);
   void drop(Page& page);
+  [[nodiscard]] std::uint64_t unwritten_bytes(const std::set<LogicalUnit>& being_programmed) const;
   /// Waits until `done()` holds, looking again whenever pages have left.
   template <class Condition>
   void wait_for_evictions(Task& task, Condition done);

@@ -92,11 +92,18 @@ void GarbageCollector::start(PlanePool& pool) {
                      [this, &pool](Task& task) { work(task, pool); });
 }
 
+// What is collected beyond the start threshold is for writes to come. After the last it would only
+// add to the run's write amplification.
+std::int32_t GarbageCollector::wanted_free_blocks() const {
+  if (context_.idle.load_ended()) return start_free_;
+  return context_.idle ? std::max(stop_free_, idle_free_) : stop_free_;
+}
+
 void GarbageCollector::work(Task& task, PlanePool& pool) {
   while (true) {
     if (pool.has_failed_block()) {
       reclaim(task, pool, pool.take_failed_block(), Cause::bad_block);
-    } else if (short_of(pool, stop_free_) || (context_.idle && short_of(pool, idle_free_))) {
+    } else if (short_of(pool, wanted_free_blocks())) {
       collect(task, pool);
       if (wear_gap_ != 0) level_wear(task, pool);
     } else {

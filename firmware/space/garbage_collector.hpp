@@ -51,6 +51,7 @@ class GarbageCollector {
     return pool.free_blocks() < free_blocks && pool.can_gain();
   }
   void start(PlanePool& pool);
+  [[nodiscard]] std::int32_t wanted_free_blocks() const;
   void work(Task& task, PlanePool& pool);
   void collect(Task& task, PlanePool& pool);
   void level_wear(Task& task, PlanePool& pool);

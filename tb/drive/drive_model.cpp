@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -96,6 +97,7 @@ struct DriveModel::Parts {
   std::vector<NandDie*> dies;
   std::deque<Accelerator> accelerators;
   std::optional<PowerSupply> power;
+  bool timed = true;
 };
 
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
@@ -124,6 +126,7 @@ PowerSupply* DriveModel::power() const { return parts_->power ? &*parts_->power 
 
 void DriveModel::begin_preconditioning() {
   context_.untimed = true;
+  parts_->timed = false;
   parts_->firmware.begin_preconditioning();
 }
 
@@ -131,8 +134,29 @@ void DriveModel::end_preconditioning() {
   context_.untimed = false;
   statistics_.reset(timeline_.now());
   random_.restart();
+  parts_->timed = true;
   parts_->firmware.end_preconditioning();
   if (parts_->power) parts_->power->arm();
+}
+
+void DriveModel::count_carried_bytes() {
+  // A die counts a program at its start, while the buffer keeps the data until its end.
+  std::set<LogicalUnit> counted;
+  parts_->hal.for_each_operation([&](const FlashOp& op) {
+    if (op.command != FlashCommand::program || op.cause != Cause::host) return;
+    const std::uint32_t place =
+        geometry_.channel_of(op.address.plane) * geometry_.dies_per_channel() +
+        geometry_.die_on_channel(op.address.plane);
+    for (const Slot& slot : parts_->dies[place]->array().page(op.address).slots) {
+      if (slot.spare.kind == SlotKind::data) counted.insert(LogicalUnit{slot.spare.address});
+    }
+  });
+  parts_->firmware.context().count_carried_bytes(counted);
+}
+
+void DriveModel::last_command_issued() {
+  // Each phase of preconditioning has a last command too.
+  if (parts_->timed) parts_->firmware.last_command_issued();
 }
 
 void DriveModel::prefetch(std::uint64_t sector) const { parts_->firmware.prefetch(sector); }

@@ -43,6 +43,10 @@ class DriveModel : public sc_core::sc_module {
   void begin_preconditioning();
   /// Sets the statistics to zero.
   void end_preconditioning();
+  /// Follows the reset of the statistics after a warm-up: counts what that has left in the buffers.
+  void count_carried_bytes();
+  /// The run has no more commands to come, so idle-time work ends.
+  void last_command_issued();
 
   /// A hint that speeds up the simulator, not the drive: a command for that sector is coming.
   void prefetch(std::uint64_t sector) const;

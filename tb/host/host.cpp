@@ -48,6 +48,7 @@ void Host::play(const std::vector<FlowPlan>& flows, std::vector<CompletionListen
   warm_up_ = std::move(warm_up);
   contended_ = true;
   stamps_.skip(std::exchange(issued_, 0));
+  for (std::size_t flow = 0; flow < flows.size(); ++flow) issuing_.insert(flow);
   for (std::size_t flow = 0; flow < flows.size(); ++flow) {
     if (flow == players_.size()) players_.push_back(std::make_unique<Player>(*this, flow));
     Player& player = *players_[flow];
@@ -103,7 +104,10 @@ void Host::draw_requests(Player& player) {
 
 void Host::run_out(Player& player) {
   player.has_next = false;
-  contended_ &= player.phases_begun < player.plan.phases.size();
+  if (player.phases_begun < player.plan.phases.size()) return;
+  contended_ = false;
+  issuing_.erase(player.queue);
+  if (issuing_.empty()) drive_.last_command_issued();
 }
 
 void Host::issue_due(Player& player) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include <boost/container/static_vector.hpp>
@@ -100,7 +101,7 @@ class Host : public sc_core::sc_module {
 
   tlm_utils::simple_initiator_socket<Host> socket_{"socket"};
   std::shared_ptr<BaseProtocolMonitor> monitor_;
-  const DriveModel& drive_;
+  DriveModel& drive_;
   Timeline& timeline_;
   std::uint32_t drive_depth_;
   Stamps stamps_;
@@ -114,6 +115,7 @@ class Host : public sc_core::sc_module {
   std::vector<CompletionListener*> listeners_;
   std::optional<WarmUp> warm_up_;  ///< Empty once it has ended.
   bool contended_ = false;
+  std::set<std::uint16_t> issuing_;  ///< The flows that have requests left.
   IdRange journaled_;
   std::uint64_t issued_ = 0;
 };

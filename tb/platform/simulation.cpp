@@ -80,6 +80,7 @@ std::optional<WarmUp> Simulation::plan_warm_up() {
 void Simulation::end_warm_up() {
   warm_up_end_ = drive_.timeline().last_activity();
   drive_.hardware().statistics.reset(warm_up_end_);
+  drive_.count_carried_bytes();
 }
 
 std::uint64_t Simulation::issued() const {

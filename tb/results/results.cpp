@@ -90,7 +90,10 @@ Json fairness_json(const Json& flows) {
 }
 
 void add_amplification(const Simulation& simulation, Json& results) {
-  const auto written = static_cast<double>(simulation.requests().of(HostOp::write).bytes);
+  // What a warm-up leaves in the buffer is programmed in the measured time.
+  const auto written =
+      static_cast<double>(simulation.requests().of(HostOp::write).bytes +
+                          simulation.drive().statistics().count("buffer.carried_bytes"));
   const auto programmed = [&](const std::string& cause) {
     return static_cast<double>(simulation.drive().statistics().count("flash.programs." + cause)) *
            simulation.drive().geometry().page_size;

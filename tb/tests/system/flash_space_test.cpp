@@ -107,7 +107,12 @@ TEST(Thresholds, CollectionStopsAtTheUpperOne) {
                            "precondition.mode=full workload.pattern=write "
                            "workload.queue_depth=1 workload.requests=129 gc.threshold=0.125 ";
   EXPECT_EQ(simulate(load)["gc.victims"], 8 - (16 - 9));
-  EXPECT_EQ(simulate(load + "gc.stop_threshold=0.1875")["gc.victims"], 12 - (16 - 9));
+  // A late read keeps the run going.
+  const std::string with_late_read =
+      load +
+      "phases.0.workload.requests=129 phases.1.workload.pattern=read phases.1.workload.requests=2 "
+      "phases.1.workload.arrivals=poisson phases.1.workload.iops=0.01 ";
+  EXPECT_EQ(simulate(with_late_read + "gc.stop_threshold=0.1875")["gc.victims"], 12 - (16 - 9));
 }
 
 TEST(IdleCollection, MakesRoomForTheNextBurst) {
@@ -123,7 +128,7 @@ TEST(IdleCollection, MakesRoomForTheNextBurst) {
   EXPECT_GT(busy["gc.write_stalls"], 0);
   EXPECT_EQ(idle["gc.write_stalls"], 0);
   EXPECT_EQ(idle["gc.idle_victims"], idle["gc.victims"]);
-  EXPECT_EQ(idle["controller.idle_periods"], 5);
+  EXPECT_EQ(idle["controller.idle_periods"], 4);
   EXPECT_EQ(idle["space.at_start.free_pages"], busy["space.at_start.free_pages"]);
   EXPECT_EQ(simulate(drive + "gc.idle_threshold=0.16 controller.idle_time=10s",
                      bursts)["latency_us.all.mean"],
