@@ -10,6 +10,7 @@
 
 #include "tb/extension/identity.hpp"
 #include "tb/extension/plugins.hpp"
+#include "tb/output/command_files.hpp"
 #include "tb/output/stop_signals.hpp"
 
 namespace ssdtlm {
@@ -186,7 +187,10 @@ const std::vector<Option>& common_options() {
 ExitStatus run_command_line(const std::vector<std::string>& words) {
   constexpr const char* stdout_failed = "cannot write to standard output";
   explain_signals();
+  const CommandFiles files;
   try {
+    note_input("/proc/self/exe", "simulator");
+    note_input(library_path(), "simulator");
     simulator_hash();  // Now, before a rebuild can replace the library during a long run.
     const ExitStatus status = dispatch(load_named_plugins(words));
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

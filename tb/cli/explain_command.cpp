@@ -99,9 +99,8 @@ bool compare_inputs(const nlohmann::json& saved, const Simulation& simulation) {
 bool reuse_snapshot(const nlohmann::json& saved, Simulation& simulation) {
   const std::string file = text_of(saved, "/simulator/snapshot/file");
   if (file.empty()) return true;
-  const std::filesystem::path folder = text_of(saved, "/simulator/directory");
   try {
-    simulation.start_from(std::make_shared<Snapshot>((folder / file).string()));
+    simulation.start_from(std::make_shared<Snapshot>(file));
     return simulation.snapshot()->checksum() == text_of(saved, "/simulator/snapshot/checksum");
   } catch (const InputError&) {  // A sweep deletes its own. Ageing anew only takes longer.
     return text_of(saved, "/simulator/snapshot/hash") == text_of(saved, "/simulator/hash");

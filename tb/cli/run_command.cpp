@@ -1,54 +1,19 @@
 #include <algorithm>
-#include <filesystem>
-#include <optional>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tb/cli/command.hpp"
+#include "tb/cli/run_outputs.hpp"
 #include "tb/cli/settings_options.hpp"
 #include "tb/extension/identity.hpp"
 #include "tb/platform/simulation.hpp"
-#include "tb/results/requests_csv.hpp"
 #include "tb/results/results.hpp"
 #include "tb/snapshot/snapshot.hpp"
 #include "tb/waveform/recording.hpp"
 
 namespace ssdtlm {
 namespace {
-
-/// The files of a run. They are opened before it, so that a bad path wastes no simulation.
-class RunOutputs {
- public:
-  RunOutputs(const Arguments& arguments, Simulation& simulation) {
-    if (const auto out = arguments.one("out")) {
-      const std::filesystem::path folder = *out;
-      std::error_code error;
-      std::filesystem::create_directories(folder, error);
-      if (error)
-        throw InputError(fmt::format("--out: cannot create {}: {}", quote(*out), error.message()));
-      results_.emplace(folder / "results.json");
-      requests_path_ = folder / "requests.csv";
-      if (arguments.has("requests-csv")) simulation.listen(requests_.emplace(requests_path_));
-    }
-  }
-
-  void commit(const nlohmann::ordered_json& results, OutputSet& set) {
-    if (!results_) return;
-    if (requests_) {
-      requests_->commit(set);
-    } else if (RequestsCsv::is_one(requests_path_)) {
-      set.drop(requests_path_);
-    }
-    results_->write(results.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
-    results_->commit(set);
-  }
-
- private:
-  std::optional<AtomicFile> results_;
-  std::optional<RequestsCsv> requests_;
-  std::filesystem::path requests_path_;
-};
 
 void start_from(std::shared_ptr<Snapshot> snapshot, Simulation& simulation) {
   simulation.start_from(std::move(snapshot));
@@ -59,34 +24,28 @@ void start_from(std::shared_ptr<Snapshot> snapshot, Simulation& simulation) {
 }
 
 ExitStatus run_simulation(const Arguments& arguments) {
-  if (arguments.has("requests-csv") && !arguments.has("out"))
-    throw InputError("--requests-csv needs --out DIR to write into");
-  Recording recording(arguments);
+  RunOutputs outputs(arguments);
 
   const Settings given = settings_from(arguments);
   const auto file = arguments.one("snapshot");
   const auto snapshot = file ? std::make_shared<Snapshot>(*file) : nullptr;
   Simulation simulation(snapshot ? snapshot->complete(given) : given);
   if (snapshot) start_from(snapshot, simulation);
-  RunOutputs outputs(arguments, simulation);
-  recording.attach(simulation);
+  outputs.attach(simulation);
   simulation.run();
   if (simulation.interrupted() && !simulation.timed()) {
     fmt::print(stderr, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
     return exit_failed;
   }
   const nlohmann::ordered_json results = make_results(simulation);
-  OutputSet files;
-  const std::optional<std::string> recording_warning =
-      recording.commit(simulation.elapsed(), files);
-  outputs.commit(results, files);
-  files.publish();
+  const std::vector<std::string> file_warnings = outputs.publish(results, simulation.elapsed());
 
   fmt::print("{}", summarize(results));
   std::fflush(stdout);
   for (const auto& warning : results["warnings"])
     fmt::print(stderr, "ssdtlm: warning: {}\n", warning.get<std::string>());
-  if (recording_warning) fmt::print(stderr, "ssdtlm: warning: {}\n", *recording_warning);
+  for (const std::string& warning : file_warnings)
+    fmt::print(stderr, "ssdtlm: warning: {}\n", warning);
   if (const auto& fault = simulation.fault()) throw Fault(*fault);
   return simulation.interrupted() ? exit_failed : exit_done;
 }

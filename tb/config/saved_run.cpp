@@ -1,5 +1,6 @@
 #include "tb/config/saved_run.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <string>
@@ -12,6 +13,7 @@
 #include "hw/base/errors.hpp"
 #include "tb/config/encoding.hpp"
 #include "tb/config/settings_reader.hpp"
+#include "tb/output/command_files.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -27,6 +29,7 @@ nlohmann::json parse_results(const fs::path& path) {
   if (error) throw InputError(error.message());
   if (size > largest_results_file)
     throw InputError("results may hold at most " + readable_size(largest_results_file));
+  note_input(path, "saved run");
   std::string bytes(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)))
     throw InputError(std::generic_category().message(errno));
@@ -57,23 +60,34 @@ void find_files(nlohmann::json& config, const std::vector<fs::path>& folders) {
     for (const fs::path& folder : folders) {
       std::error_code error;
       if (!fs::exists(folder / name, error)) continue;
-      if (!fs::equivalent(folder / name, name, error)) value = (folder / name).string();
+      if (!fs::equivalent(folder / name, name, error))
+        value = (fs::proximate(folder, error) / name).string();
       break;
     }
   }
 }
 
+bool names_relative_file(const nlohmann::ordered_json& tree) {
+  const auto file = tree.find("file");
+  if (file != tree.end() && file->is_string()) {
+    const fs::path name = file->get<std::string>();
+    if (!name.empty() && name != "-" && name.is_relative()) return true;
+  }
+  return tree.is_structured() && std::any_of(tree.begin(), tree.end(), names_relative_file);
+}
+
 }  // namespace
 
-bool names_saved_run(const fs::path& path) {
-  std::error_code error;
-  if (fs::is_directory(path, error) || path.filename() == "results.json") return true;
-  if (!fs::is_regular_file(path, error)) return false;  // To look into a pipe would empty it.
-  std::string start(64, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+bool begins_as_results(std::string_view start) {
   // Settings may begin with a format_version too, but not with the field that follows it.
   return start.find("\"format_version\"") != std::string::npos &&
          start.find("\"partial\":") != std::string::npos;
+}
+
+bool names_saved_run(const fs::path& path) {
+  std::error_code error;
+  return fs::is_directory(path, error) || path.filename() == "results.json" ||
+         has_signature(path, begins_as_results);
 }
 
 nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {
@@ -85,15 +99,26 @@ nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {
   } catch (const InputError& cause) {
     throw InputError(fmt::format("cannot read '{}': {}", file.string(), cause.what()));
   }
-  std::vector<fs::path> folders{file.parent_path()};
+  std::vector<fs::path> folders{"." / file.parent_path()};
   if (const nlohmann::json& made_in = results["simulator"]["directory"]; made_in.is_string())
-    folders.insert(folders.begin(), made_in.get<std::string>());
+    folders.insert(folders.begin(), folders.front() / made_in.get<std::string>());
+  find_files(results["simulator"], folders);
   nlohmann::json config = results["config"];
   find_files(config, folders);
   apply_json(settings, config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
              file.string() + ":config");
   settings.fill_with_plain();
   return results;
+}
+
+fs::path way_to_inputs(const nlohmann::ordered_json& results, const fs::path& folder) {
+  if (!names_relative_file(results["config"]) && !names_relative_file(results["simulator"]))
+    return {};
+  std::error_code gone;
+  const fs::path here = fs::current_path(gone);
+  const fs::path way = here.lexically_relative(folder);
+  const fs::path by_root = here.root_path().lexically_relative(folder) / here.relative_path();
+  return way == by_root ? fs::path() : way;
 }
 
 }  // namespace ssdtlm

@@ -12,10 +12,12 @@
 #include "tb/config/presets.hpp"
 #include "tb/config/saved_run.hpp"
 #include "tb/config/settings_reader.hpp"
+#include "tb/output/command_files.hpp"
 
 namespace ssdtlm {
 
 std::string read_settings_text(const std::string& path) {
+  note_input(path, "file");
   std::ifstream file(path, std::ios::binary);
   // A pipe has no size to ask for, so the limit is found by reading past it.
   std::string bytes(max_settings_file_size + 1, '\0');

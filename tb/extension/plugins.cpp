@@ -15,6 +15,7 @@
 #include "hw/base/errors.hpp"
 #include "hw/base/text.hpp"
 #include "tb/extension/identity.hpp"
+#include "tb/output/command_files.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -100,6 +101,7 @@ void load_plugin(const std::string& path) {
   try {
     const std::string contents = read_shared_object(path);
     require_own_version(contents);
+    note_input(path, "plugin");
     plugin_paths().push_back(path);
     if (add_to_simulator_hash(contents)) open_shared_object(path);
   } catch (const std::exception& error) {

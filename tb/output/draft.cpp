@@ -67,9 +67,7 @@ int Draft::open_target() {
 }
 
 int Draft::open_temporary() {
-  std::error_code error;
-  target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path_), error);
-  if (error) target_ = path_;
+  target_ = real_path(path_);
   int descriptor = -1;
   if (access(own_descriptors, X_OK) == 0)
     descriptor = open(target_.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE);

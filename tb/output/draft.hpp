@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "tb/output/command_files.hpp"
+
 namespace ssdtlm {
 
 /// The new content of a file, open for writing. Unless it is put in place, it leaves no trace.
@@ -11,7 +13,7 @@ namespace ssdtlm {
 /// directly.
 class Draft {
  public:
-  /// Throws an InputError if the place cannot be written.
+  /// Throws an InputError if the place cannot be written, or the command has another use for it.
   explicit Draft(std::filesystem::path path);
   ~Draft();
   Draft(const Draft&) = delete;
@@ -20,6 +22,8 @@ class Draft {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   /// The file that it will replace, with links followed. Empty if it is written directly.
   [[nodiscard]] const std::filesystem::path& target() const { return target_; }
+  /// Gives it another target, on the same file system.
+  void divert(const std::filesystem::path& target) { target_ = target; }
 
   /// Closes it under a temporary name. After this, a full disk does not stop `put_in_place`.
   void close();
@@ -33,6 +37,7 @@ class Draft {
   int open_temporary();
 
   std::filesystem::path path_;
+  OutputClaim claim_{path_};
   std::filesystem::path target_;
   std::filesystem::path temporary_;  ///< Empty while it has no name.
   int descriptor_ = -1;

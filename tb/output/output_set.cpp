@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <ranges>
 #include <system_error>
 #include <utility>
@@ -55,13 +56,67 @@ class Exchange {
   std::vector<fs::path> placed_;
 };
 
+/// A link is the user's, wherever it leads.
+bool is_removable(const fs::path& file, Signature signature) {
+  std::error_code ignored;
+  return !fs::is_symlink(file, ignored) && has_signature(file, signature);
+}
+
+/// Creates a folder of one name in each of the places, and returns the name.
+std::string create_in_each(const std::set<fs::path>& places, const std::string& stem) {
+  for (unsigned number = 1;; ++number) {
+    std::string name = number == 1 ? stem : fmt::format("{}-{}", stem, number);
+    const auto has_it = [&](const fs::path& place) {
+      return fs::exists(fs::symlink_status(place / name));
+    };
+    const auto create = [&](const fs::path& place) { return fs::create_directory(place / name); };
+    if (std::ranges::none_of(places, has_it) && std::ranges::all_of(places, create)) return name;
+  }
+}
+
 }  // namespace
 
+void OutputSet::drop(const fs::path& file, Signature signature) {
+  if (is_removable(file, signature)) dropped_.emplace_back(file, signature);
+}
+
+std::vector<fs::path> OutputSet::replaced() const {
+  std::vector<fs::path> files;
+  for (const auto& draft : drafts_) {
+    if (std::error_code ignored; fs::exists(draft->target(), ignored))
+      files.push_back(draft->target());
+  }
+  for (const Dropped& file : dropped_) files.push_back(real_path(file.claim.path()));
+  return files;
+}
+
+fs::path OutputSet::place_of(const Draft& draft) const {
+  const fs::path folder = draft.target().parent_path();
+  return subfolders_.contains(folder) ? folder.parent_path() : folder;
+}
+
+std::set<fs::path> OutputSet::divert(const std::string& name) {
+  dropped_.clear();
+  std::set<fs::path> places;
+  for (const auto& draft : drafts_) places.insert(place_of(*draft));
+  places.erase(fs::path());  // Of those that are written directly.
+  const std::string free_name = create_in_each(places, name);
+
+  std::set<fs::path> folders;
+  for (const auto& draft : drafts_) {
+    const fs::path place = place_of(*draft);
+    if (place.empty()) continue;
+    draft->divert(place / free_name / draft->target().lexically_relative(place));
+    fs::create_directories(draft->target().parent_path());
+    folders.insert(place / free_name);
+  }
+  return folders;
+}
+
 void OutputSet::publish() {
-  std::erase_if(dropped_, [](const fs::path& file) {
-    std::error_code ignored;
-    return !fs::is_regular_file(file, ignored);
-  });
+  // A run is long enough for a user to put something else there.
+  dropped_.remove_if(
+      [](const Dropped& file) { return !is_removable(file.claim.path(), file.signature); });
   if (drafts_.size() == 1 && dropped_.empty()) {
     drafts_.front()->close();
     return drafts_.front()->put_in_place();
@@ -70,7 +125,7 @@ void OutputSet::publish() {
   for (const auto& draft : drafts_) draft->close();
   Exchange exchange;
   for (const auto& draft : std::views::reverse(drafts_)) exchange.set_aside(draft->target());
-  for (const fs::path& file : dropped_) exchange.set_aside(file);
+  for (const Dropped& file : dropped_) exchange.set_aside(file.claim.path());
   for (const auto& draft : drafts_) exchange.place(*draft);
   exchange.keep();
 }

@@ -1,7 +1,5 @@
 #include "tb/results/requests_csv.hpp"
 
-#include <fstream>
-
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
@@ -32,12 +30,7 @@ RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
   file_.write("\n");
 }
 
-bool RequestsCsv::is_one(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start(first_columns.size(), ' ');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == first_columns;
-}
+bool RequestsCsv::begins_as_one(std::string_view start) { return start.starts_with(first_columns); }
 
 void RequestsCsv::completed(const Completion& completion) {
   const HostRequest& command = completion.command;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "tb/host/host_request.hpp"
 #include "tb/output/atomic_file.hpp"
@@ -16,8 +17,8 @@ class RequestsCsv final : public CompletionListener {
  public:
   explicit RequestsCsv(const std::filesystem::path& path);
 
-  /// Whether a run wrote that file. A user's own may have the same name.
-  static bool is_one(const std::filesystem::path& path);
+  /// The signature. A user's own file may have the same name.
+  static bool begins_as_one(std::string_view start);
 
   void completed(const Completion& completion) override;
 

@@ -1,7 +1,6 @@
 #include "tb/results/results.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "hw/host/queue_arbiter.hpp"
 #include "tb/config/saved_run.hpp"
@@ -170,8 +169,6 @@ Json make_results(const Simulation& simulation) {
   results["config"] = to_json(simulation.settings());
   results["warnings"] = find_warnings(simulation, results);
   results["simulator"] = describe_simulator(simulation);
-  std::error_code gone;
-  results["simulator"]["directory"] = std::filesystem::current_path(gone).string();
   return results;
 }
 

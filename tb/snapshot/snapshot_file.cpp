@@ -15,6 +15,7 @@
 
 #include "hw/base/errors.hpp"
 #include "tb/output/atomic_file.hpp"
+#include "tb/output/command_files.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -150,6 +151,7 @@ SnapshotReader::SnapshotReader(const std::filesystem::path& path)
   const auto status = std::filesystem::status(path, error);
   if (error) throw InputError(error.message());
   if (!is_regular_file(status)) throw InputError("it is not a regular file");
+  note_input(path, "snapshot");
   input_->file.open(path, std::ios::binary | std::ios::ate);
   if (!input_->file) throw InputError(std::generic_category().message(errno));
   verify();

@@ -1,14 +1,9 @@
 #include "tb/waveform/recording.hpp"
 
-#include <map>
-
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "hw/base/errors.hpp"
 #include "hw/base/text.hpp"
-#include "tb/config/settings_json.hpp"
 #include "tb/waveform/bus_timeline.hpp"
 #include "tb/waveform/perfetto.hpp"
 #include "tb/waveform/waveform.hpp"
@@ -16,23 +11,9 @@
 namespace ssdtlm {
 namespace {
 
-std::filesystem::path identity_of(const std::filesystem::path& path) {
-  std::error_code error;
-  const auto file =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  return error ? path : file;
-}
-
-/// The traces and job files of all flows and phases, by their keys.
-std::map<std::string, std::string> input_files(const Settings& settings) {
-  std::map<std::string, std::string> files;
-  const nlohmann::ordered_json leaves = to_json(settings).flatten();
-  for (const auto& [pointer, value] : leaves.items()) {
-    const std::string file = pointer.ends_with("/file") ? value.get<std::string>() : "";
-    if (!file.empty() && file != "-")
-      files[boost::replace_all_copy(pointer.substr(1), "/", ".")] = file;
-  }
-  return files;
+bool begins_as_timeline(std::string_view start) {
+  return start.find("\"format_version\"") != std::string::npos &&
+         start.find("\"from_ns\":") != std::string::npos;
 }
 
 }  // namespace
@@ -65,35 +46,13 @@ bool Recording::wanted() const {
   return arguments_.has("vcd") || arguments_.has("fst") || arguments_.has("perfetto");
 }
 
-void Recording::check_paths(const Settings& settings) const {
-  std::map<std::filesystem::path, std::string> users;
-  const auto claim = [&](const std::filesystem::path& path, const std::string& option) {
-    std::error_code error;
-    if (std::filesystem::is_other(path, error)) return;  // Such as /dev/null.
-    if (const auto [user, is_new] = users.emplace(identity_of(path), "--" + option); !is_new) {
-      throw InputError(fmt::format("{} and --{} name the same file, {}", user->second, option,
-                                   quote(path.string())));
-    }
-  };
-  for (const auto& [key, path] : input_files(settings)) users.emplace(identity_of(path), key);
-  for (const char* option : {"config", "plugin"}) {
-    for (const std::string& path : arguments_.all(option))
-      users.emplace(identity_of(path), std::string("--") + option);
+void Recording::attach(Simulation& simulation, OutputSet& set) {
+  const auto out = arguments_.one("out");
+  const auto timeline = std::filesystem::path(out.value_or("")) / BusTimeline::file_name;
+  if (!wanted()) {
+    if (out) set.drop(timeline, begins_as_timeline);
+    return;
   }
-  if (const auto out = arguments_.one("out")) {
-    // A run may be repeated from the results that it replaces.
-    users[identity_of(std::filesystem::path(*out) / "results.json")] = "--out";
-    for (const char* name : {"requests.csv", BusTimeline::file_name})
-      claim(std::filesystem::path(*out) / name, "out");
-  }
-  for (const char* option : {"vcd", "fst", "perfetto"}) {
-    if (const auto path = arguments_.one(option)) claim(*path, option);
-  }
-}
-
-void Recording::attach(Simulation& simulation) {
-  check_paths(simulation.settings());
-  if (!wanted()) return;
   HardwareContext& hardware = simulation.drive().hardware();
   const auto channels = arguments_.one("channels");
   const Selection selection{window_, channels
@@ -106,18 +65,16 @@ void Recording::attach(Simulation& simulation) {
     perfetto_ = std::make_unique<Perfetto>(*path, selection, hardware);
     simulation.listen(*perfetto_);
   }
-  if (const auto out = arguments_.one("out"))
+  if (out) {
     timeline_ = std::make_unique<BusTimeline>(*out, selection, hardware);
+    refuse_foreign(timeline, begins_as_timeline);
+  }
 }
 
 std::optional<std::string> Recording::commit(Time end, OutputSet& set) {
   if (waveform_) waveform_->commit(end, set);
   if (perfetto_) perfetto_->commit(set);
-  if (timeline_) {
-    timeline_->commit(end, set);
-  } else if (const auto out = arguments_.one("out")) {
-    set.drop(std::filesystem::path(*out) / BusTimeline::file_name);
-  }
+  if (timeline_) timeline_->commit(end, set);
   if (window_.from == Time{} || window_.from < end) return std::nullopt;
   return fmt::format("--window begins at {}, but the run ended at {}: the recording is empty.",
                      readable_time(window_.from), readable_time(end));

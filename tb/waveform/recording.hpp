@@ -26,13 +26,12 @@ class Recording {
   ~Recording();
 
   /// Opens the files, and listens. The folder of --out must exist.
-  void attach(Simulation& simulation);
+  void attach(Simulation& simulation, OutputSet& set);
   /// Returns a warning if there was nothing to record.
   std::optional<std::string> commit(Time end, OutputSet& set);
 
  private:
   [[nodiscard]] bool wanted() const;
-  void check_paths(const Settings& settings) const;
 
   const Arguments& arguments_;
   Window window_;

@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 #include <cmath>
-#include <fstream>
 #include <utility>
 
 #include <fmt/format.h>
@@ -67,8 +66,12 @@ bool SaveFile::belongs_beside(const std::filesystem::path& waveform) {
   // A line of a save file can name a program to run, so a name must not begin a line of its own.
   const bool breaks_line = waveform.filename().string().find_first_of("\r\n") != std::string::npos;
   if (is_stream || breaks_line || path == waveform) return false;
-  std::string first_line;
-  return !std::getline(std::ifstream(path), first_line) || first_line == save_file_mark;
+  return !is_foreign(path,
+                     [](std::string_view start) { return start.starts_with(save_file_mark); });
+}
+
+bool SaveFile::is_shared(const std::filesystem::path& one, const std::filesystem::path& other) {
+  return real_path(beside(one, ".gtkw")) == real_path(beside(other, ".gtkw"));
 }
 
 SaveFile::SaveFile(const std::filesystem::path& waveform, const WaveLayout& layout, Window window)
@@ -98,6 +101,7 @@ void SaveFile::commit(Time end, OutputSet& set) {
     }
   }
   write_rest(layout_.top(), "");
+  set.add_subfolder(beside(waveform_, ".filters"));
   for (AtomicFile& file : filter_files_) file.commit(set);
   file_.commit(set);
 }
@@ -181,15 +185,20 @@ const SaveFile::Filter& SaveFile::filter_for(const WaveVariable& variable) {
     return known->second;
   const std::filesystem::path folder = beside(waveform_.filename(), ".filters");
   const Filter filter{filters_.size() + 1, folder / (variable.path + ".txt")};
+  const Filter& entry = filters_.emplace(variable.states.data(), filter).first->second;
+  const std::filesystem::path path = waveform_.parent_path() / filter.path;
+  // The user's own filter stays, and is used.
+  if (is_foreign(path, [](std::string_view start) { return start.starts_with("0 ?"); }))
+    return entry;
   std::filesystem::create_directory(waveform_.parent_path() / folder);
-  AtomicFile& file = filter_files_.emplace_back(waveform_.parent_path() / filter.path);
+  AtomicFile& file = filter_files_.emplace_back(path);
   for (std::size_t value = 0; value < variable.states.size(); ++value) {
     const std::string_view state = variable.states[value];
     file.write(state == "idle"
                    ? fmt::format("{} ?black?\n", value)
                    : fmt::format("{} ?{}?{}\n", value, state_colour(state, value), state));
   }
-  return filters_.emplace(variable.states.data(), filter).first->second;
+  return entry;
 }
 
 }  // namespace ssdtlm

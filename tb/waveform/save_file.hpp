@@ -17,6 +17,7 @@ class SaveFile {
  public:
   /// Not if the waveform goes to a pipe or a device, nor in place of one that the user has saved.
   static bool belongs_beside(const std::filesystem::path& waveform);
+  static bool is_shared(const std::filesystem::path& one, const std::filesystem::path& other);
 
   /// Throws an InputError if it cannot be written. The layout must outlast it.
   SaveFile(const std::filesystem::path& waveform, const WaveLayout& layout, Window window);

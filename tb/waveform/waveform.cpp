@@ -65,7 +65,9 @@ void Waveform::open(const WaveformPlan& plan, Window window) {
   std::vector<std::unique_ptr<WaveWriter>> writers;
   if (plan.vcd) writers.push_back(open_vcd(*plan.vcd, layout_));
   if (plan.fst) writers.push_back(open_fst(*plan.fst, layout_));
-  for (const auto& path : {plan.vcd, plan.fst}) {
+  // Two waveforms of one name have one save file, which opens the smaller.
+  const bool shared = plan.vcd && plan.fst && SaveFile::is_shared(*plan.vcd, *plan.fst);
+  for (const auto& path : {shared ? std::nullopt : plan.vcd, plan.fst}) {
     if (path && SaveFile::belongs_beside(*path))
       save_files_.push_back(std::make_unique<SaveFile>(*path, layout_, window));
   }

@@ -99,7 +99,7 @@ TEST(Explain, ARecordingCannotReplaceTheSavedRunsTrace) {
   simulate(sandbox, two_dies, {{0, 'r', 0}});
   const std::string trace = sandbox.read("trace.spc");
   EXPECT_THAT(sandbox.ssdtlm({"run", "-c", "./out", "--vcd", "./trace.spc"}).err,
-              HasSubstr("trace.file and --vcd name the same file"));
+              HasSubstr("would replace the trace"));
   EXPECT_EQ(sandbox.read("trace.spc"), trace);
 }
 

@@ -147,7 +147,7 @@ TEST_F(FailedOutput, ARenameThatFailsTakesTheOthersBack) {
     OutputSet set;
     for (const char* name : {"out/replaced", "out/added", "out/blocked"})
       AtomicFile(path(name)).commit(set);
-    set.drop(path("out/dropped"));
+    set.drop(path("out/dropped"), [](std::string_view) { return true; });
     std::filesystem::create_directory(path("out/blocked"));
     EXPECT_THROW(set.publish(), std::system_error);
   }

@@ -49,6 +49,9 @@ void Sandbox::await_output(int child, const std::string& folder) const {
     for (const auto& open : fs::directory_iterator(descriptors)) {
       std::error_code gone;
       if (fs::read_symlink(open, gone).parent_path() != wanted) continue;
+      const fs::perms access = fs::symlink_status(open, gone).permissions();
+      if ((access & fs::perms::owner_write) == fs::perms::none)
+        continue;  // It only reads this one.
       if (fs::file_size(open, gone) > 0 && !gone) return;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

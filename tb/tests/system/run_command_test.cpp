@@ -112,7 +112,8 @@ TEST(RunCommand, AnInterruptKeepsPartialResults) {
 TEST(RunCommand, AnInterruptBeforeTheFirstRequestKeepsTheEarlierResults) {
   const Sandbox sandbox;
   std::filesystem::create_directory(sandbox.path("out"));
-  sandbox.write("out/results.json", "earlier");
+  const std::string earlier = R"({"format_version": 1, "partial": false})";
+  sandbox.write("out/results.json", earlier);
   Registry<FtlFactory>::add(
       {"interrupting", "", [](FirmwareContext& context) {
          context.hal.start({Party::gc, "interrupt", 0}, [](Task&) { std::raise(SIGINT); });
@@ -122,7 +123,7 @@ TEST(RunCommand, AnInterruptBeforeTheFirstRequestKeepsTheEarlierResults) {
       sandbox.ssdtlm({"run", "-c", "tiny", "--ftl", "interrupting", "--out", "out"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.err, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
-  EXPECT_EQ(sandbox.read("out/results.json"), "earlier");
+  EXPECT_EQ(sandbox.read("out/results.json"), earlier);
 }
 
 TEST(RunCommand, BadOutputOptionsAreRefusedBeforeTheRun) {

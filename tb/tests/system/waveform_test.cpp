@@ -67,7 +67,7 @@ TEST(Waveform, RefusesOptionsThatMakeNoSense) {
            {"--vcd=w --channels=1-0", "not a list"},
            {"--vcd=w --channels=0,,1", "not a list"},
            {"--vcd=w --channels=one", "not a list"},
-           {"--vcd=w --fst=./w", "--vcd and --fst name the same file"},
+           {"--vcd=w --fst=./w", "'w' and './w' name the same file"},
            {"--fst=missing/w.fst", "cannot write 'missing/w.fst'"}}) {
     const Result result = attempt("tiny geometry.channels=2 " + options);
     EXPECT_EQ(result.status, 2) << options;

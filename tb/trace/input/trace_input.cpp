@@ -14,6 +14,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/errors.hpp"
+#include "tb/output/command_files.hpp"
 #include "tb/trace/input/unpack.hpp"
 #include "tb/trace/input/utf16.hpp"
 
@@ -107,6 +108,7 @@ TraceInput TraceInput::from_file(const std::string& path) {
   if (const auto known = pipes.find(path); known != pipes.end()) return known->second;
 
   const bool standard = path == "-";
+  note_input(standard ? "/dev/stdin" : path, "trace");
   const std::string name = standard ? "standard input" : path;
   const int descriptor = standard ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   struct stat status {};
