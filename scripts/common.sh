@@ -24,6 +24,23 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# run_apt WORD...: apt-get, once no other process holds its locks. It can wait for dpkg's by itself,
+# but not for those of the package lists and the downloads, and only its message tells of them.
+run_apt() {
+  local said held waiting=
+  until { said=$(as_root env LC_ALL=C DEBIAN_FRONTEND=noninteractive \
+    apt-get -o DPkg::Lock::Timeout=5 "$@" 2>&1 >&3); } 3>&1; do
+    if ! held=$(grep -m 1 -E 'Could not get lock|is another process using it' <<<"$said"); then
+      echo "$said" >&2
+      return 1
+    fi
+    [[ $waiting ]] || echo "Waiting for apt: ${held#E: }" >&2
+    waiting=yes
+    sleep 1
+  done
+  [[ -z $said ]] || echo "$said" >&2
+}
+
 # install_packages JOB...: a failure is not final, since the user may have them from elsewhere.
 install_packages() {
   command -v apt-get >/dev/null || return 0
@@ -36,9 +53,8 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
 
   announce "Installing ${missing[*]}"
-  as_root apt-get update -qq || echo "Going on with the package lists at hand." >&2
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "${missing[@]}" ||
+  run_apt update -qq || echo "Going on with the package lists at hand." >&2
+  run_apt install -qq -y --no-install-recommends "${missing[@]}" ||
     echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
 }
 
