@@ -23,7 +23,7 @@ from ssdtlm.sweep.points import Point
 from ssdtlm.sweep.report.page import report_html
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.store import check_format
-from ssdtlm.sweep.study import read_study, study_from
+from ssdtlm.sweep.study import read_study, study_from, with_trace_in
 from ssdtlm.sweep.sweep import run_sweep, write_sweep
 from ssdtlm.sweep.table import fields_of
 
@@ -103,7 +103,7 @@ def run(  # noqa: PLR0913 (they are the command's options)
         raise InputError("requests_csv needs a folder in `out` to write into")
     words = _words(config, settings) + ("--requests-csv",) * requests_csv
     if snapshot is not None:
-        words += ("--snapshot", os.fspath(Path(snapshot).absolute()))
+        words += (f"--snapshot={os.fspath(snapshot)}",)
     with _folder(out) as folder:
         _simulator(plugins).call("run", *words, f"--out={folder}")
         frame = read_runs(folder)
@@ -144,6 +144,8 @@ def sweep(  # noqa: PLR0913 (they are the command's options)
     asked = study_from(_plain(keys if settings is None else keys | {"set": settings}))
     if study is not None:
         asked = read_study(os.fspath(study)).overridden_by(asked)
+    if out is not None:
+        asked = with_trace_in(asked, Path(out))
     execution = replace(
         make_execution(jobs, memory, timeout, scheduler), quiet=quiet, snapshots=snapshots
     )

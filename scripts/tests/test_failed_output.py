@@ -13,6 +13,7 @@ import pytest
 from ssdtlm.errors import Error
 from ssdtlm.executable import call
 from ssdtlm.files import write_together
+from ssdtlm.page import Page
 from sweeps import TINY
 
 
@@ -29,21 +30,19 @@ def with_room(size):
     ("room", "file"), [(1_000_000, "out/report.html"), (12_000, "results.json")]
 )
 def test_a_sweep_on_a_full_disk_keeps_its_tables(command, tmp_path, room, file):
-    (tmp_path / "out").mkdir()
-    for name in ("sweep.csv", "summary.csv", "report.html"):
-        (tmp_path / "out" / name).write_text("earlier")
+    command("sweep", *TINY, "--vary", "seed=2,3", "--out", "out", cwd=tmp_path)
     before = contents(tmp_path / "out")
     words = ("sweep", *TINY, "--vary", "gc.policy=fifo,greedy", "--out", "out")
     process = command(*words, cwd=tmp_path, **with_room(room))
     assert process.returncode == 1
     assert f"{file}': File too large" in process.stderr.splitlines()[-1]
-    assert contents(tmp_path / "out").items() >= before.items()
-    assert contents(tmp_path / "out").keys() - before.keys() == {"format.json"}
+    assert contents(tmp_path / "out") == before
+    assert before.keys() == {"format.json", "report.html", "summary.csv", "sweep.csv"}
 
 
 def test_a_report_on_a_full_disk_keeps_the_earlier_one(command, tmp_path):
     call("run", *TINY, "--out", tmp_path)
-    (tmp_path / "report.html").write_text("earlier")
+    Page("earlier").write(tmp_path / "report.html")
     before = contents(tmp_path)
     process = command("report", ".", cwd=tmp_path, **with_room(100_000))
     assert process.stderr == "ssdtlm: error: cannot write 'report.html': File too large\n"

@@ -16,6 +16,15 @@ from ssdtlm.page.figure import Figure, figure_json
 POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 )
+START = (
+    '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
+    f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+)
+
+
+def is_page(start: str) -> bool:
+    """The signature of a report."""
+    return start.startswith(START)
 
 
 def element(tag: str, text: str, style: str = "") -> str:
@@ -100,8 +109,7 @@ class Page:
 
     def html(self) -> str:
         lines = [
-            '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
+            START,
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             '<link rel="icon" href="data:,">',
             f"{element('title', self._title)}<style>{asset('page.css')}</style></head><body>",

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ssdtlm.cli import Parser, say
-from ssdtlm.errors import InputError
-from ssdtlm.files import check_writable
-from ssdtlm.page import Page
+from ssdtlm.outputs import any_content, check_outputs
+from ssdtlm.page import Page, is_page
 from ssdtlm.report.flash import add_flash
 from ssdtlm.report.flows import add_flows
 from ssdtlm.report.headline import add_headline
@@ -53,19 +52,17 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     add("folders", nargs="+", type=Path, metavar="DIR", help="a folder of 'ssdtlm run --out'")
     add("--out", type=Path, metavar="FILE", help="default: report.html in the first DIR")
     # Every command takes it, and a report needs no plugin.
-    add("--plugin", action="append", help=argparse.SUPPRESS)
+    add("--plugin", action="append", default=[], type=Path, help=argparse.SUPPRESS)
     return parser.parse_intermixed_args(argv)
 
 
 def main(argv: list[str]) -> int:
     options = parse_options(argv)
     runs = read_runs(options.folders)
-    out: Path = options.out or runs[0].folder / "report.html"
-    if out.is_dir():
-        out /= "report.html"
-    if any(out.resolve() == file.resolve() for run in runs for file in run.files):
-        raise InputError(f"--out would overwrite '{out}', which the report is made from")
-    check_writable(out)
+    out: Path = options.out or runs[0].folder
+    out, signature = (out / "report.html", is_page) if out.is_dir() else (out, any_content)
+    inputs = [file for run in runs for file in run.files]
+    check_outputs({out: signature}, inputs + options.plugin)
     make_report(runs).write(out)
     say(str(out))
     return 0

@@ -22,6 +22,8 @@ SHOWN_ELSEWHERE = (
     "latency_histogram",
     "latency_tail",
 )
+# A report is sent to others, and stored results may hold absolute paths in these.
+PLACES = ("simulator.directory", "simulator.snapshot.file")
 
 
 def setting_text(value: Any) -> str:
@@ -78,13 +80,14 @@ def add_settings(page: Page, runs: Sequence[Run]) -> None:
 
 def add_counters(page: Page, runs: Sequence[Run]) -> None:
     def counters(run: Run) -> Column:
-        return flatten(
+        fields = flatten(
             {
                 key: value
                 for key, value in run.results.items()
                 if key not in SHOWN_ELSEWHERE and not isinstance(value, list)
             }
         )
+        return {key: value for key, value in fields.items() if key not in PLACES}
 
     columns = [counters(run) for run in runs]
     page.section("Counters")

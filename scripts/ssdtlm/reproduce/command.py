@@ -7,19 +7,26 @@ from pathlib import Path
 
 from ssdtlm.cli import Parser, say, warn
 from ssdtlm.errors import Error, FaultError, InputError
-from ssdtlm.files import check_writable, write_together
+from ssdtlm.files import write_together
+from ssdtlm.outputs import check_outputs, table_with
+from ssdtlm.page import is_page
 from ssdtlm.reproduce import tables
 from ssdtlm.reproduce.paper import PAPERS, Paper, read_paper
 from ssdtlm.reproduce.report import make_report
 from ssdtlm.reproduce.reproduction import Request, reproduce
 from ssdtlm.reproduce.runs import describe
 from ssdtlm.sweep.engine import tally
+from ssdtlm.sweep.jobs import files_read
 from ssdtlm.sweep.options import add_execution_options, execution_from
-from ssdtlm.sweep.points import Outcome
+from ssdtlm.sweep.points import Outcome, Point
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.table import csv_text
 
-FILES = ("report.html", "runs.csv", "claims.csv")
+FILES = {
+    "report.html": is_page,
+    "runs.csv": table_with("costs", "usable_spare_blocks", "failure", "folder"),
+    "claims.csv": table_with("claim", "claimed", "costs", "measured", "verdict"),
+}
 SCALES = (1, 2, 4, 8, 16, 32, 64)
 MOST_REASONS = 5
 
@@ -119,10 +126,14 @@ def main(argv: list[str]) -> int:
         real_costs=options.real_costs,
         settings=changed_settings(options.set),
     )
-    report, runs_csv, claims_csv = (request.out / name for name in FILES)
+    outputs = {request.out / name: signature for name, signature in FILES.items()}
+    report, runs_csv, claims_csv = outputs
+    simulator = Simulator(options.plugin)
     if request.out.is_dir():
-        check_writable(report, runs_csv, claims_csv)
-    reproduction = reproduce(request, Simulator(options.plugin), execution_from(options))
+        named = files_read(simulator, [Point(settings=request.settings)])
+        check_outputs(outputs, [*map(Path, request.traces.values()), *named])
+    reproduction = reproduce(request, simulator, execution_from(options))
+    check_outputs(outputs)  # Again, since hours may have passed.
     write_together(
         {
             report: make_report(reproduction).html(),

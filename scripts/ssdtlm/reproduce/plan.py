@@ -36,7 +36,7 @@ class Plan:
     sizing: Sizing
     workloads: Sequence[Workload]
     overrides: Settings  # The user's, which come last and are not scaled.
-    trace_folder: Path
+    out: Path
 
     def survey(self, workload: Workload) -> Point:
         """A run that tells how large the fitted drive is, and how much the trace writes to it."""
@@ -81,7 +81,7 @@ class Plan:
 
     def _ranges(self, experiment: Experiment, labels: Labels) -> Settings:
         return range_trace(
-            self.trace_folder,
+            self.out,
             bytes_of(experiment.ranges_over) // self.sizing.scale,
             bytes_of(labels["range"]) // self.sizing.scale,
             bytes_of(labels["largest"]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ssdtlm.files import write_atomically
+from ssdtlm.outputs import keep_trace
 from ssdtlm.sweep.points import Settings
 
 PAGE_BYTES = 2048
@@ -26,7 +26,7 @@ def requests(drive_pages: int, range_pages: int, most_pages: int) -> Iterator[tu
 
 
 @cache
-def range_trace(folder: Path, span: int, each: int, largest: int, written_first: bool) -> Settings:
+def range_trace(out: Path, span: int, each: int, largest: int, written_first: bool) -> Settings:
     """Write the trace. With `written_first`, the same requests come as writes, in a warm-up."""
     pieces = list(requests(span // PAGE_BYTES, each // PAGE_BYTES, largest // PAGE_BYTES))
     steps = [(op, *piece) for op in ["write"] * written_first + ["read"] for piece in pieces]
@@ -34,6 +34,6 @@ def range_trace(folder: Path, span: int, each: int, largest: int, written_first:
         f"{time},{op},{page * PAGE_BYTES},{pages * PAGE_BYTES}\n"
         for time, (op, page, pages) in enumerate(steps)
     )
-    path = folder / f"ranges-{span}-{each}-{largest}{'-written' * written_first}.csv"
-    write_atomically(path, "time_ms,op,offset,size\n" + "".join(rows))
+    stem = f"ranges-{span}-{each}-{largest}{'-written' * written_first}"
+    path = keep_trace(out, stem, "time_ms,op,offset,size\n" + "".join(rows))
     return {"trace.file": str(path), "warmup.requests": len(pieces) * written_first}

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ssdtlm.errors import InputError
 from ssdtlm.reproduce import workloads as loads
 from ssdtlm.reproduce.claims import Claim, Measurement
 from ssdtlm.reproduce.paper import Paper
@@ -59,18 +58,14 @@ class Reproduction:
 
 
 def make_plan(request: Request, simulator: Simulator, execution: Execution) -> Plan:
-    paper, folder = request.paper, request.out / "traces"
+    paper, out = request.paper, request.out
     for scheme in request.schemes:
         simulator.settings_of(Point(settings={"ftl.scheme": scheme}))
         paper = paper.with_scheme(scheme)
     simulator.settings_of(Point(settings=request.settings))
     real = loads.real_traces(request.traces, simulator, request.settings, quick=request.quick)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write into '{request.out}': {error.strerror}") from error
-    workloads = real or loads.stand_ins(paper, request.sizing, simulator, folder, request.settings)
-    plan = Plan(paper, request.sizing, workloads, request.settings, folder)
+    workloads = real or loads.stand_ins(paper, request.sizing, simulator, out, request.settings)
+    plan = Plan(paper, request.sizing, workloads, request.settings, out)
     if not real or not paper.turnover or "trace.repeat" in request.settings:
         return plan
 

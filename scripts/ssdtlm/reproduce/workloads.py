@@ -2,12 +2,12 @@
 
 import json
 import math
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ssdtlm.errors import InputError
+from ssdtlm.outputs import keep_trace
 from ssdtlm.reproduce.paper import FOLDER, Paper
 from ssdtlm.reproduce.sizing import Sizing
 from ssdtlm.results import Results
@@ -55,7 +55,7 @@ def stats_of(simulator: Simulator, settings: Settings) -> Results:
 
 
 def stand_ins(
-    paper: Paper, sizing: Sizing, simulator: Simulator, folder: Path, overrides: Settings
+    paper: Paper, sizing: Sizing, simulator: Simulator, out: Path, overrides: Settings
 ) -> list[Workload]:
     workloads = []
     for name, recipe in paper.workloads.items():
@@ -67,10 +67,8 @@ def stand_ins(
             {key: full_size[key] for key in ("workload.span", "workload.requests")}
         )
         load = size | {key: value for key, value in overrides.items() if shapes_stand_in(key)}
-        # Stored runs name their trace, so one of another size must not replace it.
-        path = folder / f"{recipe}-{zlib.crc32(repr(load).encode()):08x}.csv"
-        simulator.call("trace", "generate", path.absolute(), *whole.with_settings(load).words())
-        settings = {"trace.file": str(path)}
+        text = simulator.call("trace", "generate", "-", *whole.with_settings(load).words())
+        settings = {"trace.file": str(keep_trace(out, recipe, text))}
         stats = stats_of(simulator, settings)
         workloads.append(
             Workload(name, f"synthetic, from the recipe {recipe}", False, settings, stats)

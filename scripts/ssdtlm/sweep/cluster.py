@@ -22,7 +22,7 @@ from ssdtlm.sweep import worker
 from ssdtlm.sweep.jobs import File, Job, stamp_of
 from ssdtlm.sweep.points import Execution
 from ssdtlm.sweep.simulator import Simulator
-from ssdtlm.sweep.store import Store, point_at_inputs, write_results
+from ssdtlm.sweep.store import Store, write_results
 from ssdtlm.sweep.worker import Ending, Order
 
 PIECE_BYTES = 16 << 20
@@ -268,9 +268,7 @@ class ClusterRun:
             for name, content in answer["files"].items():
                 (folder / Path(name).name).write_bytes(content)
             if names and (folder / "results.json").exists():
-                results = renamed(read_results(folder), names)
-                point_at_inputs(results, job)
-                write_results(folder, results)
+                write_results(folder, renamed(read_results(folder), names))
             return self._store.keep(job, folder, (status, renamed(reason, names)))
 
 

@@ -10,7 +10,7 @@ from ssdtlm.errors import Error, FaultError, InputError
 from ssdtlm.sweep.options import add_execution_options, execution_from
 from ssdtlm.sweep.report.page import report_html
 from ssdtlm.sweep.simulator import Simulator
-from ssdtlm.sweep.study import Study, read_study, shipped_studies, study_from
+from ssdtlm.sweep.study import Study, read_study, shipped_studies, study_from, with_trace_in
 from ssdtlm.sweep.summary import plan_text, problems, summary_text
 from ssdtlm.sweep.sweep import Sweep, plan_sweep, run_sweep, write_sweep
 
@@ -28,6 +28,7 @@ SHORTHANDS = {
     "time-unit": ("UNIT", "trace.time_unit"),
 }
 RECORDINGS = ("vcd", "fst", "perfetto")
+RUN_FILES = ("results.json", "requests.csv", "bus_timeline.json")
 RECORDING_LIMITS = {"window": "FROM..TO", "channels": "LIST"}
 
 
@@ -111,6 +112,8 @@ def outputs_from(options: argparse.Namespace) -> tuple[str, ...]:
     for name in files:
         if "/" in name or name in (".", ".."):
             raise InputError(f"a recording goes into each point's folder, so '{name}' is no name")
+        if name in RUN_FILES or files.count(name) > 1:
+            raise InputError(f"two outputs of each point name the same file, '{name}'")
     if not files and (limit := next((n for n in (*RECORDING_LIMITS, "pins") if n in given), None)):
         raise InputError(f"--{limit} is about a recording, so it needs --vcd, --fst or --perfetto")
     words = [
@@ -160,7 +163,7 @@ def main(argv: list[str]) -> int:
         say(plan_text(*plan_sweep(study, simulator), simulator))
         return 0
     try:
-        sweep = run_sweep(study, simulator, options.out, execution)
+        sweep = run_sweep(with_trace_in(study, options.out), simulator, options.out, execution)
     except KeyboardInterrupt:
         warn("interrupted; the finished points are kept, and the same command runs the rest")
         raise

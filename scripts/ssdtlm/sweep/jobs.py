@@ -3,7 +3,8 @@
 import hashlib
 import json
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,18 @@ def input_paths(point: Point, settings: Settings) -> dict[str, str]:
     }
     # A name that is not UTF-8 has not survived the simulator's JSON.
     return {key: as_word(point.settings.get(key, path)) for key, path in paths.items()}
+
+
+def files_read(simulator: Simulator, points: Sequence[Point]) -> set[Path]:
+    """The plugins, settings files, saved runs, traces and job files of these points."""
+    simulator.look_ahead(points)
+    configs = {name for point in points for name in point.configs}
+    names = configs | {f"{name}/results.json" for name in configs}
+    for point in points:
+        names |= {as_word(value) for key, value in point.settings.items() if names_file(key)}
+        with suppress(InputError):
+            names.update(input_paths(point, simulator.changes_of(point)).values())
+    return {*simulator.plugins, *map(Path, names)}
 
 
 def without_files(value: Any) -> Any:

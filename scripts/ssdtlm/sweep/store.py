@@ -3,6 +3,8 @@
 import errno
 import fcntl
 import json
+import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +14,7 @@ from typing import Any
 
 from ssdtlm.errors import Error, InputError
 from ssdtlm.files import read_versioned_json, write_atomically
+from ssdtlm.outputs import check_outputs, is_foreign
 from ssdtlm.results import field, read_results
 from ssdtlm.sweep.jobs import STORE_FORMAT_VERSION, Job
 from ssdtlm.sweep.worker import Ending
@@ -19,6 +22,8 @@ from ssdtlm.sweep.worker import Ending
 UNFINISHED = ".unfinished-"
 SNAPSHOT = ".snapshot-"
 FORMAT_FILE = "format.json"
+# What lies in a point's scratch folder: see `worker.simulate`.
+SCRATCH_FILES = re.compile(r"out|settings\.json|\.ssdtlm-.*")
 
 
 def check_format(out: Path) -> None:
@@ -27,22 +32,51 @@ def check_format(out: Path) -> None:
         read_versioned_json(out / FORMAT_FILE, STORE_FORMAT_VERSION)
 
 
+def is_format_file(start: str) -> bool:
+    """A settings file has a format_version too."""
+    return re.fullmatch(r'\{"format_version": \d+\}\s*', start) is not None
+
+
+def is_snapshot(start: str) -> bool:
+    return start.startswith("ssdtlm snapshot\n")
+
+
 def write_results(folder: Path, results: Any) -> None:
     text = json.dumps(results, indent=2, ensure_ascii=False)
     write_atomically(folder / "results.json", text + "\n")
 
 
-def point_at_inputs(results: Any, job: Job) -> bool:
-    """Name the job's files in `config`, where `explain` looks. Return whether that changed it."""
-    changed = False
-    for key, file in job.inputs.items():
-        group = field(results, f"config.{key}".removesuffix(".file"))
-        changed |= group["file"] != file.path
-        group["file"] = file.path
-    if job.inputs and results["simulator"]["directory"] != str(Path.cwd()):
-        results["simulator"]["directory"] = str(Path.cwd())
-        changed = True
+def way_to_inputs(job: Job, folder: Path) -> str:
+    """`simulator.directory` for results in `folder`, by the rule of tb/config/saved_run.hpp."""
+    if all(Path(file.path).is_absolute() for file in job.inputs.values()):
+        return ""
+    here, start = Path.cwd(), folder.resolve()
+    by_root = here != here.parent and os.path.commonpath([here, start]) == here.anchor
+    return "" if by_root else os.path.relpath(here, start)
+
+
+def point_at_inputs(results: Any, job: Job, folder: Path) -> bool:
+    """Name the job's files as `explain` finds them from `folder`. Return whether that is new."""
+    names = {f"config.{key}": file.path for key, file in job.inputs.items()}
+    names["simulator.directory"] = way_to_inputs(job, folder)
+    if job.drive and results["simulator"]["snapshot"]:
+        names["simulator.snapshot.file"] = f"../{SNAPSHOT}{job.drive}"
+    changed = any(field(results, path) != name for path, name in names.items())
+    for path, name in names.items():
+        group, _, key = path.rpartition(".")
+        field(results, group)[key] = name
     return changed
+
+
+def move_point(folder: Path, place: Path) -> None:
+    if not place.is_dir():
+        folder.rename(place)
+        return
+    # Its results are damaged, but a user may keep notes there, or a view saved from GTKWave.
+    views = [view.name for view in place.glob("*.gtkw")]
+    later = shutil.ignore_patterns("results.json", *views)
+    shutil.copytree(folder, place, ignore=later, copy_function=os.replace, dirs_exist_ok=True)
+    (folder / "results.json").replace(place / "results.json")
 
 
 class Store:
@@ -58,7 +92,9 @@ class Store:
         return self._folder.absolute() / (SNAPSHOT + drive)
 
     def saved_drives(self) -> set[str]:
-        return {file.name.removeprefix(SNAPSHOT) for file in self._folder.glob(f"{SNAPSHOT}*")}
+        files = self._folder.glob(f"{SNAPSHOT}*")
+        own = (file for file in files if not is_foreign(file, is_snapshot))
+        return {file.name.removeprefix(SNAPSHOT) for file in own}
 
     def find(self, job: Job) -> Ending | None:
         """How the job ended before. A damaged folder counts as none."""
@@ -67,7 +103,7 @@ class Store:
             results = read_results(folder)
             fault = results["check"]["fault"]
             if results["simulator"]["hash"] == self._hash and (fault or not results["partial"]):
-                if point_at_inputs(results, job):
+                if point_at_inputs(results, job, folder):
                     write_results(folder, results)
                 return ("fault", fault) if fault else ("ok", "")
         return None
@@ -87,7 +123,7 @@ class Store:
         if ending[1].startswith((f"cannot write '{folder}", "--out: cannot create")):
             raise Error(ending[1])  # The other points would fail too, and replace good rows.
         if ending[0] not in ("ok", "fault"):
-            return ending
+            return ending[0], ending[1].replace(f"{folder}/", "")
         try:
             results = read_results(folder)
         except InputError:
@@ -97,8 +133,10 @@ class Store:
         for file in job.inputs.values():
             if file.has_changed():
                 return "failed", f"'{file.path}' changed during the sweep"
-        shutil.rmtree(self.folder_of(job), ignore_errors=True)
-        folder.rename(self.folder_of(job))
+        place = self.folder_of(job)
+        if point_at_inputs(results, job, place):
+            write_results(folder, results)
+        move_point(folder, place)
         return ("fault", results["check"]["fault"]) if ending[0] == "fault" else ending
 
 
@@ -107,8 +145,10 @@ def open_store(out: Path, simulator_hash: str) -> Iterator[Store]:
     folder = out / "points"
     try:
         check_format(out)
+        if out.is_dir():
+            check_outputs({out / FORMAT_FILE: is_format_file})
         folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / ".lock").open("w")
+        lock = (folder / ".lock").open("a")
     except OSError as error:
         raise InputError(f"cannot write into '{out}': {error.strerror}") from error
     with lock:
@@ -121,5 +161,6 @@ def open_store(out: Path, simulator_hash: str) -> Iterator[Store]:
         version = json.dumps({"format_version": STORE_FORMAT_VERSION})
         write_atomically(out / FORMAT_FILE, version + "\n")
         for left in folder.glob(f"{UNFINISHED}*"):
-            shutil.rmtree(left, ignore_errors=True)
+            if all(SCRATCH_FILES.fullmatch(file.name) for file in left.glob("*")):
+                shutil.rmtree(left, ignore_errors=True)
         yield Store(folder, simulator_hash)

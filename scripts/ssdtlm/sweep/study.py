@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ssdtlm.errors import InputError
+from ssdtlm.outputs import keep_trace
 from ssdtlm.sweep.expressions import Expression, suggestion
 from ssdtlm.sweep.options import size_of
 from ssdtlm.sweep.points import Settings, Value
@@ -55,6 +56,7 @@ class Study:
     plot: tuple[str, ...] = ()
     pareto: tuple[str, ...] = ()
     target: Expression | None = None
+    file: Path | None = None  # That it was read from.
 
     def overridden_by(self, other: "Study") -> "Study":
         """Presets and constraints add up. A key that `other` sets no longer varies."""
@@ -279,4 +281,13 @@ def read_study(name: str) -> Study:
         raise InputError(
             f"{path}: its format_version is {version}, and this ssdtlm reads {FORMAT_VERSION}"
         )
-    return study_from({"title": path.stem, **table}, str(path), path.parent)
+    return replace(study_from({"title": path.stem, **table}, str(path), path.parent), file=path)
+
+
+def with_trace_in(study: Study, out: Path) -> Study:
+    """Replay a copy of a shipped trace, so that no result tells where ssdtlm is installed."""
+    trace = Path(str(study.settings.get("trace.file", "")))
+    if trace.parent != SHIPPED or not trace.is_file():
+        return study
+    copy = keep_trace(out, trace.stem, trace.read_text(encoding="utf-8"))
+    return replace(study, settings={**study.settings, "trace.file": str(copy)})

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssdtlm.errors import Error, InputError
-from ssdtlm.files import check_writable, write_together
+from ssdtlm.files import write_together
+from ssdtlm.outputs import Signature, check_outputs, is_removable, table_with
+from ssdtlm.page import is_page
 from ssdtlm.results import read_results
 from ssdtlm.sweep.designs import Design, designs_of, mark_front, summary_cells
 from ssdtlm.sweep.engine import run_points
 from ssdtlm.sweep.expressions import suggestion
 from ssdtlm.sweep.grid import SEED, points_of
+from ssdtlm.sweep.jobs import files_read
 from ssdtlm.sweep.metrics import METRICS, Metric, metric_named
 from ssdtlm.sweep.points import Execution, Point
 from ssdtlm.sweep.simulator import Simulator
@@ -21,7 +24,8 @@ from ssdtlm.sweep.study import Study
 from ssdtlm.sweep.table import OWN_COLUMNS, TARGET, Row, cells_of, csv_text, fields_of, row_of
 from ssdtlm.sweep.workload import share_workload
 
-FILES = ("report.html", "summary.csv", "sweep.csv")
+REPORT, SUMMARY, TABLE = "report.html", "summary.csv", "sweep.csv"
+is_table = table_with("status", "reason", "warnings", "folder", "command")
 
 USUAL_PLOTS = ("throughput", "latency", "p99", "write_amplification")
 USUAL_FRONT = ("p99", "throughput", "dies", "ram")
@@ -101,11 +105,31 @@ def usual_metrics(names: Sequence[str], designs: Sequence[Design], least: int) -
     ]
 
 
+def has_summary(study: Study) -> bool:
+    return len(study.axes.get(SEED, ())) > 1
+
+
+def is_summary(start: str) -> bool:
+    # Without a point that has results, it ends after the count of seeds.
+    header, *rows = start.splitlines() or [""]
+    no_figures = header.split(",")[-1] == "seeds" and {row.split(",")[-1] for row in rows} == {"0"}
+    return no_figures or table_with("seeds", "drive.dies.ci95")(start)
+
+
+def outputs_of(study: Study, out: Path) -> dict[Path, Signature]:
+    """An earlier summary would pass for this sweep's, so it goes even if none is written."""
+    outputs = {out / REPORT: is_page, out / SUMMARY: is_summary, out / TABLE: is_table}
+    if not has_summary(study) and not is_removable(out / SUMMARY, is_summary):
+        del outputs[out / SUMMARY]
+    return outputs
+
+
 def run_sweep(study: Study, simulator: Simulator, out: Path, execution: Execution) -> Sweep:
     """Run what `out` lacks."""
     points, notes = plan_sweep(study, simulator)
     if out.is_dir():
-        check_writable(*(out / name for name in FILES))
+        inputs = files_read(simulator, points) | ({study.file} if study.file else set())
+        check_outputs(outputs_of(study, out), inputs)
     outcomes = run_points(simulator, points, out, execution)
     rows = [row_of(outcome, study, simulator) for outcome in outcomes]
     if study.target:
@@ -122,8 +146,11 @@ def run_sweep(study: Study, simulator: Simulator, out: Path, execution: Executio
 
 def write_sweep(sweep: Sweep, out: Path, report: str | None) -> None:
     """Write the report, sweep.csv and, over several seeds, summary.csv."""
-    seeds = len(sweep.study.axes.get(SEED, ()))
-    summary = csv_text(map(summary_cells, sweep.designs)) if seeds > 1 else None
-    table = csv_text(cells_of(row, sweep.simulator) for row in sweep.rows)
-    texts = zip(FILES, (report, summary, table), strict=True)
-    write_together({out / name: text for name, text in texts})
+    texts = {
+        REPORT: report,
+        SUMMARY: csv_text(map(summary_cells, sweep.designs)) if has_summary(sweep.study) else None,
+        TABLE: csv_text(cells_of(row, sweep.simulator) for row in sweep.rows),
+    }
+    outputs = outputs_of(sweep.study, out)
+    check_outputs(outputs)  # Again, since hours may have passed.
+    write_together({path: texts[path.name] for path in outputs})
