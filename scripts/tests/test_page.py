@@ -22,7 +22,8 @@ def test_text_stays_text_in_the_page_and_in_charts(open_page, tmp_path):
 
     shown = open_page(tmp_path / "page.html")
     assert shown.tab.title() == MARKUP
-    assert shown.tab.locator("main a, main b").count() == 0
+    # In Plotly 6.0 the buttons of a chart are links.
+    assert shown.tab.locator("main a:not(.modebar-btn), main b").count() == 0
     assert shown.tab.inner_text("main").count(MARKUP) == 13
     assert shown.rows() == [[MARKUP], [MARKUP]]
     assert shown.charts["bars"].texts.count(MARKUP) == 3
