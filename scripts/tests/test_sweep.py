@@ -167,7 +167,7 @@ def test_a_killed_sweep_goes_on_where_it_was(sweep, executable, probe, tmp_path,
             probe.withdraw("wait", 4)
     assert "3 simulated, 3 reused" in sweep(*words).out
     assert probe.seeds() == [1, 2, 3, 4, 4, 5, 6]
-    assert len(list((tmp_path / "out/points").glob("*/"))) == 6
+    assert sum(path.is_dir() for path in (tmp_path / "out/points").iterdir()) == 6
     sweep(*words, out="undisturbed")
     assert table("out") == table("undisturbed")
 
