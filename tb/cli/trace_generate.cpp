@@ -68,8 +68,8 @@ ExitStatus generate_trace(const Arguments& arguments) {
   const Settings settings = settings_from(arguments);
   const OutputFormat& format = output_format_from(arguments);
   const Geometry geometry(settings);
-  const Load load(settings,
-                  shape_of_drive(geometry, std::uint64_t{exported_units(settings, geometry)} *
+  const Load load(settings, shape_of_drive(settings, geometry,
+                                           std::uint64_t{exported_units(settings, geometry)} *
                                                geometry.slot_size));
   const std::string& target = arguments.operand("OUTPUT");
   AtomicFile file(target == "-" ? "/dev/stdout" : target);

@@ -16,7 +16,7 @@ ExitStatus place_traces(const Arguments& arguments) {
   const Geometry geometry(settings);
   const std::uint64_t capacity =
       std::uint64_t{exported_units(settings, geometry)} * geometry.slot_size;
-  const Load load(settings, shape_of_drive(geometry, capacity));
+  const Load load(settings, shape_of_drive(settings, geometry, capacity));
 
   auto traces = nlohmann::ordered_json::array();
   for (const Flow& flow : load.flows()) {

@@ -42,20 +42,23 @@ std::uint64_t capacity_with(Settings settings, std::uint64_t blocks) {
 
 }  // namespace
 
-DriveShape shape_of_drive(const Geometry& geometry, std::uint64_t capacity) {
+DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
+                          std::uint64_t capacity) {
+  // A trace is placed alike, whatever unit each scheme comes to.
+  const std::uint32_t largest_unit =
+      settings.holds("ftl.mapping_unit", "scheme") ? geometry.page_size : geometry.slot_size;
   return {.capacity = capacity,
           .block_size = std::uint64_t{geometry.page_size} * geometry.pages_per_block,
           .page_size = geometry.page_size,
           .mapping_unit = geometry.slot_size,
-          .translation_reach =
-              std::uint64_t{geometry.page_size} / map_entry_bytes * geometry.slot_size};
+          .translation_reach = std::uint64_t{geometry.page_size} / map_entry_bytes * largest_unit};
 }
 
 Settings fit_drive(Settings settings) {
   if (settings.get(geometry_fit) == "none") return settings;
   settings.set(blocks_key, "1");
   const Geometry row(settings);  // One block of every plane.
-  const std::uint64_t needed = capacity_for_traces(settings, shape_of_drive(row, 0));
+  const std::uint64_t needed = capacity_for_traces(settings, shape_of_drive(settings, row, 0));
   if (needed == 0) throw InputError("geometry.fit: there is no trace to fit the drive to");
   const double exported_by_row =
       static_cast<double>(row.pages() * row.page_size) * (1 - spare_of(settings));

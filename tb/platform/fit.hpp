@@ -7,7 +7,9 @@
 
 namespace ssdtlm {
 
-DriveShape shape_of_drive(const Geometry& geometry, std::uint64_t capacity);
+/// `settings` are as the user gave them.
+DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
+                          std::uint64_t capacity);
 
 /// Applies `geometry.fit`, which chooses `geometry.blocks_per_plane`.
 Settings fit_drive(Settings settings);

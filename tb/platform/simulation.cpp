@@ -53,7 +53,7 @@ Simulation::Simulation(const Settings& settings)
       drive_("drive", settings_),
       monitor_(monitor_if_asked(drive_.hardware())),
       host_("host", settings_, drive_),
-      workload_(settings_, shape_of_drive(drive_.geometry(), drive_.capacity())),
+      workload_(settings_, shape_of_drive(settings_, drive_.geometry(), drive_.capacity())),
       warm_up_(plan_warm_up()),
       preconditioning_(plan_preconditioning(settings_, drive_, workload_)) {
   warn_of_loose_fit(settings_, drive_);

@@ -98,6 +98,15 @@ TEST(YieldingDefaults, WhatIsGivenNeverYields) {
   EXPECT_THAT(refusal("ftl.ram=64KiB buffer.size=64KiB"), HasSubstr("ftl.ram"));
 }
 
+TEST(YieldingDefaults, EverySchemeGetsATraceAtTheSameAddresses) {
+  const std::string words = small_default_drive + "geometry.fit=trace ftl.scheme=";
+  const std::vector<Io> far_apart{{0, 'w', 0}, {1, 'w', 1ULL << 40U}};
+  for (const std::string scheme : {"page", "fast"}) {
+    // A translation page of 16 KiB maps 4096 pages.
+    EXPECT_EQ(simulate(words + scheme, far_apart)["trace.extent_bytes"], 64 * mebibyte) << scheme;
+  }
+}
+
 class DefaultsOfEveryScheme : public testing::TestWithParam<std::string> {};
 
 TEST_P(DefaultsOfEveryScheme, RunUnderGcWithDataChecked) {
