@@ -96,6 +96,18 @@ def test_a_drive_is_aged_on_one_worker_for_all(sweep, cluster, monkeypatch):
     assert snapshots_in("out") == list(cluster.folder.rglob("snapshot")) == []
 
 
+def test_a_waveform_comes_back_with_its_filters(sweep, cluster, tmp_path):
+    words = (*TINY, "--vary", "seed=1", "--vcd", "w.vcd")
+    sweep(*words, out="here")
+    sweep(*words, "--scheduler", cluster.address, out="there")
+    here, there = (
+        sorted(file.relative_to(tmp_path / out) for file in (tmp_path / out).glob("points/**/*"))
+        for out in ("here", "there")
+    )
+    assert there == here
+    assert any(file.parent.name == "w.filters" for file in there)
+
+
 def test_a_cluster_gives_the_same_table(sweep, cluster, probe, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster_module, "PIECE_BYTES", 1 << 20)  # The library takes several.
     write_trace(tmp_path / "wide 'one'.csv", range(40), step=5 << 20)

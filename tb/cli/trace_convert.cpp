@@ -22,9 +22,6 @@ ExitStatus convert_trace(const Arguments& arguments) {
   const OutputFormat& format = output_format_from(arguments);
   const std::string& source = arguments.operand("FILE");
   const std::string& target = arguments.operand("OUTPUT");
-  if (std::error_code ignored; std::filesystem::equivalent(source, target, ignored)) {
-    throw InputError(target + ": the output would replace the trace that it is made from");
-  }
   const Droppable droppable = droppable_from(arguments);
   const TraceInput input = TraceInput::from_file(source);
   if (target == "-") {

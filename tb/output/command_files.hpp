@@ -1,8 +1,8 @@
 #pragma once
 
 // The rule for every command: no output replaces an input or another output, and a file whose name
-// the user did not give is replaced or removed only if ssdtlm wrote it. scripts/ssdtlm/files.py has
-// the same rule for the commands in Python.
+// the user did not give is replaced or removed only if ssdtlm wrote it. scripts/ssdtlm/outputs.py
+// has the same rule for the commands in Python.
 //
 // Readers call `note_input` and each `Draft` holds an `OutputClaim`, so a command need only open
 // its files before it starts its work. Files count as the same under any spelling and through any

@@ -266,7 +266,10 @@ class ClusterRun:
         with self._store.new_folder() as folder:
             folder.mkdir()
             for name, content in answer["files"].items():
-                (folder / Path(name).name).write_bytes(content)
+                # A waveform has one subfolder. No name that a worker sends leads out of the point.
+                file = folder.joinpath(*(part for part in name.split("/") if part != ".."))
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(content)
             if names and (folder / "results.json").exists():
                 write_results(folder, renamed(read_results(folder), names))
             return self._store.keep(job, folder, (status, renamed(reason, names)))

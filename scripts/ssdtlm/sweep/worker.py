@@ -258,6 +258,6 @@ def serve(order: Order, names: Sequence[str], budget: int | None, save_as: str) 
                 (shelf(worker) / save_as).parent.mkdir(exist_ok=True)
                 folder.replace(shelf(worker) / save_as)
             return {"ending": ending, "holder": worker.address}
-        made = folder.glob("*") if ending[0] in ("ok", "fault") else ()
-        files = {file.name: file.read_bytes() for file in made}
+        made = filter(Path.is_file, folder.rglob("*")) if ending[0] in ("ok", "fault") else ()
+        files = {str(file.relative_to(folder)): file.read_bytes() for file in made}
     return {"ending": ending, "files": files, "paths": paths}
