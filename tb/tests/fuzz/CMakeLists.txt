@@ -9,7 +9,7 @@ foreach(name encoding saved_run settings_file settings_json settings_reader xml)
   list(APPEND parsers ${root}/tb/config/${name}.cpp)
 endforeach()
 add_library(ssdtlm_parsers OBJECT ${parsers}
-  ${root}/hw/host/host_protocol.cpp ${root}/tb/platform/load.cpp)
+  ${root}/hw/host/host_protocol.cpp ${root}/tb/output/command_files.cpp ${root}/tb/platform/load.cpp)
 target_link_libraries(ssdtlm_parsers PUBLIC ssdtlm_options
   Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd)
 target_compile_options(ssdtlm_parsers PUBLIC -fsanitize=fuzzer-no-link)
