@@ -48,7 +48,7 @@ std::vector<Scene> effect_scenes() {
       {"host.interface=sata workload.trim_fraction=0.1", "sata."},
       {"nvme.interrupts=true nvme.coalesce_count=4", "interrupt coalesce"},
       {"nvme.namespaces=2 nvme.arbitration=weighted controller.command_slots=2 flows.0.name=a "
-       "flows.1.weight=3",
+       "flows.0.weight=4 flows.1.weight=3",
        "flow. arbitration"},
       {"memory.tables=sram", "sram."},
       {"accelerators.map_lookup.enabled=true accelerators.victim_search.enabled=true "
