@@ -1,9 +1,11 @@
 #include "firmware/demand_map/demand_map.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "firmware/core/costs.hpp"
 #include "firmware/hal/single_stage.hpp"
+#include "firmware/recovery/map_recovery.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -215,6 +217,35 @@ void DemandMap::persist(Archive& archive) {
                   "entries are still in RAM");
   archive(*pages_);
   if (saved_) archive(*saved_);
+}
+
+// No block of data with a readable slot is erased before this returns, so a cut in the middle of it
+// leaves the last record true.
+void DemandMap::recover(Task& task, Survey& survey, FlashSpace& data) {
+  const Geometry& geometry = context_.geometry;
+  survey.scan(task, Survey::Block::Kind::map);
+  const MapImages images = read_map_images(task, survey, geometry, shape_);
+  if (const auto record = saved_ ? saved_->load(task, survey) : std::nullopt) {
+    context_.host_writes = std::max(context_.host_writes, record->host_writes);
+    vouch_for_unchanged_blocks(survey, *record);
+    survey.scan(task, Survey::Block::Kind::data);
+    believe_entries(task, survey, *record, images, geometry, shape_);
+    survey.data.choose_copies();
+    // Only a whole scan shows all the copies of an interrupted collection.
+    if (survey.leaves_room(data.quota())) {
+      ++survey.figures.short_scans;
+    } else {
+      for (Survey::Block& block : survey.blocks) block.vouched = false;
+    }
+  }
+  survey.scan(task, Survey::Block::Kind::data);
+  data.adopt(survey);
+  pages_->recover(task, survey);
+  auto corrected = corrected_pages(task, survey, images, geometry, shape_, data.numbers());
+  survey.count_ram((images.size() + corrected.size()) * geometry.page_size);
+  pages_->write_all(task, corrected);
+  survey.figures.pages_written += corrected.size();
+  if (saved_) saved_->save(task);
 }
 
 }  // namespace ssdtlm

@@ -1,19 +1,12 @@
-// How a demand-paged map comes back after a power cut: the spare areas say where each unit is, and
-// the translation pages that say otherwise are written again.
+#include "firmware/recovery/map_recovery.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 
-#include "firmware/demand_map/demand_map.hpp"
 #include "firmware/recovery/spare_marks.hpp"
-#include "firmware/recovery/survey.hpp"
 
 namespace ssdtlm {
-namespace {
-
-using MapImages = std::map<std::uint32_t, TranslationImage>;
 
 MapImages read_map_images(Task& task, Survey& survey, const Geometry& geometry, MapShape shape) {
   std::vector<std::uint32_t> pages = survey.map.addresses();
@@ -29,7 +22,6 @@ MapImages read_map_images(Task& task, Survey& survey, const Geometry& geometry, 
   return images;
 }
 
-/// A block with the erase count that the record has is still as it was.
 void vouch_for_unchanged_blocks(Survey& survey, const SavedDirectory::Record& record) {
   for (std::size_t index = 0; index < survey.blocks.size(); ++index) {
     Survey::Block& block = survey.blocks[index];
@@ -41,8 +33,6 @@ void vouch_for_unchanged_blocks(Survey& survey, const SavedDirectory::Record& re
   }
 }
 
-/// Adds the entries that lead into blocks which were not scanned. Where the scan has met the unit
-/// too, in a version from before the record, only the spare areas can tell which is the newer.
 void believe_entries(Task& task, Survey& survey, const SavedDirectory::Record& record,
                      const MapImages& images, const Geometry& geometry, MapShape shape) {
   AddressTable<std::uint32_t> vouched(raw(no_slot));  // A block plus one, by its number and plane.
@@ -99,37 +89,6 @@ std::vector<TranslationPages::Staged> corrected_pages(Task& task, const Survey& 
     corrected.back().image.set_all(right);
   }
   return corrected;
-}
-
-}  // namespace
-
-// No block of data with a readable slot is erased before this returns, so a cut in the middle of it
-// leaves the last record true.
-void DemandMap::recover(Task& task, Survey& survey, FlashSpace& data) {
-  const Geometry& geometry = context_.geometry;
-  survey.scan(task, Survey::Block::Kind::map);
-  const MapImages images = read_map_images(task, survey, geometry, shape_);
-  if (const auto record = saved_ ? saved_->load(task, survey) : std::nullopt) {
-    context_.host_writes = std::max(context_.host_writes, record->host_writes);
-    vouch_for_unchanged_blocks(survey, *record);
-    survey.scan(task, Survey::Block::Kind::data);
-    believe_entries(task, survey, *record, images, geometry, shape_);
-    survey.data.choose_copies();
-    // Only a whole scan shows all the copies of an interrupted collection.
-    if (survey.leaves_room(data.quota())) {
-      ++survey.figures.short_scans;
-    } else {
-      for (Survey::Block& block : survey.blocks) block.vouched = false;
-    }
-  }
-  survey.scan(task, Survey::Block::Kind::data);
-  data.adopt(survey);
-  pages_->recover(task, survey);
-  auto corrected = corrected_pages(task, survey, images, geometry, shape_, data.numbers());
-  survey.count_ram((images.size() + corrected.size()) * geometry.page_size);
-  pages_->write_all(task, corrected);
-  survey.figures.pages_written += corrected.size();
-  if (saved_) saved_->save(task);
 }
 
 }  // namespace ssdtlm

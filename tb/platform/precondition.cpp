@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include "hw/base/address_table.hpp"
 #include "hw/base/errors.hpp"
@@ -265,6 +266,25 @@ Preconditioning plan_preconditioning(const Settings& settings, const DriveModel&
     plan.filled_units = filled * geometry.slots_per_page;
   }
   return plan;
+}
+
+FirstWrites digest_of(RequestSource& writes) {
+  FirstWrites all;
+  SectorSpan extent;
+  const auto end_extent = [&] {
+    if (extent.begin == extent.end) return;
+    const std::string text = fmt::format("{}-{}", extent.begin, extent.end);
+    all.hash = XXH3_64bits_withSeed(text.data(), text.size(), all.hash);
+  };
+  for (Request write; writes.next(write); all.sectors += write.sectors) {
+    if (write.sector != extent.end) {
+      end_extent();
+      extent.begin = write.sector;
+    }
+    extent.end = write.sector + write.sectors;
+  }
+  end_extent();
+  return all;
 }
 
 }  // namespace ssdtlm

@@ -5,6 +5,7 @@
 
 #include "hw/base/settings.hpp"
 #include "tb/drive/drive_model.hpp"
+#include "tb/snapshot/drive_identity.hpp"
 #include "tb/workload/workload.hpp"
 
 namespace ssdtlm {
@@ -18,5 +19,8 @@ struct Preconditioning {
 /// It may read the workload through, and rewinds it.
 Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
                                      Workload& workload);
+
+/// Reads the writes to their end. How they are cut into requests makes no difference.
+FirstWrites digest_of(RequestSource& writes);
 
 }  // namespace ssdtlm

@@ -4,6 +4,7 @@
 
 #include "hw/base/errors.hpp"
 #include "hw/base/text.hpp"
+#include "tb/extension/identity.hpp"
 #include "tb/monitor/onfi_monitor.hpp"
 #include "tb/platform/fit.hpp"
 #include "tb/platform/memory_estimate.hpp"
@@ -147,11 +148,11 @@ void Simulation::persist(Archive& archive) { archive(drive_, host_); }
 FirstWrites Simulation::first_writes() {
   auto plan = std::exchange(preconditioning_, std::nullopt);
   if (!plan) plan = plan_preconditioning(settings_, drive_, workload_);
-  return plan->phases.empty() ? FirstWrites{} : FirstWrites::of(*plan->phases.front());
+  return plan->phases.empty() ? FirstWrites{} : digest_of(*plan->phases.front());
 }
 
 DriveIdentity Simulation::identity() {
-  return DriveIdentity::of(settings_, drive_, first_writes());
+  return DriveIdentity::of(settings_, drive_, first_writes(), simulator_hash());
 }
 
 void Simulation::start_from(std::shared_ptr<Snapshot> snapshot) {
@@ -175,7 +176,7 @@ bool Simulation::precondition_into(Archive& archive) {
     return false;
   }
   // Only now has the firmware read every setting that it depends on.
-  DriveIdentity aged = DriveIdentity::of(settings_, drive_, writes);
+  DriveIdentity aged = DriveIdentity::of(settings_, drive_, writes, simulator_hash());
   archive(aged);
   persist(archive);
   return true;

@@ -1,6 +1,7 @@
 #include "tb/snapshot/drive_identity.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 #include <xxhash.h>
@@ -9,9 +10,7 @@
 #include "hw/base/errors.hpp"
 #include "hw/base/text.hpp"
 #include "tb/drive/drive_model.hpp"
-#include "tb/extension/identity.hpp"
 #include "tb/snapshot/neutral_settings.hpp"
-#include "tb/workload/workload.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -31,29 +30,10 @@ bool spells(const SettingSpec& spec, const std::string& text, const SettingValue
 
 }  // namespace
 
-FirstWrites FirstWrites::of(RequestSource& writes) {
-  FirstWrites all;
-  SectorSpan extent;
-  const auto end_extent = [&] {
-    if (extent.begin == extent.end) return;
-    const std::string text = fmt::format("{}-{}", extent.begin, extent.end);
-    all.hash = XXH3_64bits_withSeed(text.data(), text.size(), all.hash);
-  };
-  for (Request write; writes.next(write); all.sectors += write.sectors) {
-    if (write.sector != extent.end) {
-      end_extent();
-      extent.begin = write.sector;
-    }
-    extent.end = write.sector + write.sectors;
-  }
-  end_extent();
-  return all;
-}
-
 DriveIdentity DriveIdentity::of(const Settings& given, const DriveModel& drive,
-                                FirstWrites first_writes) {
+                                FirstWrites first_writes, std::string simulator) {
   DriveIdentity identity{.version = SSDTLM_VERSION,
-                         .simulator = simulator_hash(),
+                         .simulator = std::move(simulator),
                          .expects_cuts = power_will_be_cut(drive.settings()),
                          .first_writes = first_writes};
   for (const auto& [key, spec] : declared_settings()) {
@@ -111,7 +91,7 @@ std::vector<std::string> DriveIdentity::differences(const DriveModel& drive,
       lines.push_back(contrast(key, quote(value), quote(declared->second.format(here))));
     }
   }
-  const DriveIdentity run = of(drive.settings(), drive, writes);
+  const DriveIdentity run = of(drive.settings(), drive, writes, simulator);
   for (const auto& [key, value, is_default] : run.settings) {
     if (!is_default && std::ranges::find(settings, key, &Entry::key) == settings.end())
       lines.push_back(contrast(key, "not set", quote(value)));

@@ -11,13 +11,9 @@
 namespace ssdtlm {
 
 class DriveModel;
-class RequestSource;
 
 /// The writes with which preconditioning begins. All that the load adds to a drive is in them.
 struct FirstWrites {
-  /// Reads them to their end. How they are cut into requests makes no difference.
-  static FirstWrites of(RequestSource& writes);
-
   bool operator==(const FirstWrites&) const = default;
 
   std::uint64_t sectors = 0;
@@ -35,7 +31,8 @@ struct DriveIdentity {
   };
 
   /// `given` are the settings that the drive was built from.
-  static DriveIdentity of(const Settings& given, const DriveModel& drive, FirstWrites first_writes);
+  static DriveIdentity of(const Settings& given, const DriveModel& drive, FirstWrites first_writes,
+                          std::string simulator);
 
   void persist(Archive& archive);
 
