@@ -8,7 +8,7 @@
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/recovery/power_settings.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -11,7 +11,7 @@
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/scheme_defaults.hpp"
 #include "firmware/firmware.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
 
 namespace ssdtlm {
 

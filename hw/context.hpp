@@ -3,7 +3,7 @@
 #include <tlm>
 
 #include "hw/base/environment.hpp"
-#include "hw/base/timeline.hpp"
+#include "hw/base/kernel/timeline.hpp"
 #include "hw/protocol/probe.hpp"
 #include "hw/protocol/spans.hpp"
 

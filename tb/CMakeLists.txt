@@ -3,14 +3,14 @@ target_link_libraries(ssdtlm_tb PUBLIC
   Boost::iostreams Boost::program_options nlohmann_json::nlohmann_json
   PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd ${CMAKE_DL_LIBS})
 target_compile_definitions(ssdtlm_tb PRIVATE SSDTLM_VERSION="${PROJECT_VERSION}")
-include(config/presets.cmake)
+include(app/config/presets.cmake)
 ssdtlm_embed_presets(ssdtlm_tb)
-include(cli/completion/scripts.cmake)
+include(app/cli/completion/scripts.cmake)
 ssdtlm_embed_completion_scripts(ssdtlm_tb)
 
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 ssdtlm_stage_interface(${PROJECT_BINARY_DIR}/include ${exports})
-configure_file(extension/interface_id.cpp.in interface_id.cpp @ONLY)
+configure_file(app/plugins/interface_id.cpp.in interface_id.cpp @ONLY)
 target_sources(ssdtlm_tb PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/interface_id.cpp)
 set(layers ssdtlm_tb ssdtlm_firmware ssdtlm_hw)
 

@@ -2,7 +2,7 @@
 
 #include <systemc>
 
-#include "tb/cli/command.hpp"
+#include "tb/app/cli/command.hpp"
 
 int sc_main(int argc, char* argv[]) { return ssdtlm::run_command_line({argv + 1, argv + argc}); }
 

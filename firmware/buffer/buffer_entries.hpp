@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "firmware/core/ftl.hpp"
-#include "hw/base/address_table.hpp"
+#include "hw/base/util/address_table.hpp"
 
 namespace ssdtlm {
 

@@ -6,9 +6,9 @@
 
 #include "firmware/buffer/buffer_entries.hpp"
 #include "firmware/core/gauge.hpp"
-#include "firmware/gc/block_lists.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/hal/turnstile.hpp"
+#include "firmware/space/gc/block_lists.hpp"
 
 namespace ssdtlm {
 

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/clock.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/settings/clock.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {

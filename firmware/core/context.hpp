@@ -8,8 +8,8 @@
 
 #include "firmware/core/idle_watch.hpp"
 #include "firmware/hal/hal.hpp"
-#include "hw/base/archive.hpp"
 #include "hw/base/environment.hpp"
+#include "hw/base/util/archive.hpp"
 
 namespace ssdtlm {
 

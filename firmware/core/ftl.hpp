@@ -4,7 +4,7 @@
 #include <span>
 
 #include "firmware/core/context.hpp"
-#include "hw/base/registry.hpp"
+#include "hw/base/util/registry.hpp"
 
 namespace ssdtlm {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "hw/base/archive.hpp"
-#include "hw/base/signals.hpp"
+#include "hw/base/stats/signals.hpp"
+#include "hw/base/util/archive.hpp"
 
 namespace ssdtlm {
 

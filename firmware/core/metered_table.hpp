@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "firmware/core/context.hpp"
-#include "hw/base/address_table.hpp"
+#include "hw/base/util/address_table.hpp"
 
 namespace ssdtlm {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "hw/base/registry.hpp"
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
+#include "hw/base/util/registry.hpp"
 
 namespace ssdtlm {
 

@@ -4,7 +4,7 @@
 
 #include "firmware/hal/hal.hpp"
 #include "firmware/hal/scratch.hpp"
-#include "hw/base/journal.hpp"
+#include "hw/base/latency/journal.hpp"
 
 namespace ssdtlm {
 

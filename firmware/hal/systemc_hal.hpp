@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "firmware/hal/hal.hpp"
-#include "hw/base/timeline.hpp"
+#include "hw/base/kernel/timeline.hpp"
 #include "hw/protocol/offload.hpp"
 #include "hw/protocol/probe.hpp"
 #include "hw/protocol/service.hpp"

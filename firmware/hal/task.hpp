@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "hw/base/ledger.hpp"
+#include "hw/base/latency/ledger.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {

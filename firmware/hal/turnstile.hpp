@@ -1,7 +1,7 @@
 #pragma once
 
 #include "firmware/hal/task.hpp"
-#include "hw/base/fifo.hpp"
+#include "hw/base/util/fifo.hpp"
 
 namespace ssdtlm {
 

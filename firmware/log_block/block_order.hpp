@@ -6,7 +6,7 @@
 
 #include "firmware/core/context.hpp"
 #include "firmware/hal/scratch.hpp"
-#include "hw/base/address_table.hpp"
+#include "hw/base/util/address_table.hpp"
 
 namespace ssdtlm {
 

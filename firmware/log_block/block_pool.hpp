@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "firmware/log_block/block_order.hpp"
-#include "hw/base/fifo.hpp"
+#include "hw/base/util/fifo.hpp"
 
 namespace ssdtlm {
 

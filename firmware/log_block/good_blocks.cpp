@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "firmware/core/costs.hpp"
-#include "hw/base/errors.hpp"
 #include "hw/base/nand_limits.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 

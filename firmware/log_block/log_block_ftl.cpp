@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "firmware/core/costs.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "firmware/page_mapped/data_queue.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {

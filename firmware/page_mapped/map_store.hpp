@@ -4,7 +4,7 @@
 #include <span>
 
 #include "firmware/core/context.hpp"
-#include "hw/base/archive.hpp"
+#include "hw/base/util/archive.hpp"
 
 namespace ssdtlm {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "hw/base/statistics.hpp"
+#include "hw/base/stats/statistics.hpp"
 
 namespace ssdtlm {
 

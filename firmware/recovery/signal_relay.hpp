@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "hw/base/signals.hpp"
+#include "hw/base/stats/signals.hpp"
 
 namespace ssdtlm {
 

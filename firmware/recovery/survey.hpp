@@ -8,7 +8,7 @@
 
 #include "firmware/core/context.hpp"
 #include "firmware/recovery/recovery_figures.hpp"
-#include "hw/base/address_table.hpp"
+#include "hw/base/util/address_table.hpp"
 
 namespace ssdtlm {
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "firmware/core/costs.hpp"
-#include "firmware/gc/by_stream.hpp"
 #include "firmware/recovery/survey.hpp"
+#include "firmware/space/gc/by_stream.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "firmware/core/gauge.hpp"
+#include "firmware/space/gc/victim_policy.hpp"
 #include "firmware/space/slot_numbers.hpp"
-#include "firmware/space/victim_policy.hpp"
-#include "hw/base/fifo.hpp"
+#include "hw/base/util/fifo.hpp"
 
 namespace ssdtlm {
 

@@ -9,7 +9,7 @@
 
 #include "firmware/core/tournament.hpp"
 #include "firmware/space/free_blocks.hpp"
-#include "hw/base/cache_hint.hpp"
+#include "hw/base/util/cache_hint.hpp"
 
 namespace ssdtlm {
 

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "hw/base/address_table.hpp"
-#include "hw/base/archive.hpp"
-#include "hw/base/fifo.hpp"
 #include "hw/base/geometry.hpp"
+#include "hw/base/util/address_table.hpp"
+#include "hw/base/util/archive.hpp"
+#include "hw/base/util/fifo.hpp"
 
 namespace ssdtlm {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "hw/base/setting.hpp"
+#include "hw/base/settings/setting.hpp"
 
 namespace ssdtlm {
 

@@ -2,9 +2,9 @@
 
 #include "hw/base/geometry.hpp"
 #include "hw/base/random.hpp"
-#include "hw/base/settings.hpp"
-#include "hw/base/signals.hpp"
-#include "hw/base/statistics.hpp"
+#include "hw/base/settings/settings.hpp"
+#include "hw/base/stats/signals.hpp"
+#include "hw/base/stats/statistics.hpp"
 
 namespace ssdtlm {
 

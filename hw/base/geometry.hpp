@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string>
 
-#include "hw/base/divisor.hpp"
-#include "hw/base/index.hpp"
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
+#include "hw/base/util/divisor.hpp"
+#include "hw/base/util/index.hpp"
 
 namespace ssdtlm {
 

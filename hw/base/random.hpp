@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
 
 namespace ssdtlm {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "hw/base/registry.hpp"
+#include "hw/base/util/registry.hpp"
 #include "hw/protocol/onfi.hpp"
 
 namespace ssdtlm {

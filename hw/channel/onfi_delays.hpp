@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
 
 namespace ssdtlm {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hw/base/statistics.hpp"
+#include "hw/base/stats/statistics.hpp"
 
 namespace ssdtlm {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hw/base/accelerator_settings.hpp"
-#include "hw/base/pipe.hpp"
+#include "hw/base/kernel/pipe.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/offload.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "hw/base/pipe.hpp"
+#include "hw/base/kernel/pipe.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/service.hpp"
 

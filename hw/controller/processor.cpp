@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/clock.hpp"
+#include "hw/base/settings/clock.hpp"
 
 namespace ssdtlm {
 namespace {

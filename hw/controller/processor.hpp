@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "hw/base/holders.hpp"
+#include "hw/base/latency/holders.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/service.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hw/base/fifo.hpp"
+#include "hw/base/util/fifo.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "hw/base/holders.hpp"
+#include "hw/base/latency/holders.hpp"
 #include "hw/context.hpp"
 #include "hw/flash_controller/scheduler.hpp"
 #include "hw/nand/nand_features.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "hw/base/pipe.hpp"
+#include "hw/base/kernel/pipe.hpp"
 #include "hw/context.hpp"
 #include "hw/flash_controller/error_model.hpp"
 

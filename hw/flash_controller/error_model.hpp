@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
 
 namespace ssdtlm {
 

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "hw/base/registry.hpp"
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
+#include "hw/base/util/registry.hpp"
 #include "hw/flash_controller/die_queue.hpp"
 #include "hw/flash_controller/op_group.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/cache_hint.hpp"
+#include "hw/base/util/cache_hint.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "hw/base/fifo.hpp"
+#include "hw/base/util/fifo.hpp"
 #include "hw/context.hpp"
 #include "hw/host/host_protocol.hpp"
 #include "hw/host/link.hpp"

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 #include "hw/host/host_interface.hpp"
 #include "hw/host/host_port.hpp"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "hw/base/pipe.hpp"
+#include "hw/base/kernel/pipe.hpp"
 #include "hw/context.hpp"
 
 namespace ssdtlm {

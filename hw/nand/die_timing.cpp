@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {

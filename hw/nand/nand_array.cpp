@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/archive.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/util/archive.hpp"
+#include "hw/base/util/errors.hpp"
 #include "hw/nand/slot_archive.hpp"
 
 namespace ssdtlm {

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "hw/base/cache_hint.hpp"
-#include "hw/base/errors.hpp"
+#include "hw/base/util/cache_hint.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
 
 namespace ssdtlm {
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "hw/base/archive.hpp"
+#include "hw/base/util/archive.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {

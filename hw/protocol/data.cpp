@@ -7,8 +7,8 @@
 #include <memory>
 #include <new>
 
-#include "hw/base/cache_hint.hpp"
-#include "hw/base/units.hpp"
+#include "hw/base/util/cache_hint.hpp"
+#include "hw/base/util/units.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hw/base/geometry.hpp"
-#include "hw/base/ledger.hpp"
+#include "hw/base/latency/ledger.hpp"
 #include "hw/protocol/data.hpp"
 
 namespace ssdtlm {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hw/base/host_op.hpp"
-#include "hw/base/ledger.hpp"
+#include "hw/base/latency/ledger.hpp"
 #include "hw/protocol/data.hpp"
 
 namespace ssdtlm {

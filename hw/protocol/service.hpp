@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "hw/base/timeline.hpp"
+#include "hw/base/kernel/timeline.hpp"
 #include "hw/protocol/flash_op.hpp"
 #include "hw/protocol/sockets.hpp"
 

@@ -34,13 +34,13 @@ else()
 endif()
 install(DIRECTORY traces/recipes DESTINATION ${python_folder}/ssdtlm/reproduce)
 
-install(FILES tb/cli/completion/ssdtlm.bash RENAME ssdtlm
+install(FILES tb/app/cli/completion/ssdtlm.bash RENAME ssdtlm
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 foreach(folder site-functions vendor-completions)  # Under /usr, Debian's zsh reads only the second.
-  install(FILES tb/cli/completion/ssdtlm.zsh RENAME _ssdtlm
+  install(FILES tb/app/cli/completion/ssdtlm.zsh RENAME _ssdtlm
     DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
 endforeach()
-install(FILES tb/cli/completion/ssdtlm.fish
+install(FILES tb/app/cli/completion/ssdtlm.fish
   DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 set(doc_folder ${CMAKE_INSTALL_DATADIR}/doc/ssdtlm)

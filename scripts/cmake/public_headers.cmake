@@ -58,7 +58,7 @@ function(ssdtlm_write_exports names path)
   list(REMOVE_DUPLICATES names)
   # The statics of SystemC's templates must exist once in a process.
   set(patterns "    _ZN3tlm*;\n    _ZN7sc_core*;\n    _Z[TZG]*3tlm*;\n    _Z[TZG]*7sc_core*;\n")
-  string(APPEND patterns "    ssdtlm_is_here;\n")  # For tb/extension/identity.cpp.
+  string(APPEND patterns "    ssdtlm_is_here;\n")  # For tb/app/plugins/identity.cpp.
   foreach(name IN LISTS names)
     string(LENGTH ${name} length)
     set(mangled 6ssdtlm${length}${name})
@@ -93,7 +93,7 @@ function(ssdtlm_stage_interface folder exports)
   get_target_property(systemc ssdtlm::systemc SSDTLM_SYSTEMC_VERSION)
   set(ssdtlm_interface_id "${PROJECT_VERSION} (headers ${hash}, SystemC ${systemc})")
   set(ssdtlm_interface_id ${ssdtlm_interface_id} PARENT_SCOPE)
-  configure_file(${PROJECT_SOURCE_DIR}/tb/extension/built_for.hpp.in ${stamp} @ONLY)
+  configure_file(${PROJECT_SOURCE_DIR}/tb/app/plugins/built_for.hpp.in ${stamp} @ONLY)
 
   file(GLOB_RECURSE present ${folder}/ssdtlm/*.hpp)
   foreach(path IN LISTS present)

@@ -1,4 +1,4 @@
-"""The rule for every command, as tb/output/command_files.hpp has it for those in C++.
+"""The rule for every command, as tb/files/command_files.hpp has it for those in C++.
 
 No output replaces an input or another output, and a file whose name the user did not give is
 replaced or removed only if ssdtlm wrote it. Files count as the same under any spelling and through

@@ -12,7 +12,7 @@
 #include "firmware/hal/systemc_hal.hpp"
 #include "firmware/recovery/power_settings.hpp"
 #include "firmware/yielding_defaults.hpp"
-#include "hw/base/archive.hpp"
+#include "hw/base/util/archive.hpp"
 #include "hw/channel/channel_bus.hpp"
 #include "hw/controller/accelerator.hpp"
 #include "hw/controller/interconnect.hpp"

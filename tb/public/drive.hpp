@@ -3,4 +3,4 @@
 // For a virtual platform that holds the drive. docs/embedding.md says which of these names are
 // public.
 
-#include "tb/embed/drive.hpp"
+#include "tb/app/embed/drive.hpp"

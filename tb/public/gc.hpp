@@ -3,4 +3,4 @@
 // For a policy that chooses the victims of garbage collection. docs/extending.md says which of
 // these names are public.
 
-#include "firmware/space/victim_policy.hpp"
+#include "firmware/space/gc/victim_policy.hpp"

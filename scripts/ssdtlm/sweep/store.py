@@ -47,7 +47,7 @@ def write_results(folder: Path, results: Any) -> None:
 
 
 def way_to_inputs(job: Job, folder: Path) -> str:
-    """`simulator.directory` for results in `folder`, by the rule of tb/config/saved_run.hpp."""
+    """`simulator.directory` for results in `folder`, by the rule of tb/app/config/saved_run.hpp."""
     if all(Path(file.path).is_absolute() for file in job.inputs.values()):
         return ""
     here, start = Path.cwd(), folder.resolve()

@@ -1,4 +1,4 @@
-#include "hw/base/divisor.hpp"
+#include "hw/base/util/divisor.hpp"
 
 #include <limits>
 

@@ -1,4 +1,4 @@
-#include "hw/base/settings.hpp"
+#include "hw/base/settings/settings.hpp"
 
 #include "tb/tests/support/refusal.hpp"
 #include "tb/tests/support/sample_settings.hpp"

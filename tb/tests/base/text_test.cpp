@@ -1,4 +1,4 @@
-#include "hw/base/text.hpp"
+#include "hw/base/util/text.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "hw/base/time_queue.hpp"
+#include "hw/base/kernel/time_queue.hpp"
 
 #include <set>
 

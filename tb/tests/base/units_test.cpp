@@ -1,4 +1,4 @@
-#include "hw/base/units.hpp"
+#include "hw/base/util/units.hpp"
 
 #include <limits>
 

@@ -1,4 +1,4 @@
-#include "tb/cli/command.hpp"
+#include "tb/app/cli/command.hpp"
 
 #include <cstdio>
 

@@ -1,4 +1,4 @@
-#include "tb/cli/completion/completion.hpp"
+#include "tb/app/cli/completion/completion.hpp"
 
 #include <unistd.h>
 
@@ -7,8 +7,8 @@
 
 #include <gmock/gmock.h>
 
-#include "tb/cli/command.hpp"
-#include "tb/extension/identity.hpp"
+#include "tb/app/cli/command.hpp"
+#include "tb/app/plugins/identity.hpp"
 #include "tb/tests/support/sandbox.hpp"
 
 namespace ssdtlm::test {

@@ -1,4 +1,4 @@
-#include "tb/cli/find_python.hpp"
+#include "tb/app/cli/find_python.hpp"
 
 #include <cstdlib>
 #include <filesystem>

@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "tb/extension/identity.hpp"
+#include "tb/app/plugins/identity.hpp"
 #include "tb/tests/support/sandbox.hpp"
 
 namespace ssdtlm::test {

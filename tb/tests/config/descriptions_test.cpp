@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "tb/config/settings_reference.hpp"
-#include "tb/config/settings_schema.hpp"
+#include "tb/app/config/settings_reference.hpp"
+#include "tb/app/config/settings_schema.hpp"
 #include "tb/tests/support/sample_settings.hpp"
 
 namespace ssdtlm::test {

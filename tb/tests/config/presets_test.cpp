@@ -1,4 +1,4 @@
-#include "tb/config/presets.hpp"
+#include "tb/app/config/presets.hpp"
 
 #include <filesystem>
 #include <fstream>

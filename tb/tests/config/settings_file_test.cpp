@@ -1,10 +1,10 @@
-#include "tb/config/settings_file.hpp"
+#include "tb/app/config/settings_file.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "hw/base/random.hpp"
-#include "tb/config/presets.hpp"
-#include "tb/config/settings_json.hpp"
+#include "tb/app/config/presets.hpp"
+#include "tb/app/config/settings_json.hpp"
 #include "tb/tests/support/refusal.hpp"
 #include "tb/tests/support/sample_settings.hpp"
 #include "tb/tests/support/sandbox.hpp"

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "firmware/demand_map/caches/bitmap_form.hpp"
-#include "firmware/demand_map/caches/yardstick_stack.hpp"
-#include "firmware/demand_map/replacement_policy.hpp"
-#include "firmware/demand_map/translation_image.hpp"
+#include "firmware/page_mapped/demand_map/caches/bitmap_form.hpp"
+#include "firmware/page_mapped/demand_map/caches/yardstick_stack.hpp"
+#include "firmware/page_mapped/demand_map/replacement_policy.hpp"
+#include "firmware/page_mapped/demand_map/translation_image.hpp"
 #include "firmware/space/slot_numbers.hpp"
-#include "tb/results/bandwidth_model.hpp"
+#include "tb/observe/results/bandwidth_model.hpp"
 #include "tb/tests/demand_map/bench.hpp"
 
 namespace ssdtlm::test {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "hw/base/random.hpp"
-#include "hw/base/text.hpp"
+#include "hw/base/util/text.hpp"
 #include "tb/tests/demand_map/least_spare.hpp"
 
 namespace ssdtlm::test {

@@ -1,9 +1,9 @@
 // The demand-paged schemes in a whole drive, against closed forms.
 
-#include "firmware/demand_map/translation_image.hpp"
+#include "firmware/page_mapped/demand_map/translation_image.hpp"
 #include "hw/nand/nand_die.hpp"
-#include "tb/platform/simulation.hpp"
-#include "tb/results/bandwidth_model.hpp"
+#include "tb/app/run/simulation.hpp"
+#include "tb/observe/results/bandwidth_model.hpp"
 #include "tb/tests/demand_map/bench.hpp"
 #include "tb/tests/demand_map/least_spare.hpp"
 

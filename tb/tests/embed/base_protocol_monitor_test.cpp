@@ -1,6 +1,6 @@
 // The monitor between two parties that break one rule of the base protocol at a time.
 
-#include "tb/monitor/base_protocol_monitor.hpp"
+#include "tb/check/monitor/base_protocol_monitor.hpp"
 
 #include <sysc/kernel/sc_spawn.h>
 

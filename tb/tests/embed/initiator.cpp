@@ -8,7 +8,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tb/config/settings_file.hpp"
+#include "tb/app/config/settings_file.hpp"
 
 namespace ssdtlm::test {
 

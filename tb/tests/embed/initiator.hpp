@@ -7,7 +7,7 @@
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include "hw/base/random.hpp"
-#include "tb/embed/drive.hpp"
+#include "tb/app/embed/drive.hpp"
 
 namespace ssdtlm::test {
 

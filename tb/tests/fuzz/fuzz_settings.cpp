@@ -7,15 +7,15 @@
 
 #include <nlohmann/json.hpp>
 
-#include "hw/base/errors.hpp"
 #include "hw/base/geometry.hpp"
-#include "tb/config/encoding.hpp"
-#include "tb/config/settings_json.hpp"
-#include "tb/config/settings_reader.hpp"
-#include "tb/config/xml.hpp"
-#include "tb/platform/load.hpp"
+#include "hw/base/util/errors.hpp"
+#include "tb/app/config/encoding.hpp"
+#include "tb/app/config/settings_json.hpp"
+#include "tb/app/config/settings_reader.hpp"
+#include "tb/app/config/xml.hpp"
+#include "tb/app/run/load.hpp"
+#include "tb/stimulus/workload/fio_job.hpp"
 #include "tb/tests/support/sample_settings.hpp"
-#include "tb/workload/fio_job.hpp"
 
 namespace ssdtlm {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "hw/base/errors.hpp"
-#include "tb/trace/replay/trace_stream.hpp"
+#include "hw/base/util/errors.hpp"
+#include "tb/stimulus/trace/replay/trace_stream.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

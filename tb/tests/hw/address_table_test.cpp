@@ -1,4 +1,4 @@
-#include "hw/base/address_table.hpp"
+#include "hw/base/util/address_table.hpp"
 
 #include <map>
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm::test {
 namespace {

@@ -1,12 +1,12 @@
 // Each rule of the monitor, on time and one picosecond early.
 
-#include "tb/monitor/onfi_monitor.hpp"
+#include "tb/check/monitor/onfi_monitor.hpp"
 
 #include <sstream>
 
 #include <gtest/gtest.h>
 
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "hw/base/timeline.hpp"
+#include "hw/base/kernel/timeline.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tb/output/atomic_file.hpp"
+#include "tb/files/atomic_file.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>

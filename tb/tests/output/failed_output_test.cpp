@@ -6,8 +6,8 @@
 #include <csignal>
 #include <map>
 
-#include "tb/cli/command.hpp"
-#include "tb/output/atomic_file.hpp"
+#include "tb/app/cli/command.hpp"
+#include "tb/files/atomic_file.hpp"
 #include "tb/tests/support/refusal.hpp"
 #include "tb/tests/support/sandbox.hpp"
 

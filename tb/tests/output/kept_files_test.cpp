@@ -9,8 +9,8 @@
 
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
 #include "firmware/page_mapped/ram_map.hpp"
-#include "hw/base/text.hpp"
-#include "tb/cli/command.hpp"
+#include "hw/base/util/text.hpp"
+#include "tb/app/cli/command.hpp"
 #include "tb/tests/support/refusal.hpp"
 #include "tb/tests/support/sandbox.hpp"
 

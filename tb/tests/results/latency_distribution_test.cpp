@@ -1,4 +1,4 @@
-#include "tb/results/latency_distribution.hpp"
+#include "tb/observe/results/latency_distribution.hpp"
 
 #include <algorithm>
 #include <cmath>

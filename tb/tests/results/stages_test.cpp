@@ -1,6 +1,6 @@
 // Where the results put a request's time, and whom they blame for it.
 
-#include "hw/base/stages.hpp"
+#include "hw/base/latency/stages.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tb/cli/command.hpp"
+#include "tb/app/cli/command.hpp"
 #include "tb/public/arbiter.hpp"
 #include "tb/public/ftl.hpp"
 #include "tb/public/gc.hpp"

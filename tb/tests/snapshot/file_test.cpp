@@ -7,9 +7,9 @@
 
 #include <gmock/gmock.h>
 
-#include "hw/base/address_table.hpp"
-#include "tb/snapshot/snapshot.hpp"
-#include "tb/snapshot/snapshot_file.hpp"
+#include "hw/base/util/address_table.hpp"
+#include "tb/drive/snapshot/snapshot.hpp"
+#include "tb/drive/snapshot/snapshot_file.hpp"
 #include "tb/tests/snapshot/snapshot_support.hpp"
 
 namespace ssdtlm::test {

@@ -6,7 +6,7 @@
 
 #include "firmware/core/ftl.hpp"
 #include "firmware/page_mapped/map_design.hpp"
-#include "tb/snapshot/snapshot.hpp"
+#include "tb/drive/snapshot/snapshot.hpp"
 #include "tb/tests/snapshot/snapshot_support.hpp"
 
 namespace ssdtlm::test {

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "firmware/gc/candidate_set.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
+#include "firmware/space/gc/candidate_set.hpp"
 #include "tb/tests/snapshot/snapshot_support.hpp"
 #include "tb/tests/support/every_scheme.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm::test {
 

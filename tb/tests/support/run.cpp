@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "hw/base/text.hpp"
+#include "hw/base/util/text.hpp"
 
 namespace ssdtlm::test {
 namespace {

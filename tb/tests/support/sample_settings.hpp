@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hw/base/setting.hpp"
+#include "hw/base/settings/setting.hpp"
 
 /// Settings of each kind, so that the tests of their machinery outlive changes to the model's.
 namespace ssdtlm::test::sample {

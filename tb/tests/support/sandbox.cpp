@@ -9,7 +9,7 @@
 #include <sstream>
 #include <thread>
 
-#include "tb/cli/command.hpp"
+#include "tb/app/cli/command.hpp"
 
 namespace ssdtlm::test {
 

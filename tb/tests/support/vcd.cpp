@@ -3,7 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "hw/base/text.hpp"
+#include "hw/base/util/text.hpp"
 
 namespace ssdtlm::test {
 

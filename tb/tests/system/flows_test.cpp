@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "hw/base/errors.hpp"
+#include "hw/base/util/errors.hpp"
 #include "hw/host/host_port.hpp"
 #include "hw/host/queue_arbiter.hpp"
-#include "tb/host/scoreboard.hpp"
+#include "tb/check/scoreboard/scoreboard.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "firmware/space/victim_policy.hpp"
+#include "firmware/space/gc/victim_policy.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "firmware/space/victim_policy.hpp"
+#include "firmware/space/gc/victim_policy.hpp"
 #include "hw/base/random.hpp"
 #include "hw/channel/arbiter.hpp"
 #include "hw/flash_controller/scheduler.hpp"

@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "firmware/core/ftl.hpp"
-#include "tb/cli/command.hpp"
-#include "tb/config/presets.hpp"
+#include "tb/app/cli/command.hpp"
+#include "tb/app/config/presets.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {

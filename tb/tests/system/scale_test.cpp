@@ -7,9 +7,9 @@
 
 #include <gmock/gmock.h>
 
-#include "hw/base/text.hpp"
-#include "tb/cli/command.hpp"
-#include "tb/platform/memory_estimate.hpp"
+#include "hw/base/util/text.hpp"
+#include "tb/app/cli/command.hpp"
+#include "tb/app/run/memory_estimate.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {

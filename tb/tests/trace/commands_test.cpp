@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tb/cli/command.hpp"
+#include "tb/app/cli/command.hpp"
 #include "tb/tests/trace/replay_support.hpp"
 
 namespace ssdtlm::test {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "tb/cli/command.hpp"
+#include "tb/app/cli/command.hpp"
 #include "tb/tests/trace/replay_support.hpp"
 
 namespace ssdtlm::test {

@@ -7,10 +7,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "hw/base/errors.hpp"
-#include "hw/base/text.hpp"
+#include "hw/base/util/errors.hpp"
+#include "hw/base/util/text.hpp"
+#include "tb/stimulus/trace/replay/trace_workload.hpp"
 #include "tb/tests/support/sandbox.hpp"
-#include "tb/trace/trace_workload.hpp"
 
 namespace ssdtlm::test {
 

@@ -1,13 +1,13 @@
-#include "tb/waveform/wave_layout.hpp"
+#include "tb/observe/waveform/wave_layout.hpp"
 
 #include <array>
 
 #include <gmock/gmock.h>
 
+#include "tb/observe/waveform/save_file.hpp"
+#include "tb/observe/waveform/wave_writer.hpp"
 #include "tb/tests/support/sandbox.hpp"
 #include "tb/tests/support/vcd.hpp"
-#include "tb/waveform/save_file.hpp"
-#include "tb/waveform/wave_writer.hpp"
 
 namespace ssdtlm::test {
 namespace {

@@ -1,6 +1,6 @@
 // The generator's streams against the distributions that the settings and the papers state.
 
-#include "tb/workload/generator.hpp"
+#include "tb/stimulus/workload/generator.hpp"
 
 #include <cmath>
 #include <list>
@@ -10,7 +10,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tb/config/settings_file.hpp"
+#include "tb/app/config/settings_file.hpp"
 #include "tb/tests/support/refusal.hpp"
 
 namespace ssdtlm::test {

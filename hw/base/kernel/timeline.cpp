@@ -1,0 +1,147 @@
+#include "hw/base/kernel/timeline.hpp"
+
+#include <alloca.h>
+#include <sysc/kernel/sc_spawn.h>
+
+#include <new>
+#include <stdexcept>
+
+#include "hw/base/util/errors.hpp"
+
+namespace ssdtlm {
+namespace {
+
+// Address space only: a thread touches a few pages of it, more under a sanitizer.
+constexpr int thread_stack_size = 256 * 1024;
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_the_past() {
+  throw Fault("a timer was set for the past");
+}
+
+}  // namespace
+
+bool Timeline::Entry::cancelled() const { return timer->ticket_ != ticket; }
+
+Timeline::Timeline(const sc_core::sc_module_name& name)
+    : sc_module(name), now_(&sc_core::sc_time_stamp()) {
+  if (sc_core::sc_get_time_resolution() != sc_core::sc_time(1, sc_core::SC_PS)) {
+    throw InputError("the drive needs SystemC's default time resolution of 1 ps");
+  }
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.dont_initialize();
+  options.set_sensitivity(&due_);
+  sc_core::sc_spawn([this] { on_due(); }, "on_due", &options);
+}
+
+void Timeline::schedule(Timer& timer, Time at) {
+  const Entry entry{at, timer.ticket_ = ++tickets_, &timer};
+  if (at > now()) {
+    if (at > time_limit) refuse_time_beyond_limit();
+    future_.push(entry);
+  } else if (at < now()) {
+    refuse_the_past();
+  } else {
+    (timer.turn_ == Timer::Turn::last ? end_of_instant_ : present_).push(entry);
+  }
+  if (!being_worked_) due_.notify(delay_until(at));
+}
+
+Timer* Timeline::take_due() {
+  while (!future_.empty() && (future_.top().at == now() || future_.top().cancelled())) {
+    const Entry entry = future_.top();
+    future_.pop();
+    if (entry.cancelled()) continue;
+    if (entry.timer->turn_ == Timer::Turn::in_order) return entry.timer;
+    end_of_instant_.push(entry);
+  }
+  while (!present_.empty() || !end_of_instant_.empty()) {
+    const Entry entry = present_.empty() ? end_of_instant_.pop() : present_.pop();
+    if (!entry.cancelled()) return entry.timer;
+  }
+  return nullptr;
+}
+
+sc_core::sc_event* Timeline::fire_due() {
+  being_worked_ = true;
+  while (!halted_) {
+    Timer* timer = take_due();
+    if (timer == nullptr) {
+      being_worked_ = false;
+      if (!future_.empty()) due_.notify(delay_until(future_.top().at));
+      break;
+    }
+    timer->ticket_ = 0;
+    last_activity_ = now();
+    if (timer->thread_event_ != nullptr) return timer->thread_event_;
+    timer->action_();
+  }
+  return nullptr;
+}
+
+void Timeline::on_due() {
+  ++activations_;
+  if (being_worked_) {
+    if (failure_) std::rethrow_exception(failure_);
+    return;
+  }
+  try {
+    if (sc_core::sc_event* thread = fire_due()) thread->notify();
+  } catch (const std::exception&) {
+    note_failure();
+    throw;
+  }
+}
+
+void Timeline::note_failure() {
+  halt();
+  if (failure_) return;
+  try {
+    throw;
+  } catch (const sc_core::sc_report& report) {  // The kernel empties one that reaches it.
+    failure_ = std::make_exception_ptr(std::runtime_error(report.what()));
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+}
+
+Thread::Thread(Timeline& timeline, std::function<void()> body)
+    : timeline_(timeline), alarm_(timeline, {}) {
+  alarm_.thread_event_ = &wake_;
+  sc_core::sc_spawn_options options;
+  options.dont_initialize();
+  options.set_sensitivity(&wake_);
+  options.set_stack_size(thread_stack_size);
+  const auto run = [this, body = std::move(body),
+                    shift = timeline.threads_++ * 17 % 64 * cache_line] {
+    // Stacks all end on a page boundary, where they would crowd the same sets of the cache.
+    load_soon(alloca(shift));
+    try {
+      body();
+    } catch (const std::exception&) {
+      timeline_.note_failure();
+    }
+    // The method throws it on. A thread that ended would confuse AddressSanitizer about the stack.
+    timeline_.due_.notify(sc_core::SC_ZERO_TIME);
+    while (true) sc_core::wait();
+  };
+  stack_ = static_cast<const char*>(__builtin_frame_address(0));
+  try {
+    process_ = sc_core::sc_spawn(run, sc_core::sc_gen_unique_name("firmware"), &options)
+                   .get_process_object();
+  } catch (const sc_core::sc_report& report) {
+    if (std::string_view(report.get_msg()).find("stack") == std::string_view::npos) throw;
+    throw std::bad_alloc();
+  }
+}
+
+void Thread::sleep() {
+  sc_core::sc_event* next = timeline_.fire_due();
+  if (next == &wake_) return;
+  if (next != nullptr) next->notify();
+  stack_ = static_cast<const char*>(__builtin_frame_address(0));
+  sc_core::wait();
+  ++timeline_.activations_;
+}
+
+}  // namespace ssdtlm

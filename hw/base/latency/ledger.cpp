@@ -1,0 +1,53 @@
+#include "hw/base/latency/ledger.hpp"
+
+#include <utility>
+
+#include "hw/base/latency/journal.hpp"
+
+namespace ssdtlm {
+
+void Ledger::branch(Ledger& part) const {
+  part.start(clock_, journal_ != nullptr ? &journal_->branch() : nullptr);
+}
+
+void Ledger::absorb(Account account, const Ledger& part) {
+  if (part.clock_ <= clock_) return;
+  if (journal_ != nullptr) note(account, part.clock_ - clock_, part.journal_);
+  stages_.of(account) += part.clock_ - clock_;
+  clock_ = part.clock_;
+}
+
+void Ledger::note(Account account, Time duration, const Journal* detail) const {
+  if (duration != Time{}) journal_->entries.push_back({account, clock_, clock_ + duration, detail});
+}
+
+void Ledger::note_adoption(const Ledger& finisher) const {
+  Ledger taken;
+  taken.start(clock_);
+  taken.take_last_stages(finisher);
+  if (finisher.journal_ == nullptr) {
+    Ledger walker = *this;
+    for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
+      for (std::size_t party = 0; party < party_names.size(); ++party) {
+        const Account account(static_cast<Stage>(stage), static_cast<Party>(party));
+        walker.add(account, std::exchange(taken.stages_.of(account), {}));
+      }
+    }
+    return;
+  }
+  // Of each account it is the latest entries that were on the critical path.
+  std::vector<Journal::Entry>& entries = journal_->entries;
+  const std::size_t first = entries.size();
+  Time end = taken.clock_;
+  for (auto entry = finisher.journal_->entries.rbegin(); entry != finisher.journal_->entries.rend();
+       ++entry) {
+    const Time part = std::min(taken.stages_.of(entry->account), entry->to - entry->from);
+    if (part == Time{}) continue;
+    taken.stages_.of(entry->account) -= part;
+    entries.push_back({entry->account, end - part, end, finisher.journal_});
+    end -= part;
+  }
+  std::reverse(entries.begin() + static_cast<std::ptrdiff_t>(first), entries.end());
+}
+
+}  // namespace ssdtlm

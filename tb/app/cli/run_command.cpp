@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "tb/app/cli/command.hpp"
+#include "tb/app/cli/recording.hpp"
+#include "tb/app/cli/run_outputs.hpp"
+#include "tb/app/cli/settings_options.hpp"
+#include "tb/app/output/results.hpp"
+#include "tb/app/plugins/identity.hpp"
+#include "tb/app/run/simulation.hpp"
+#include "tb/drive/snapshot/snapshot.hpp"
+
+namespace ssdtlm {
+namespace {
+
+void start_from(std::shared_ptr<Snapshot> snapshot, Simulation& simulation) {
+  simulation.start_from(std::move(snapshot));
+  if (simulation.snapshot()->identity().simulator == simulator_hash()) return;
+  fmt::print(stderr,
+             "ssdtlm: warning: another build of the simulator or its plugins has made this "
+             "snapshot, and this one might age the drive differently\n");
+}
+
+ExitStatus run_simulation(const Arguments& arguments) {
+  RunOutputs outputs(arguments);
+
+  const Settings given = settings_from(arguments);
+  const auto file = arguments.one("snapshot");
+  const auto snapshot = file ? std::make_shared<Snapshot>(*file) : nullptr;
+  Simulation simulation(snapshot ? snapshot->complete(given) : given);
+  if (snapshot) start_from(snapshot, simulation);
+  outputs.attach(simulation);
+  simulation.run();
+  if (simulation.interrupted() && !simulation.timed()) {
+    fmt::print(stderr, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
+    return exit_failed;
+  }
+  const nlohmann::ordered_json results = make_results(simulation);
+  const std::vector<std::string> file_warnings = outputs.publish(results, simulation.elapsed());
+
+  fmt::print("{}", summarize(results));
+  std::fflush(stdout);
+  for (const auto& warning : results["warnings"])
+    fmt::print(stderr, "ssdtlm: warning: {}\n", warning.get<std::string>());
+  for (const std::string& warning : file_warnings)
+    fmt::print(stderr, "ssdtlm: warning: {}\n", warning);
+  if (const auto& fault = simulation.fault()) throw Fault(*fault);
+  return simulation.interrupted() ? exit_failed : exit_done;
+}
+
+std::vector<Option> run_options() {
+  std::vector<Option> options = settings_options();
+  options.insert(
+      options.end(),
+      {{"snapshot", "FILE", "Start from the drive that 'ssdtlm snapshot save' has aged."},
+       {"out", "DIR", "Write DIR/results.json."},
+       {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."}});
+  std::ranges::move(Recording::options(), std::back_inserter(options));
+  return options;
+}
+
+const Registration<Command> run_registration{
+    {.name = "run",
+     .description = "Simulate one drive under a trace or a synthetic load.",
+     .options = run_options(),
+     .examples = {"ssdtlm run --trace my-trace.csv --out results/mine",
+                  "ssdtlm run --set geometry.channels=4 --set workload.pattern=randwrite",
+                  "ssdtlm run -c tiny --set precondition.mode=steady --set workload.pattern=randrw "
+                  "--fst bus.fst --window 0..20ms"},
+     .run = run_simulation}};
+
+}  // namespace
+}  // namespace ssdtlm

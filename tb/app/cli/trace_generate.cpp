@@ -1,0 +1,118 @@
+// `ssdtlm trace generate`
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "firmware/core/context.hpp"
+#include "tb/app/cli/settings_options.hpp"
+#include "tb/app/cli/trace_options.hpp"
+#include "tb/app/run/fit.hpp"
+#include "tb/app/run/load.hpp"
+#include "tb/files/atomic_file.hpp"
+#include "tb/stimulus/trace/write/trace_writer.hpp"
+
+namespace ssdtlm {
+namespace {
+
+/// Between the requests of a closed loop, which has no times of its own, and between phases.
+constexpr TraceTime nominal_gap = 100'000'000;
+
+/// The requests of a flow, with times that run on through its phases.
+class FlowRecords {
+ public:
+  explicit FlowRecords(const Flow& flow) : flow_(&flow) { advance(); }
+
+  [[nodiscard]] bool ended() const { return phase_ == flow_->phases.size(); }
+  [[nodiscard]] const TraceRecord& record() const { return record_; }
+  [[nodiscard]] std::string device() const { return std::to_string(flow_->name_space - 1); }
+
+  void advance() {
+    Request request;
+    for (; !ended() && (is_out_of_time() || !flow_->phases[phase_]->next(request)); ++phase_) {
+      phase_start_ = record_.time + nominal_gap;
+    }
+    if (ended()) return;
+    const bool closed = flow_->phases[phase_]->queue_depth() != 0;
+    record_ = {.time = closed ? record_.time + nominal_gap : phase_start_ + request.arrival.count(),
+               .offset = request.sector * sector_size,
+               .size = std::uint64_t{request.sectors} * sector_size,
+               .op = request.op,
+               .fua = request.fua};
+  }
+
+ private:
+  [[nodiscard]] bool is_out_of_time() const {
+    const Time duration = flow_->phases[phase_]->duration();
+    return duration != Time{} && record_.time + nominal_gap - phase_start_ >= duration.count();
+  }
+
+  const Flow* flow_;
+  std::size_t phase_ = 0;
+  TraceTime phase_start_ = 0;
+  TraceRecord record_{.time = -nominal_gap};
+};
+
+void write_in_order(const Load& load, TraceWriter& writer) {
+  std::vector<FlowRecords> flows(load.flows().begin(), load.flows().end());
+  while (!flows.empty()) {
+    const auto first = std::ranges::min_element(
+        flows, {}, [](const FlowRecords& flow) { return flow.record().time; });
+    writer.write(first->record(), first->device());
+    first->advance();
+    if (first->ended()) flows.erase(first);
+  }
+}
+
+ExitStatus generate_trace(const Arguments& arguments) {
+  const Settings settings = settings_from(arguments);
+  const OutputFormat& format = output_format_from(arguments);
+  const Geometry geometry(settings);
+  const Load load(settings, shape_of_drive(settings, geometry,
+                                           std::uint64_t{exported_units(settings, geometry)} *
+                                               geometry.slot_size));
+  const std::string& target = arguments.operand("OUTPUT");
+  AtomicFile file(target == "-" ? "/dev/stdout" : target);
+  TraceWriter writer(format, droppable_from(arguments),
+                     [&](std::string_view text) { file.write(text); });
+  write_in_order(load, writer);
+  if (writer.written() == 0) throw InputError(format.name + " can hold none of the requests");
+  std::vector<std::string> warnings = load.warnings();
+  for (const std::string& loss : writer.finish()) warnings.push_back(loss);
+  file.commit();
+
+  if (load.queue_depth() != 0) {
+    warnings.push_back(fmt::format(
+        "A closed loop has no times, so its requests are written 100 us apart. Replay them with "
+        "trace.queue_depth={}, or set workload.arrivals.",
+        load.queue_depth()));
+  }
+  for (const std::string& key : settings.without_effect()) {
+    if (key.find("workload.") != std::string::npos)
+      warnings.push_back(key + " has no effect here.");
+  }
+  fmt::print(stderr, "{}\n{} request(s) are written as {}.\n", join(load.description(), "\n"),
+             writer.written(), format.name);
+  for (const std::string& warning : warnings) fmt::print(stderr, "ssdtlm: warning: {}\n", warning);
+  return exit_done;
+}
+
+std::vector<Option> generate_options() {
+  std::vector<Option> options{output_format_option(), drop_option()};
+  for (const Option& option : settings_options()) {
+    if (option.repeatable || option.name == "fio") options.push_back(option);
+  }
+  return options;
+}
+
+const Registration<Command> trace_generate_command{
+    {.name = "trace generate",
+     .description = "Write the generator's requests as a trace.",
+     .operands = {"OUTPUT"},
+     .options = generate_options(),
+     .examples = {"ssdtlm trace generate oltp.csv -c traces/recipes/dftl-financial.json",
+                  "ssdtlm trace generate - --set workload.arrivals=poisson --to spc"},
+     .run = generate_trace}};
+
+}  // namespace
+}  // namespace ssdtlm

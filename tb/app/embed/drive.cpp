@@ -1,0 +1,81 @@
+#include "tb/app/embed/drive.hpp"
+
+#include <variant>
+
+#include "hw/base/settings/setting_list.hpp"
+#include "hw/base/util/text.hpp"
+#include "tb/app/config/settings_file.hpp"
+#include "tb/app/embed/loader.hpp"
+#include "tb/check/monitor/base_protocol_monitor.hpp"
+#include "tb/check/monitor/onfi_monitor.hpp"
+#include "tb/drive/drive_model.hpp"
+
+namespace ssdtlm {
+namespace {
+
+/// A plain copy would share the notes of what was read with every drive that has the same source.
+Settings detached(const Settings& settings) {
+  Settings own;
+  for (const std::string& key : settings.given_under(""))
+    own.set(key, KeyPath(key).setting().format(settings.value(key)));
+  return own;
+}
+
+}  // namespace
+
+Settings read_settings(const std::vector<std::string>& configs) {
+  Settings settings;
+  for (const std::string& config : configs) apply_config(settings, config);
+  return settings;
+}
+
+struct Drive::Parts {
+  explicit Parts(const Settings& settings) : model("model", detached(settings)) {}
+
+  DriveModel model;
+  std::shared_ptr<OnfiMonitor> bus_monitor = monitor_if_asked(model.hardware());
+  std::shared_ptr<BaseProtocolMonitor> host_monitor =
+      monitor_if_asked(model.hardware(), model.host);
+  Loader loader{model};
+};
+
+Drive::Drive(const sc_core::sc_module_name& name, const Settings& settings)
+    : sc_module(name), parts_(std::make_unique<Parts>(settings)) {
+  host.bind(parts_->host_monitor ? parts_->host_monitor->from_initiator : parts_->model.host);
+}
+
+Drive::~Drive() = default;
+
+std::uint64_t Drive::capacity() const { return parts_->model.capacity(); }
+
+void Drive::load_image(const std::string& path, std::uint64_t address) {
+  parts_->loader.add_image(path, address);
+}
+
+std::map<std::string, double> Drive::statistics() const {
+  std::map<std::string, double> figures;
+  for (const Statistics::Figure& figure : parts_->model.statistics().figures()) {
+    const Statistics::Value value = figure.read(parts_->model.timeline().now());
+    if (const auto* count = std::get_if<std::uint64_t>(&value)) {
+      figures[figure.name] = static_cast<double>(*count);
+    } else if (const auto* number = std::get_if<double>(&value)) {
+      figures[figure.name] = *number;
+    }
+  }
+  return figures;
+}
+
+std::vector<std::string> Drive::warnings() const {
+  std::vector<std::string> texts = parts_->model.statistics().warnings();
+  if (const auto unused = parts_->model.hardware().settings.without_effect(); !unused.empty()) {
+    texts.push_back("These settings have no effect on this drive: " + join(unused, ", ") + ".");
+  }
+  if (sc_core::sc_start_of_simulation_invoked() &&
+      sc_core::sc_get_status() != sc_core::SC_RUNNING && !sc_core::sc_pending_activity()) {
+    if (const auto waiting = parts_->model.describe_waiting(); !waiting.empty())
+      texts.push_back("The drive is stuck: " + join(waiting, "; ") + ".");
+  }
+  return texts;
+}
+
+}  // namespace ssdtlm

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <systemc>
+#include <tlm>
+
+#include "hw/base/settings/settings.hpp"
+#include "hw/base/util/errors.hpp"
+#include "hw/host/command_extension.hpp"
+
+namespace ssdtlm {
+
+/// The settings that `-c` would give: each of `configs` is a preset's name or a JSON file, and
+/// later ones override earlier ones. Throws an InputError.
+Settings read_settings(const std::vector<std::string>& configs);
+
+/// A whole SSD, hardware and firmware, as a module for a virtual platform. It stores the bytes that
+/// it is given. A simulation may hold any number of drives, which share nothing.
+class Drive final : public sc_core::sc_module {
+ public:
+  /// Throws an InputError for settings that cannot work.
+  Drive(const sc_core::sc_module_name& name, const Settings& settings);
+  ~Drive() override;
+
+  /// Follows the base protocol, blocking and non-blocking. Addresses and lengths are in bytes, and
+  /// multiples of 512.
+  tlm::tlm_target_socket<> host{"host"};
+
+  /// The bytes that the host can address.
+  [[nodiscard]] std::uint64_t capacity() const;
+
+  /// Has the file written to `address` before the host's first command, in no simulated time. Only
+  /// during elaboration. Throws an InputError if it cannot be read or does not fit.
+  void load_image(const std::string& path, std::uint64_t address = 0);
+
+  /// The figures that `ssdtlm counters` lists, from time zero until now. One that has no meaning
+  /// yet, such as a ratio of nothing, is left out.
+  [[nodiscard]] std::map<std::string, double> statistics() const;
+
+  /// What a reader of those figures should know, such as settings that had no effect.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace ssdtlm

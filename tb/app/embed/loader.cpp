@@ -1,0 +1,133 @@
+#include "tb/app/embed/loader.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <span>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "hw/base/util/errors.hpp"
+#include "hw/base/util/text.hpp"
+#include "tb/app/run/memory_estimate.hpp"
+#include "tb/app/run/precondition.hpp"
+
+namespace ssdtlm {
+namespace {
+
+constexpr std::uint64_t image_pages_per_write = 16;
+
+/// What a platform will ask for is not known in advance, so it has no footprint.
+class UnknownWorkload final : public Workload {
+ public:
+  bool next(Request& /*request*/) override { return false; }
+  [[nodiscard]] std::uint32_t queue_depth() const override { return 0; }
+  void rewind() override {}
+  [[nodiscard]] std::uint64_t requests() const override { return 0; }
+  [[nodiscard]] std::vector<std::string> description() const override { return {}; }
+};
+
+std::vector<std::unique_ptr<RequestSource>> plan_without_workload(DriveModel& drive) {
+  UnknownWorkload workload;
+  Preconditioning plan = plan_preconditioning(drive.hardware().settings, drive, workload);
+  require_memory_for(plan.filled_units, false);
+  return std::move(plan.phases);
+}
+
+}  // namespace
+
+Loader::Loader(DriveModel& drive)
+    : drive_(drive),
+      preconditioning_(plan_without_workload(drive)),
+      thread_(drive.timeline(), [this] { run(); }),
+      end_of_instant_(
+          drive.timeline(), [this] { thread_.wake_at(drive_.timeline().now()); },
+          Timer::Turn::last) {
+  drive.hold_host(true);
+  thread_.wake_at(drive.timeline().now());
+}
+
+void Loader::add_image(const std::string& path, std::uint64_t address) {
+  const auto refuse = [&](const std::string& why) {
+    return InputError(fmt::format("cannot load the image '{}': {}", path, why));
+  };
+  if (begun_) throw refuse("the simulation has started");
+  std::error_code error;
+  const std::uint64_t bytes = std::filesystem::file_size(path, error);
+  if (error) throw refuse(error.message());
+  if (address % sector_size != 0) {
+    throw refuse(fmt::format("the address {} is not a multiple of {}", address, sector_size));
+  }
+  if (address > drive_.capacity() || bytes > drive_.capacity() - address) {
+    throw refuse(fmt::format("{} bytes from address {} do not fit in a drive of {}", bytes, address,
+                             drive_.capacity()));
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw refuse(std::generic_category().message(errno));
+  images_.push_back({path, std::move(file), address, bytes});
+}
+
+void Loader::run() {
+  begun_ = true;
+  drive_.begin_preconditioning();
+  for (const auto& phase : std::exchange(preconditioning_, {})) play(*phase);
+  for (Image& image : images_) write(image);
+  images_.clear();
+  wait_for_rest();
+  drive_.go_cold();
+  wait_for_rest();
+  drive_.end_preconditioning();
+  drive_.hold_host(false);
+  while (true) thread_.sleep();
+}
+
+void Loader::play(RequestSource& phase) {
+  // The testbench's host also asks one request ahead, which decides where `steady` ends.
+  Request ahead;
+  const auto look_ahead = [&] { return !phase.satisfied() && phase.next(ahead); };
+  for (bool more = look_ahead(); more;) {
+    const Request request = ahead;
+    more = look_ahead();
+    execute(request, Data());  // Zeros take up flash like any data, and no memory.
+  }
+  wait_for_rest();
+  drive_.drain();
+  wait_for_rest();
+}
+
+void Loader::write(Image& image) {
+  const std::uint64_t stride = image_pages_per_write * drive_.geometry().page_size;
+  const std::uint64_t end = image.address + image.bytes;
+  std::vector<char> buffer;
+  for (std::uint64_t at = image.address; at < end;) {
+    const std::uint64_t length = std::min(end - at, stride - at % stride);
+    const auto sectors = static_cast<std::uint32_t>(divide_up(length, sector_size));
+    buffer.assign(std::size_t{sectors} * sector_size, 0);
+    if (!image.file.read(buffer.data(), static_cast<std::streamsize>(length))) {
+      throw InputError(fmt::format("cannot read the image '{}' to its end", image.path));
+    }
+    execute({.sector = at / sector_size, .sectors = sectors, .op = HostOp::write},
+            Data::from_bytes(std::as_bytes(std::span(buffer))));
+    at += length;
+  }
+}
+
+void Loader::execute(const Request& request, Data data) {
+  command_.op = request.op;
+  command_.sector = request.sector;
+  command_.sectors = request.sectors;
+  command_.write_data = std::move(data);
+  drive_.execute(command_, thread_);
+  if (!command_.is_response_ok()) {
+    throw Fault("while preconditioning: the drive answered " + command_.get_response_string());
+  }
+}
+
+void Loader::wait_for_rest() {
+  end_of_instant_.fire_at(drive_.timeline().now());
+  thread_.sleep();
+}
+
+}  // namespace ssdtlm

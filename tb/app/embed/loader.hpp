@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <fstream>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hw/protocol/sockets.hpp"
+#include "tb/drive/drive_model.hpp"
+#include "tb/stimulus/workload/workload.hpp"
+
+namespace ssdtlm {
+
+/// Preconditions an embedded drive and writes its images, in the first instant of the simulation.
+/// Until it has done so, the host's requests wait. It runs on the drive's timeline, and so leaves
+/// the very state that `ssdtlm run` starts from.
+class Loader {
+ public:
+  explicit Loader(DriveModel& drive);
+
+  void add_image(const std::string& path, std::uint64_t address);
+
+ private:
+  struct Image {
+    std::string path;
+    std::ifstream file;
+    std::uint64_t address;
+    std::uint64_t bytes;
+  };
+
+  [[noreturn]] void run();
+  void play(RequestSource& phase);
+  void write(Image& image);
+  void execute(const Request& request, Data data);
+  void wait_for_rest();
+
+  DriveModel& drive_;
+  std::vector<std::unique_ptr<RequestSource>> preconditioning_;
+  std::vector<Image> images_;
+  bool begun_ = false;
+  CommandPayload command_;
+  Thread thread_;
+  Timer end_of_instant_;
+};
+
+}  // namespace ssdtlm

@@ -1,0 +1,175 @@
+#include "tb/app/output/results.hpp"
+
+#include <algorithm>
+
+#include "hw/host/queue_arbiter.hpp"
+#include "tb/app/config/saved_run.hpp"
+#include "tb/app/config/settings_json.hpp"
+#include "tb/app/output/bottleneck.hpp"
+#include "tb/app/run/simulation.hpp"
+#include "tb/observe/results/json.hpp"
+#include "tb/observe/results/latency_results.hpp"
+
+namespace ssdtlm {
+namespace {
+
+Json drive_json(const DriveModel& drive) {
+  const Geometry& geometry = drive.geometry();
+  return {{"capacity_bytes", drive.capacity()},
+          {"raw_bytes", geometry.pages() * geometry.page_size},
+          {"dies", geometry.dies},
+          {"page_bytes", geometry.page_size},
+          {"mapping_unit_bytes", geometry.slot_size}};
+}
+
+Json counts_json(const RequestStatistics& requests, std::uint64_t issued) {
+  const auto count = [&](HostOp op) { return requests.of(op).latency.count(); };
+  return {{"issued", issued},
+          {"completed", requests.all().count()},
+          {"reads", count(HostOp::read)},
+          {"writes", count(HostOp::write)},
+          {"trims", count(HostOp::trim)},
+          {"flushes", count(HostOp::flush)},
+          {"unmapped_reads", requests.unmapped_reads},
+          {"read_errors", requests.read_errors},
+          {"bytes_read", requests.of(HostOp::read).bytes},
+          {"bytes_written", requests.of(HostOp::write).bytes}};
+}
+
+Json throughput_json(const RequestStatistics& requests, bool open_loop) {
+  const auto count = static_cast<double>(requests.all().count());
+  const auto seconds_until = [&](Time end) {
+    return count == 0 ? 0 : to_seconds(end - requests.first_arrival);
+  };
+  const auto bytes =
+      static_cast<double>(requests.of(HostOp::read).bytes + requests.of(HostOp::write).bytes);
+  return {{"time_us",
+           count == 0 ? Json() : Json(to_us(requests.last_completion - requests.first_arrival))},
+          {"iops", quotient(count, seconds_until(requests.last_completion))},
+          {"mb_per_s", quotient(bytes / 1e6, seconds_until(requests.last_completion))},
+          {"offered_iops",
+           open_loop ? quotient(count - 1, seconds_until(requests.last_arrival)) : Json()}};
+}
+
+Json flows_json(const Simulation& simulation) {
+  const auto& flows = simulation.flow_statistics().flows;
+  double contended = 0;
+  for (const auto& flow : flows) contended += static_cast<double>(flow.contended);
+  Json list = Json::array();
+  for (std::size_t number = 0; number < flows.size(); ++number) {
+    const Flow& flow = simulation.workload().flows()[number];
+    const RequestStatistics& requests = flows[number].requests;
+    list.push_back({{"name", flow.name},
+                    {"weight", flow.weight == urgent_weight ? Json("urgent") : Json(flow.weight)},
+                    {"namespace", flow.name_space},
+                    {"share", quotient(static_cast<double>(flows[number].contended), contended)},
+                    {"trace", nullptr},
+                    {"requests", counts_json(requests, simulation.issued(number))},
+                    {"throughput", throughput_json(requests, flow.deepest_queue() == 0)}});
+    add_latency(requests, list.back());
+    flow.describe_trace(list.back()["trace"]);
+  }
+  return list;
+}
+
+/// How equal the flows' shares are for each unit of weight. An urgent flow has no fair share.
+Json fairness_json(const Json& flows) {
+  std::vector<double> served;
+  double sum = 0;
+  double squares = 0;
+  for (const Json& flow : flows) {
+    if (!flow["weight"].is_number() || flow["share"].is_null()) continue;
+    served.push_back(flow["share"].get<double>() / flow["weight"].get<double>());
+    sum += served.back();
+    squares += served.back() * served.back();
+  }
+  if (served.size() < 2 || sum == 0) return nullptr;
+  return {{"jain_index", sum * sum / (static_cast<double>(served.size()) * squares)},
+          {"min_over_max", std::ranges::min(served) / std::ranges::max(served)}};
+}
+
+void add_amplification(const Simulation& simulation, Json& results) {
+  // What a warm-up leaves in the buffer is programmed in the measured time.
+  const auto written =
+      static_cast<double>(simulation.requests().of(HostOp::write).bytes +
+                          simulation.drive().statistics().count("buffer.carried_bytes"));
+  const auto programmed = [&](const std::string& cause) {
+    return static_cast<double>(simulation.drive().statistics().count("flash.programs." + cause)) *
+           simulation.drive().geometry().page_size;
+  };
+  results["write_amplification"] = quotient(programmed("total"), written);
+  Json& parts = results["write_amplification_parts"];
+  // What was overwritten or trimmed in a buffer never reached the flash.
+  const auto absorbed =
+      static_cast<double>(simulation.drive().statistics().count("buffer.absorbed_bytes"));
+  const double kept = std::clamp(written - absorbed, 0.0, programmed("host"));
+  parts["host"] = quotient(kept, written);
+  parts["padding"] = quotient(programmed("host") - kept, written);
+  for (const Cause cause :
+       {Cause::gc, Cause::merge, Cause::map, Cause::wear, Cause::bad_block, Cause::recovery}) {
+    const std::string name(cause_names[raw(cause)]);
+    parts[name] = quotient(programmed(name), written);
+  }
+}
+
+Json check_json(const Simulation& simulation) {
+  const Scoreboard* scoreboard = simulation.host().scoreboard();
+  const std::uint64_t mismatches = scoreboard != nullptr ? scoreboard->mismatches() : 0;
+  return {{"sectors_checked", scoreboard != nullptr ? scoreboard->sectors_checked() : 0},
+          {"sectors_lost", scoreboard != nullptr ? scoreboard->sectors_lost() : 0},
+          {"mismatches", mismatches},
+          {"violations", simulation.fault() && mismatches == 0 ? 1 : 0},
+          {"fault", simulation.fault() ? Json(*simulation.fault()) : Json()}};
+}
+
+void add_drive_figures(const Simulation& simulation, Json& results) {
+  for (const Statistics::Figure& figure : simulation.drive().statistics().figures()) {
+    std::string path = "/" + figure.name;
+    std::ranges::replace(path, '.', '/');
+    Json& field = results[Json::json_pointer(path)];
+    const Statistics::Value value = figure.read(simulation.measured_time());
+    if (const auto* count = std::get_if<std::uint64_t>(&value)) field = *count;
+    if (const auto* number = std::get_if<double>(&value)) field = *number;
+  }
+}
+
+}  // namespace
+
+Json make_results(const Simulation& simulation) {
+  const RequestStatistics& requests = simulation.requests();
+  Json results = {
+      {"format_version", results_format_version},
+      {"partial", simulation.interrupted() || simulation.fault().has_value()},
+      {"warnings", Json::array()},
+      {"workload", simulation.workload().description()},
+      {"trace", nullptr},
+      {"drive", drive_json(simulation.drive())},
+      {"simulated_time_us", to_us(simulation.measured_time())},
+      {"warmup",
+       {{"requests", simulation.warm_up_requests()},
+        {"time_us", to_us(simulation.elapsed() - simulation.measured_time())}}},
+      {"requests", counts_json(requests, simulation.issued())},
+      {"bottleneck", nullptr},
+      {"latency_us", nullptr},
+      {"stages_us", nullptr},
+      {"waited_for_us", nullptr},
+      {"throughput", throughput_json(requests, simulation.workload().queue_depth() == 0)},
+      {"flows", flows_json(simulation)},
+      {"fairness", nullptr},
+      {"check", check_json(simulation)}};
+  add_latency(requests, results);
+  results["fairness"] = fairness_json(results["flows"]);
+  simulation.workload().describe_trace(results["trace"]);
+  add_amplification(simulation, results);
+  add_drive_figures(simulation, results);
+  rank_worst_waits(results);
+  results["bottleneck"] = find_bottleneck(simulation, results);
+  add_latency_curves(requests, results);
+  results["series"] = simulation.series().to_json();
+  results["config"] = to_json(simulation.settings());
+  results["warnings"] = find_warnings(simulation, results);
+  results["simulator"] = describe_simulator(simulation);
+  return results;
+}
+
+}  // namespace ssdtlm

@@ -1,0 +1,281 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "hw/base/util/text.hpp"
+#include "hw/base/util/units.hpp"
+#include "tb/app/output/results.hpp"
+#include "tb/observe/results/json.hpp"
+
+namespace ssdtlm {
+namespace {
+
+std::string line(std::string_view label, const std::string& text) {
+  return fmt::format("{:<14}{}\n", label, text);
+}
+
+/// "1,234,567"
+std::string grouped(const Json& number) {
+  std::string digits = fmt::format("{:.0f}", number.get<double>());
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+std::string rate_text(const Json& rate) {
+  return rate.get<double>() < 100 ? fmt::format("{:.3g}", rate.get<double>()) : grouped(rate);
+}
+
+std::string time_text(const Json& us) {
+  return readable_time(Time{static_cast<std::uint64_t>(std::round(us.get<double>() * 1e6))});
+}
+
+/// " (host 12, gc 3)": the fields of `parts` that are not zero, without the total.
+template <class Format>
+std::string breakdown(const Json& parts, Format format) {
+  std::vector<std::string> items;
+  for (const auto& part : parts.items()) {
+    if (part.key() != "total" && part.value() != 0)
+      items.push_back(part.key() + " " + format(part.value()));
+  }
+  return items.empty() ? "" : " (" + join(items, ", ") + ")";
+}
+
+std::string setup_lines(const Json& results) {
+  const Json& drive = results["drive"];
+  const Json& config = results["config"];
+  std::string text =
+      line("Drive", fmt::format("{} of {} raw; channels {}, dies {}, pages of {}; {} FTL, {} GC",
+                                readable_size(drive["capacity_bytes"]),
+                                readable_size(drive["raw_bytes"]), results["channels"].size(),
+                                results["dies"].size(), readable_size(drive["page_bytes"]),
+                                config["ftl"]["scheme"].get<std::string>(),
+                                config["gc"]["policy"].get<std::string>()));
+  const auto buffer = results["buffer"]["size_bytes"].get<std::uint64_t>();
+  text += line(
+      "",
+      fmt::format("mapping units of {}; {}", readable_size(drive["mapping_unit_bytes"]),
+                  buffer == 0 ? "no write buffer" : "a write buffer of " + readable_size(buffer)));
+  std::string_view label = "Workload";
+  for (const Json& sentence : results["workload"]) text += line(std::exchange(label, ""), sentence);
+  text += line("Precondition", config["precondition"]["mode"]);
+  const Json& warm_up = results["warmup"];
+  if (warm_up["requests"] == 0) return text;
+  return text +
+         line("Warm-up", fmt::format("{} requests in {}, left out below",
+                                     grouped(warm_up["requests"]), time_text(warm_up["time_us"])));
+}
+
+std::string request_lines(const Json& results) {
+  const Json& requests = results["requests"];
+  const Json& rates = results["throughput"];
+  const std::string time = rates["time_us"].is_null() ? "" : " in " + time_text(rates["time_us"]);
+  std::string counts =
+      fmt::format("{} of {} completed{}: {} reads ({}), {} writes ({})",
+                  grouped(requests["completed"]), grouped(requests["issued"]), time,
+                  grouped(requests["reads"]), readable_size(requests["bytes_read"]),
+                  grouped(requests["writes"]), readable_size(requests["bytes_written"]));
+  for (const char* kind : {"trims", "flushes"}) {
+    if (requests[kind] != 0) counts += fmt::format(", {} {}", grouped(requests[kind]), kind);
+  }
+  if (rates["iops"].is_null()) return line("Requests", counts);
+  std::string throughput =
+      fmt::format("{} IOPS, {} MB/s", rate_text(rates["iops"]), rate_text(rates["mb_per_s"]));
+  if (!rates["offered_iops"].is_null())
+    throughput += fmt::format("; {} IOPS offered", rate_text(rates["offered_iops"]));
+  return line("Requests", counts) + line("Throughput", throughput);
+}
+
+std::string latency_lines(const Json& results) {
+  if (results["latency_us"]["all"]["mean"].is_null()) return "";
+  const auto row = [](std::string_view label, auto cell) {
+    std::string cells;
+    for (const char* column : {"mean", "p50", "p90", "p99", "p99_9", "max"})
+      cells += fmt::format("{:>10}", cell(column));
+    return line(label, cells);
+  };
+  std::string text = "\n" + row("Latency", [](std::string name) {
+                       std::ranges::replace(name, '_', '.');
+                       return name;
+                     });
+  for (const auto& kind : results["latency_us"].items()) {
+    if (kind.value()["mean"].is_null()) continue;
+    text +=
+        row("  " + kind.key(), [&](const char* column) { return time_text(kind.value()[column]); });
+  }
+  return text;
+}
+
+/// "gc 80%, host_read 20%"
+std::string parties_text(const Json& parties, double whole) {
+  std::vector<std::string> shares;
+  for (const auto& party : parties.items()) {
+    const double percent = 100 * party.value().get<double>() / whole;
+    if (percent >= 0.5) shares.push_back(fmt::format("{} {:.0f}%", party.key(), percent));
+  }
+  return join(shares, ", ");
+}
+
+std::string stage_lines(const Json& results) {
+  if (results["bottleneck"].is_null()) return "";
+  std::string text = "\n" + line("Stages", fmt::format("{:>20}{:>20}  {}", "mean of all",
+                                                       "of the slowest 1%", "who wait for"));
+  const Json& slowest = results["stages_us"]["slowest_1pct"];
+  const auto cell = [](const Json& stages, const std::string& name) {
+    double whole = 0;
+    for (const Json& stage : stages) whole += stage.get<double>();
+    return fmt::format("{:>12}{:>7.1f}%", time_text(stages[name]),
+                       100 * stages[name].get<double>() / whole);
+  };
+  const Json& waits = results["waited_for_us"]["slowest_1pct"];
+  for (const auto& stage : results["stages_us"]["all"].items()) {
+    if (stage.value() == 0) continue;
+    const std::string& name = stage.key();
+    std::string row = cell(results["stages_us"]["all"], name) + cell(slowest, name);
+    if (waits.contains(name) && slowest[name] != 0)
+      row += "  " + parties_text(waits[name], slowest[name]);
+    text += line("  " + name, row);
+  }
+  return text;
+}
+
+std::string bottleneck_lines(const Json& results) {
+  const Json& bottleneck = results["bottleneck"];
+  if (bottleneck.is_null() || bottleneck["largest_stage_share"].is_null()) return "";
+  std::string text = "\n" + line("Bottleneck", bottleneck["text"]) +
+                     line("", fmt::format("the largest stage is {}, {:.0f}% of the mean latency",
+                                          bottleneck["largest_stage"].get<std::string>(),
+                                          100 * bottleneck["largest_stage_share"].get<double>()));
+  if (bottleneck["kind"] != "bus") return text;
+  const std::string channel(split(bottleneck["resource"].get_ref<const std::string&>(), '.')[1]);
+  const Json& worst = results["channels"][std::stoul(channel)]["worst_waits"];
+  if (worst.empty()) return text;
+  return text +
+         line("", fmt::format("to see its worst waits, add --vcd bus.vcd --channels {} --window {}",
+                              channel, worst[0]["window"].get<std::string>()));
+}
+
+std::string flow_lines(const Json& results) {
+  if (results["flows"].empty()) return "";
+  constexpr std::string_view row = "{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}";
+  std::string text =
+      "\n" + line("Flows", fmt::format(row, "weight", "share", "IOPS", "MB/s", "mean", "p99"));
+  const auto cell = [](const Json& value, auto format) {
+    return value.is_null() ? "-" : format(value);
+  };
+  const auto percent = [](const Json& share) {
+    return fmt::format("{:.1f}%", 100 * share.get<double>());
+  };
+  for (const Json& flow : results["flows"]) {
+    const Json& latency = flow["latency_us"]["all"];
+    text +=
+        line("  " + flow["name"].get<std::string>(),
+             fmt::format(row, flow["weight"].is_number() ? grouped(flow["weight"]) : "urgent",
+                         cell(flow["share"], percent), cell(flow["throughput"]["iops"], rate_text),
+                         cell(flow["throughput"]["mb_per_s"], rate_text),
+                         cell(latency["mean"], time_text), cell(latency["p99"], time_text)));
+  }
+  if (results["fairness"].is_null()) return text;
+  return text + line("Fairness", fmt::format("{:.3f} (Jain's index of share / weight)",
+                                             results["fairness"]["jain_index"].get<double>()));
+}
+
+std::string utilization_text(const Json& units) {
+  double sum = 0;
+  double most = 0;
+  for (const Json& unit : units) {
+    sum += unit["utilization"].get<double>();
+    most = std::max(most, unit["utilization"].get<double>());
+  }
+  return fmt::format("{:.1f}% (busiest {:.1f}%)", 100 * sum / static_cast<double>(units.size()),
+                     100 * most);
+}
+
+std::string die_time_text(const Json& dies) {
+  const auto percent = [&](const char* share) {
+    double sum = 0;
+    for (const Json& die : dies) sum += die[share].get<double>();
+    return 100 * sum / static_cast<double>(dies.size());
+  };
+  const double polls = percent("poll_wait_share");
+  return fmt::format("array {:.1f}%, on the bus {:.1f}%, waiting for the bus {:.1f}%{}",
+                     percent("array_share"), percent("transfer_share"), percent("bus_wait_share"),
+                     polls == 0 ? "" : fmt::format(" and for a poll {:.1f}%", polls));
+}
+
+/// The firmware's profile: the steps that take at least a hundredth of its cycles, largest first.
+std::string cycle_lines(const Json& results) {
+  constexpr std::size_t steps_per_line = 4;
+  std::vector<std::pair<double, std::string>> steps;
+  double total = 0;
+  for (const auto& step : results["cycles"].items()) {
+    total += steps.emplace_back(step.value().get<double>(), step.key()).first;
+  }
+  const auto requests = results["requests"]["completed"].get<double>();
+  if (total == 0 || requests == 0) return "";
+  std::ranges::sort(steps, std::greater{});
+  std::string text = fmt::format("{} a request:", grouped(total / requests));
+  for (std::size_t rank = 0; rank < steps.size() && steps[rank].first >= total / 100; ++rank) {
+    if (rank != 0) text += rank % steps_per_line == 0 ? fmt::format(",\n{:13}", "") : ",";
+    text += fmt::format(" {} {:.0f}%", steps[rank].second, 100 * steps[rank].first / total);
+  }
+  return line("Cycles", text);
+}
+
+std::string drive_lines(const Json& results) {
+  std::string text = "\n";
+  std::string_view label = "Flash";
+  for (const char* kind : {"reads", "programs", "erases"}) {
+    const Json& counts = results["flash"][kind];
+    text += line(std::exchange(label, ""), fmt::format("{} {}{}", grouped(counts["total"]), kind,
+                                                       breakdown(counts, grouped)));
+  }
+  if (!results["write_amplification"].is_null()) {
+    const auto decimals = [](const Json& part) {
+      return fmt::format("{:.2f}", part.get<double>());
+    };
+    text += line("Amplification", decimals(results["write_amplification"]) +
+                                      breakdown(results["write_amplification_parts"], decimals));
+  }
+  const auto percent = [](const Json& unit) { return 100 * unit["utilization"].get<double>(); };
+  text +=
+      line("Utilization", fmt::format("channels {}, dies {}", utilization_text(results["channels"]),
+                                      utilization_text(results["dies"])));
+  text += line(
+      "", fmt::format("cores {:.1f}%, DRAM {:.1f}%, SRAM {:.1f}%, link {:.1f}% in and {:.1f}% out",
+                      percent(results["cores"]), percent(results["dram"]), percent(results["sram"]),
+                      percent(results["link"]["to_drive"]), percent(results["link"]["to_host"])));
+  text += line("", "a die's time: " + die_time_text(results["dies"])) + cycle_lines(results);
+  const Json& check = results["check"];
+  return text + line("Data check", results["config"]["check"]["data"] == false
+                                       ? "off"
+                                       : fmt::format("{} sectors checked, {} wrong",
+                                                     grouped(check["sectors_checked"]),
+                                                     grouped(check["mismatches"])));
+}
+
+std::string power_lines(const Json& results) {
+  if (!results.contains("power")) return "";
+  const Json& power = results["power"];
+  std::string cuts =
+      line("Power cuts", fmt::format("{}; programs cut short {}, erases {}", grouped(power["cuts"]),
+                                     grouped(power["torn_pages"]), grouped(power["torn_blocks"])));
+  const Json& recovery = power["recovery"];
+  if (recovery["count"] == 0) return cuts;
+  const double mean = recovery["total_us"].get<double>() / recovery["count"].get<double>();
+  return cuts + line("Recovery",
+                     fmt::format("mean {}, longest {}; {} sectors read back", time_text(mean),
+                                 time_text(recovery["max_us"]), grouped(power["sectors_checked"])));
+}
+
+}  // namespace
+
+std::string summarize(const Json& results) {
+  const std::string partial =
+      results["partial"] == true ? "PARTIAL RESULTS: the run did not finish.\n\n" : "";
+  return partial + setup_lines(results) + request_lines(results) + latency_lines(results) +
+         stage_lines(results) + flow_lines(results) + drive_lines(results) + power_lines(results) +
+         bottleneck_lines(results);
+}
+
+}  // namespace ssdtlm

@@ -1,0 +1,139 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "hw/base/util/text.hpp"
+#include "tb/app/output/results.hpp"
+#include "tb/app/run/simulation.hpp"
+#include "tb/drive/power_supply.hpp"
+
+namespace ssdtlm {
+namespace {
+
+bool gc_was_configured(const Settings& settings) {
+  for (const auto& [key, spec] : declared_settings()) {
+    if (key.starts_with("gc.") && !settings.holds(key, spec.initial)) return true;
+  }
+  return false;
+}
+
+bool overloaded(const nlohmann::ordered_json& results) {
+  // In a short run the last request's own latency is enough to part the two rates.
+  constexpr std::uint64_t enough_requests = 100;
+  const auto& rates = results["throughput"];
+  return results["requests"]["completed"] >= enough_requests && rates["offered_iops"].is_number() &&
+         rates["offered_iops"].get<double>() > 1.1 * rates["iops"].get<double>();
+}
+
+/// What the buffer holds at the last completion reaches flash outside latency and throughput.
+void warn_of_buffer(const Settings& settings, const nlohmann::ordered_json& results,
+                    std::vector<std::string>& warnings) {
+  const auto size = results.value("/buffer/size_bytes"_json_pointer, std::uint64_t{0});
+  const auto written = results["requests"]["bytes_written"].get<std::uint64_t>();
+  if (written == 0 || size <= written / 10 || results["warmup"]["requests"] != 0) return;
+  warnings.push_back(fmt::format(
+      "The buffer of {} starts empty and can hold much of the {} written, so throughput and write "
+      "latency may be the buffer's and not the flash's. Write more, or fill it in a warm-up "
+      "(warmup.requests).{}",
+      readable_size(size), readable_size(written),
+      settings.holds("ftl.ram", "unlimited") ? " buffer.size=0B takes it away." : ""));
+}
+
+void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& results,
+                        std::vector<std::string>& warnings) {
+  if (results["flash"]["erases"]["total"] != 0) return;
+  const bool writes = results["requests"]["writes"] != 0;
+  if (!writes && !gc_was_configured(settings)) return;
+  const char* advice =
+      "age the drive (--set precondition.mode=steady), use a smaller one, or write more";
+  if (settings.holds("precondition.mode", "steady")) advice = "use a smaller drive, or write more";
+  if (!writes) advice = "give the load some writes";
+  warnings.push_back(fmt::format(
+      "No block was reclaimed, so these figures say nothing about garbage collection. To make it "
+      "run, {}.",
+      advice));
+}
+
+void warn_of_unmapped_reads(const Settings& settings, const nlohmann::ordered_json& requests,
+                            std::vector<std::string>& warnings) {
+  if (requests["unmapped_reads"] == 0) return;
+  const bool filled = (settings.holds("precondition.mode", "full") ||
+                       settings.holds("precondition.mode", "steady")) &&
+                      settings.holds("precondition.fill", "1");
+  const bool all_written = filled || settings.holds("precondition.mode", "footprint");
+  warnings.push_back(fmt::format(
+      "{} of {} reads met unwritten or trimmed addresses, which return zeros without a flash "
+      "access and so look fast.{}",
+      requests["unmapped_reads"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>(),
+      all_written ? "" : " precondition.mode=footprint writes them first."));
+}
+
+void warn_of_late_cut(const Simulation& simulation, std::vector<std::string>& warnings) {
+  const PowerSupply* power = simulation.drive().power();
+  const Time load_end = simulation.requests().last_completion;
+  if (power == nullptr || power->last_failure() <= load_end) return;
+  warnings.push_back(fmt::format(
+      "The power failed {} after the last request had completed. Utilization, energy and the "
+      "bottleneck count that wait as part of the run.",
+      readable_time(power->last_failure() - load_end)));
+}
+
+void warn_of_queues(const Simulation& simulation, const nlohmann::ordered_json& results,
+                    std::vector<std::string>& warnings) {
+  const Load& load = simulation.workload();
+  if (load.queue_depth() > simulation.drive().queue_depth()) {
+    warnings.push_back(fmt::format(
+        "The depth of {} is cut to the {} that the drive's queue holds (host.queue_depth).",
+        load.queue_depth(), simulation.drive().queue_depth()));
+  }
+  std::uint64_t most_outstanding = 0;
+  bool weights_differ = false;
+  for (const Flow& flow : load.flows()) {
+    const std::uint32_t depth = flow.deepest_queue();
+    most_outstanding += depth != 0 ? depth : simulation.drive().queue_depth();
+    weights_differ |= flow.weight != load.flows().front().weight;
+  }
+  const auto slots = results["host"]["command_slots"].get<std::uint64_t>();
+  if (weights_differ && most_outstanding <= slots) {
+    warnings.push_back(fmt::format(
+        "Weights decide only which command gets a free slot, and the flows' {} requests fit in the "
+        "{} slots at once. Deepen their queues, or lower controller.command_slots.",
+        most_outstanding, slots));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> find_warnings(const Simulation& simulation,
+                                       const nlohmann::ordered_json& results) {
+  std::vector<std::string> warnings = simulation.workload().warnings();
+  const auto& requests = results["requests"];
+  if (simulation.interrupted()) {
+    warnings.push_back(
+        fmt::format("The run was interrupted after {} of {} requests: these results are partial.",
+                    requests["completed"].get<std::uint64_t>(), simulation.workload().requests()));
+  }
+  warn_of_missing_gc(simulation.settings(), results, warnings);
+  warn_of_unmapped_reads(simulation.settings(), requests, warnings);
+  if (requests["read_errors"] != 0) {
+    warnings.push_back(fmt::format(
+        "{} of {} reads failed: they met sectors that ECC could not correct.",
+        requests["read_errors"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>()));
+  }
+  for (std::string& warning : simulation.drive().statistics().warnings())
+    warnings.push_back(std::move(warning));
+  if (overloaded(results)) {
+    warnings.emplace_back(
+        "Requests arrive faster than the drive serves them, so latency is mostly queueing and "
+        "grows with the length of the run.");
+  }
+  warn_of_late_cut(simulation, warnings);
+  warn_of_buffer(simulation.settings(), results, warnings);
+  warn_of_queues(simulation, results, warnings);
+  if (const auto unused = simulation.settings().without_effect(); !unused.empty()) {
+    warnings.push_back(fmt::format(
+        "With the other settings as they are, these have no effect here: {}.", join(unused, ", ")));
+  }
+  return warnings;
+}
+
+}  // namespace ssdtlm

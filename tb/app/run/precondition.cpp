@@ -1,0 +1,290 @@
+#include "tb/app/run/precondition.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include "hw/base/random.hpp"
+#include "hw/base/util/address_table.hpp"
+#include "hw/base/util/errors.hpp"
+
+namespace ssdtlm {
+namespace {
+
+const ChoiceSetting precondition_mode{
+    {.key = "precondition.mode",
+     .initial = "footprint",
+     .choices = one_of({"footprint", "none", "full", "steady", "aged"}),
+     .description = "The drive's state at the start. `footprint`: the pages that the workload will "
+                    "touch, written once in address order. "
+                    "`full`: all of `precondition.fill`, in order. `steady`: full, then "
+                    "overwritten at random until the pages programmed "
+                    "since the first erase equal the physical pages. `aged`: "
+                    "`precondition.valid` is written, the workload's pages first, then overwritten "
+                    "at random up to `precondition.used`."}};
+const NumberSetting precondition_used{
+    {.key = "precondition.used",
+     .initial = "0.9",
+     .min = "0",
+     .max = "1",
+     .description = "The share of the physical pages that `aged` programs."}};
+const NumberSetting precondition_valid{
+    {.key = "precondition.valid",
+     .initial = "0.398",
+     .min = "0",
+     .max = "1",
+     .description = "The share of the physical pages that `aged` leaves valid."}};
+const NumberSetting precondition_fill{
+    {.key = "precondition.fill",
+     .initial = "1",
+     .min = "0",
+     .max = "1",
+     .description = "The share of the drive, from address 0, that `full` and `steady` write."}};
+
+/// Long writes spread the cost of a command over many pages.
+constexpr std::uint32_t pages_per_write = 16;
+
+/// One write at a time, so that the layout in flash follows from the order of the writes alone.
+class SerialWrites : public RequestSource {
+ public:
+  [[nodiscard]] std::uint32_t queue_depth() const final { return 1; }
+
+ protected:
+  static bool write(Request& request, std::uint64_t sector, std::uint64_t sectors) {
+    request = {
+        .sector = sector, .sectors = static_cast<std::uint32_t>(sectors), .op = HostOp::write};
+    return true;
+  }
+};
+
+class Fill final : public SerialWrites {
+ public:
+  Fill(std::uint64_t pages, std::uint32_t page_sectors)
+      : pages_(pages), page_sectors_(page_sectors) {}
+
+  bool next(Request& request) override {
+    if (done_ == pages_) return false;
+    const std::uint64_t first = std::exchange(done_, std::min(pages_, done_ + pages_per_write));
+    return write(request, first * page_sectors_, (done_ - first) * page_sectors_);
+  }
+
+ private:
+  std::uint64_t pages_;
+  std::uint32_t page_sectors_;
+  std::uint64_t done_ = 0;
+};
+
+/// A set of logical pages.
+class PageSet {
+ public:
+  static constexpr std::uint64_t word_pages = 64;
+  using Word = std::pair<std::uint32_t, std::uint64_t>;  ///< Its number, and a bit for each page.
+
+  explicit PageSet(std::uint64_t pages)
+      : words_(static_cast<std::uint32_t>(divide_up(pages, word_pages))) {}
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] bool contains(std::uint64_t page) const {
+    return (words_.get(word_of(page)) & bit_of(page)) != 0;
+  }
+
+  void insert(std::uint64_t page) {
+    std::uint64_t& word = words_.at(word_of(page));
+    size_ += (word & bit_of(page)) == 0 ? 1 : 0;
+    word |= bit_of(page);
+  }
+
+  /// Adds the pages that the workload reads or writes, until it has `most`.
+  void insert_touched(Workload& workload, std::uint32_t page_sectors, std::uint64_t most) {
+    constexpr std::size_t batch = 32;  // So that the misses of the cache overlap.
+    std::vector<SectorSpan> spans;
+    for (bool more = true; more && size_ < most; spans.clear()) {
+      for (Request request; more && spans.size() < batch;) {
+        more = workload.next(request);
+        if (more && (request.op == HostOp::read || request.op == HostOp::write))
+          spans.push_back({request.sector, request.sector + request.sectors});
+      }
+      for (const SectorSpan& span : spans) words_.prefetch(word_of(span.begin / page_sectors));
+      for (const auto [begin, end] : spans) {
+        for (auto page = begin / page_sectors; page * page_sectors < end && size_ < most; ++page)
+          insert(page);
+      }
+    }
+    workload.rewind();
+  }
+
+  [[nodiscard]] std::vector<Word> sorted_words() const {
+    std::vector<Word> words;
+    words_.for_each(
+        [&](std::uint32_t word, std::uint64_t bits) { words.emplace_back(word, bits); });
+    if (!std::ranges::is_sorted(words)) std::ranges::sort(words);
+    return words;
+  }
+
+ private:
+  static std::uint32_t word_of(std::uint64_t page) {
+    return static_cast<std::uint32_t>(page / word_pages);
+  }
+  static std::uint64_t bit_of(std::uint64_t page) { return std::uint64_t{1} << page % word_pages; }
+
+  AddressTable<std::uint64_t> words_;
+  std::uint64_t size_ = 0;
+};
+
+class FillSet final : public SerialWrites {
+ public:
+  FillSet(const PageSet& pages, std::uint32_t page_sectors)
+      : page_sectors_(page_sectors), words_(pages.sorted_words()) {}
+
+  bool next(Request& request) override {
+    if (done_ == words_.size()) return false;
+    auto& [word, bits] = words_[done_];
+    const auto first = static_cast<unsigned>(std::countr_zero(bits));
+    const auto pages =
+        std::min(pages_per_write, static_cast<unsigned>(std::countr_one(bits >> first)));
+    bits &= ~(((std::uint64_t{1} << pages) - 1) << first);
+    if (bits == 0) ++done_;
+    return write(request, (word * PageSet::word_pages + first) * page_sectors_,
+                 std::uint64_t{pages} * page_sectors_);
+  }
+
+ private:
+  std::uint32_t page_sectors_;
+  std::vector<PageSet::Word> words_;
+  std::size_t done_ = 0;
+};
+
+/// Overwrites random stretches of `sectors`, from among the first `stretches` that are `eligible`.
+class RandomOverwrite final : public SerialWrites {
+ public:
+  struct Plan {
+    std::uint32_t sectors;
+    std::uint64_t stretches;
+    std::function<bool(std::uint64_t)> eligible;
+    std::function<bool()> done;
+  };
+
+  RandomOverwrite(const Settings& settings, Plan plan)
+      : plan_(std::move(plan)), random_(settings, "precondition") {}
+
+  bool satisfied() override { return plan_.done(); }
+
+  bool next(Request& request) override {
+    // A buffer that holds them all would absorb the writes for ever.
+    if (draws_ >= plan_.stretches) {
+      draws_ = 0;
+      request = {.op = HostOp::flush};
+      return true;
+    }
+    std::uint64_t stretch = 0;
+    do {
+      stretch = random_.below(plan_.stretches);
+      ++draws_;
+    } while (!plan_.eligible(stretch));
+    return write(request, stretch * plan_.sectors, plan_.sectors);
+  }
+
+ private:
+  Plan plan_;
+  Random random_;
+  std::uint64_t draws_ = 0;
+};
+
+std::uint64_t share_of_pages(double share, std::uint64_t pages) {
+  return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
+}
+
+std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings,
+                                                      const DriveModel& drive,
+                                                      std::uint64_t pages) {
+  const Geometry& geometry = drive.geometry();
+  const auto steady = [&geometry, &programs = drive.statistics().count("flash.programs.total"),
+                       &erases = drive.statistics().count("flash.erases.total"),
+                       before_erasing = std::uint64_t{0}]() mutable {
+    if (erases == 0) before_erasing = programs;
+    return programs - before_erasing >= geometry.pages();
+  };
+  return std::make_unique<RandomOverwrite>(
+      settings, RandomOverwrite::Plan{geometry.sectors_per_slot(), pages * geometry.slots_per_page,
+                                      [](std::uint64_t) { return true; }, steady});
+}
+
+Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, Workload& workload) {
+  const Geometry& geometry = drive.geometry();
+  const std::uint64_t exported = drive.capacity() / geometry.page_size;
+  const std::uint64_t used = share_of_pages(settings.get(precondition_used), geometry.pages());
+  const std::uint64_t valid = share_of_pages(settings.get(precondition_valid), geometry.pages());
+  if (valid == 0 || valid > std::min(used, exported)) {
+    throw InputError(
+        fmt::format("precondition.valid: {} pages must be at least one, and at most the {} of "
+                    "precondition.used and the {} that the drive exports",
+                    valid, used, exported));
+  }
+  auto pages = std::make_shared<PageSet>(exported);
+  pages->insert_touched(workload, geometry.sectors_per_page(), valid);
+  for (std::uint64_t page = 0; pages->size() < valid; ++page) pages->insert(page);
+
+  // Translation pages are rewritten within blocks of their own, and would end the ageing early.
+  const auto aged = [used, &programs = drive.statistics().count("flash.programs.total"),
+                     &of_map = drive.statistics().count("flash.programs.map")] {
+    return programs - of_map >= used;
+  };
+  Preconditioning plan{.filled_units = valid * geometry.slots_per_page};
+  plan.phases.push_back(std::make_unique<FillSet>(*pages, geometry.sectors_per_page()));
+  plan.phases.push_back(std::make_unique<RandomOverwrite>(
+      settings,
+      RandomOverwrite::Plan{geometry.sectors_per_page(), exported,
+                            [pages](std::uint64_t page) { return pages->contains(page); }, aged}));
+  return plan;
+}
+
+}  // namespace
+
+Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
+                                     Workload& workload) {
+  const std::string mode = settings.get(precondition_mode);
+  if (mode == "aged") return plan_ageing(settings, drive, workload);
+  const Geometry& geometry = drive.geometry();
+  const std::uint64_t pages = drive.capacity() / geometry.page_size;
+  Preconditioning plan;
+  if (mode == "footprint") {
+    PageSet touched(pages);
+    touched.insert_touched(workload, geometry.sectors_per_page(), pages);
+    plan.phases.push_back(std::make_unique<FillSet>(touched, geometry.sectors_per_page()));
+    plan.filled_units = touched.size() * geometry.slots_per_page;
+  }
+  if (mode == "full" || mode == "steady") {
+    const std::uint64_t filled = share_of_pages(settings.get(precondition_fill), pages);
+    plan.phases.push_back(std::make_unique<Fill>(filled, geometry.sectors_per_page()));
+    if (mode == "steady" && filled != 0)
+      plan.phases.push_back(overwrite_until_steady(settings, drive, filled));
+    plan.filled_units = filled * geometry.slots_per_page;
+  }
+  return plan;
+}
+
+FirstWrites digest_of(RequestSource& writes) {
+  FirstWrites all;
+  SectorSpan extent;
+  const auto end_extent = [&] {
+    if (extent.begin == extent.end) return;
+    const std::string text = fmt::format("{}-{}", extent.begin, extent.end);
+    all.hash = XXH3_64bits_withSeed(text.data(), text.size(), all.hash);
+  };
+  for (Request write; writes.next(write); all.sectors += write.sectors) {
+    if (write.sector != extent.end) {
+      end_extent();
+      extent.begin = write.sector;
+    }
+    extent.end = write.sector + write.sectors;
+  }
+  end_extent();
+  return all;
+}
+
+}  // namespace ssdtlm

@@ -1,0 +1,148 @@
+#include "tb/check/scoreboard/durability_checker.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "hw/base/util/archive.hpp"
+#include "hw/base/util/errors.hpp"
+
+namespace ssdtlm {
+namespace {
+
+/// Whether the drive declares a volatile write cache.
+bool has_write_buffer(const Statistics& statistics) {
+  const auto size =
+      std::ranges::find(statistics.figures(), "buffer.size_bytes", &Statistics::Figure::name);
+  return std::get<std::uint64_t>(size->read({})) != 0;
+}
+
+}  // namespace
+
+DurabilityChecker::DurabilityChecker(DriveModel& drive, const Stamps& stamps,
+                                     Scoreboard& scoreboard)
+    : hardware_(drive.hardware()),
+      stamps_(stamps),
+      scoreboard_(scoreboard),
+      unit_sectors_(drive.geometry().sectors_per_slot()),
+      buffered_(has_write_buffer(drive.statistics())),
+      durable_(stamps, drive.capacity() / sector_size, unit_sectors_, false) {
+  drive.hardware().fetches.bind(*this);
+  drive.power()->observe(*this);
+}
+
+void DurabilityChecker::write(const tlm::tlm_generic_payload* const& fetched) {
+  const auto& request = static_cast<const HostRequest&>(*fetched);
+  if (failed_ || request.op == HostOp::read) return;
+  if (request.op == HostOp::flush) {
+    outstanding_[request.id] = completions_;
+    return;
+  }
+  outstanding_[request.id] = first_change_ + changes_.size();
+  const std::uint64_t sector = request.drive_sector;
+  changes_.push_back(
+      {sector,
+       request.op == HostOp::write ? stamps_.of(request.id, sector) : Stamps::unused(sector),
+       request.sectors});
+}
+
+void DurabilityChecker::completed(const HostRequest& request) {
+  const auto noted = outstanding_.extract(request.id);
+  if (noted.empty()) return;
+  if (request.op == HostOp::flush) return make_durable(noted.mapped());
+  // Preconditioning ends with a flush. A trim promises nothing, and so keeps its promise at once.
+  if (!buffered_ || request.fua || hardware_.untimed || request.op == HostOp::trim)
+    return make_change_durable(noted.mapped());
+  volatile_.push_back({completions_++, noted.mapped()});
+}
+
+void DurabilityChecker::make_durable(std::uint64_t completions) {
+  for (; !volatile_.empty() && volatile_.front().number < completions; volatile_.pop_front())
+    make_change_durable(volatile_.front().change);
+}
+
+void DurabilityChecker::make_change_durable(std::uint64_t change) {
+  changes_[change - first_change_].durable = true;
+  for (; !changes_.empty() && changes_.front().durable; changes_.pop_front(), ++first_change_)
+    durable_.assume(changes_.front().sector, changes_.front().sectors, changes_.front().stamp);
+}
+
+void DurabilityChecker::power_failed() {
+  failed_ = true;
+  completions_at_failure_ = completions_;
+}
+
+std::vector<std::uint32_t> DurabilityChecker::units_to_check() {
+  std::vector<std::uint32_t> units = durable_.granules_in_use();
+  // The scoreboard has also heard of commands that were fetched in vain.
+  std::ranges::copy(scoreboard_.granules_in_use(), std::back_inserter(units));
+  for (const Change& change : changes_) {
+    const std::uint64_t end = divide_up(change.sector + change.sectors, unit_sectors_);
+    for (auto unit = static_cast<std::uint32_t>(change.sector / unit_sectors_); unit < end; ++unit)
+      changes_of_unit_[unit].push_back(&change);
+  }
+  for (const auto& [unit, changes] : changes_of_unit_) units.push_back(unit);
+  std::ranges::sort(units);
+  units.erase(std::ranges::unique(units).begin(), units.end());
+  return units;
+}
+
+void DurabilityChecker::check(std::uint32_t unit, const Data& data) {
+  static const std::vector<const Change*> none;
+  const auto changed = changes_of_unit_.find(unit);
+  const std::uint64_t first = std::uint64_t{unit} * unit_sectors_;
+  for (std::uint32_t sector = 0; sector < unit_sectors_; ++sector) {
+    check_sector(first + sector, data.slice(sector, 1),
+                 changed == changes_of_unit_.end() ? none : changed->second);
+  }
+}
+
+void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
+                                     const std::vector<const Change*>& changes) {
+  const std::uint64_t stamp = found.run_start();
+  const auto is = [&](std::uint64_t value) {
+    return value == 0 ? found.is_zeros() : stamp == value;
+  };
+  std::uint64_t durable = durable_.stamp_of(sector);
+  bool later = false;
+  bool trimmed = false;
+  bool rewritten = false;
+  for (const Change* change : changes) {
+    if (sector - change->sector >= change->sectors) continue;
+    const std::uint64_t value = change->stamp + (sector - change->sector);
+    if (change->durable) durable = value;
+    later = is(value) || (later && !change->durable);
+    const bool trim = value == Stamps::unused(sector);
+    trimmed = trim || (trimmed && !change->durable);
+    rewritten = is(value) || (rewritten && !trim);
+  }
+  trimmed |= durable == Stamps::unused(sector);
+  const bool lost = found.has_lost_sectors();
+  const bool once_its_own = found.is_zeros() || (stamp != 0 && Stamps::is_for(stamp, sector));
+  if (lost ? !scoreboard_.may_lose_sectors()
+           : !is(durable) && !later && !(trimmed && once_its_own)) {
+    throw Fault(fmt::format(
+        "lost in a power cut: sector {} must hold {} or something later, and holds {}", sector,
+        durable == Stamps::unused(sector) ? "zeros, an earlier value" : stamps_.describe(durable),
+        lost ? "nothing readable" : scoreboard_.describe(found)));
+  }
+  // A trim that has survived this cut can still be undone by the next.
+  const std::uint64_t now_durable =
+      lost || (trimmed && !rewritten) ? Stamps::unused(sector) : stamp;
+  if (durable_.stamp_of(sector) != now_durable) durable_.assume(sector, 1, now_durable);
+  if (!lost && scoreboard_.stamp_of(sector) != stamp) scoreboard_.assume(sector, 1, stamp);
+}
+
+void DurabilityChecker::checked() {
+  changes_of_unit_.clear();
+  changes_.clear();
+  outstanding_.clear();
+  volatile_.clear();
+  failed_ = false;
+}
+
+void DurabilityChecker::persist(Archive& archive) {
+  archive.require(changes_.empty(), "writes are not yet durable");
+  archive(durable_);
+}
+
+}  // namespace ssdtlm

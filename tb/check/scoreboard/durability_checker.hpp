@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "tb/check/scoreboard/scoreboard.hpp"
+#include "tb/drive/drive_model.hpp"
+#include "tb/drive/power_supply.hpp"
+
+namespace ssdtlm {
+
+class Archive;
+
+/// Knows, from the host's commands and their completions alone, what each sector may hold after a
+/// power cut: its last durable value, or a later one. It throws a Fault for anything else, and
+/// tells the scoreboard which of them the sector has.
+class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*>,
+                                public PowerObserver {
+ public:
+  DurabilityChecker(DriveModel& drive, const Stamps& stamps, Scoreboard& scoreboard);
+
+  /// The drive has fetched a HostRequest.
+  void write(const tlm::tlm_generic_payload* const& fetched) override;
+  void completed(const HostRequest& request);
+
+  void power_failed() override;
+  void buffer_saved() override { make_durable(completions_at_failure_); }
+  std::vector<std::uint32_t> units_to_check() override;
+  void check(std::uint32_t unit, const Data& data) override;
+  void checked() override;
+
+  void persist(Archive& archive);
+
+ private:
+  /// A write or trim.
+  struct Change {
+    std::uint64_t sector;
+    std::uint64_t stamp;  ///< Of its first sector. A trim has the unused ones.
+    std::uint32_t sectors;
+    bool durable = false;
+  };
+  struct Completed {
+    std::uint64_t number;  ///< Among all completions.
+    std::uint64_t change;
+  };
+
+  /// The changes among so many first completions.
+  void make_durable(std::uint64_t completions);
+  void make_change_durable(std::uint64_t change);
+  void check_sector(std::uint64_t sector, const Data& found,
+                    const std::vector<const Change*>& changes);
+
+  const HardwareContext& hardware_;
+  const Stamps& stamps_;
+  Scoreboard& scoreboard_;
+  std::uint32_t unit_sectors_;
+  bool buffered_;
+
+  Scoreboard durable_;          ///< What the sectors held before the first of `changes_`.
+  std::deque<Change> changes_;  ///< In the order of their fetch.
+  std::uint64_t first_change_ = 0;
+  /// By request: a change's number, or the completions before a flush.
+  std::unordered_map<std::uint64_t, std::uint64_t> outstanding_;
+  std::deque<Completed> volatile_;
+  std::uint64_t completions_ = 0;
+  std::uint64_t completions_at_failure_ = 0;
+  bool failed_ = false;
+  std::unordered_map<std::uint32_t, std::vector<const Change*>> changes_of_unit_;
+};
+
+}  // namespace ssdtlm

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "hw/base/latency/journal.hpp"
+#include "tb/observe/explain/flash_history.hpp"
+#include "tb/observe/host_request.hpp"
+
+namespace ssdtlm {
+
+/// A stretch of a request's critical path that belongs to one stage.
+struct StoryStep {
+  Stage stage = Stage::host_queue;
+  Time from{};
+  Time to{};
+  std::array<Time, party_names.size()> waited_for{};  ///< If the stage names a party.
+  std::optional<Journal::Operation> operation;        ///< The request's own, on the flash.
+  /// What held the die or the bus. For another wait, the flash work that it depended on.
+  std::vector<FlashHistory::Hold> obstacles;
+  bool retry = false;            ///< A read that ECC has asked for once more.
+  std::vector<StoryStep> parts;  ///< The work that the request did itself within this stage.
+
+  [[nodiscard]] Time length() const { return to - from; }
+};
+
+/// One request, from its arrival to its completion.
+struct Story {
+  explicit Story(const Completion& completion);
+
+  /// Fills `steps`, while the history still reaches back to the request's submission. Throws a
+  /// Fault unless they cover the latency, each stage with the time that the results gave it.
+  void work_out(const FlashHistory& history);
+
+  std::uint64_t id;
+  HostOp op;
+  std::uint64_t offset;
+  std::uint64_t bytes;
+  bool measured;
+  Time arrival;
+  Time submitted;
+  Time latency;
+  StageTimes stages;
+  std::shared_ptr<const Journal> journal;
+  std::vector<StoryStep> steps;
+};
+
+}  // namespace ssdtlm

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "tb/observe/host_request.hpp"
+#include "tb/observe/results/latency_distribution.hpp"
+#include "tb/observe/results/stage_profile.hpp"
+
+namespace ssdtlm {
+
+/// Counts, latencies and stage times of completed requests.
+struct RequestStatistics final : CompletionListener {
+  struct OfOneOp {
+    LatencyDistribution latency;
+    std::uint64_t bytes = 0;
+  };
+
+  void completed(const Completion& completion) override {
+    const HostRequest& command = completion.command;
+    if (!command.measured) return;
+    OfOneOp& same = by_op[raw(command.op)];
+    same.latency.add(completion.latency);
+    same.bytes += std::uint64_t{command.sectors} * sector_size;
+    unmapped_reads += command.unmapped ? 1 : 0;
+    read_errors += command.is_response_ok() ? 0 : 1;
+    stages.add(completion.latency, completion.stages);
+    first_arrival = std::min(first_arrival, completion.arrival);
+    last_arrival = std::max(last_arrival, completion.arrival);
+    last_completion = completion.arrival + completion.latency;
+  }
+
+  [[nodiscard]] const OfOneOp& of(HostOp op) const { return by_op[raw(op)]; }
+
+  [[nodiscard]] LatencyDistribution all() const {
+    LatencyDistribution merged;
+    for (const OfOneOp& one : by_op) merged.merge(one.latency);
+    return merged;
+  }
+
+  std::array<OfOneOp, 4> by_op;
+  std::uint64_t unmapped_reads = 0;
+  std::uint64_t read_errors = 0;
+  StageProfile stages;
+  Time first_arrival = Time::max();
+  Time last_arrival{};
+  Time last_completion{};
+};
+
+/// The same for each flow.
+struct FlowStatistics final : CompletionListener {
+  struct OfOneFlow {
+    RequestStatistics requests;
+    std::uint64_t contended = 0;  ///< Requests completed while every flow had more to issue.
+  };
+
+  void completed(const Completion& completion) override {
+    OfOneFlow& flow = flows[completion.command.queue];
+    flow.requests.completed(completion);
+    flow.contended += completion.contended && completion.command.measured ? 1 : 0;
+  }
+
+  std::vector<OfOneFlow> flows;
+};
+
+}  // namespace ssdtlm

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hw/base/util/registry.hpp"
+#include "tb/stimulus/trace/trace_record.hpp"
+
+namespace ssdtlm {
+
+/// A device as a written trace calls it.
+struct WrittenDevice {
+  std::string name;          ///< Its own name if that is safe in any CSV, or else its number.
+  std::uint64_t number = 0;  ///< The last one in its name, unless that is taken.
+};
+
+/// A way to write traces, registered with a `Registration<OutputFormat>`.
+struct OutputFormat {
+  /// Appends whole lines to `text`. The record's time is in ticks.
+  using Lines = void (*)(std::string& text, const TraceRecord&, const WrittenDevice&);
+
+  std::string name;
+  std::string header;
+  std::uint64_t tick = 1;  ///< The finest time that it holds, in picoseconds.
+  bool offsets_in_sectors = false;
+  bool sizes_in_sectors = false;
+  bool has_trim_and_flush = false;
+  bool has_fua = false;
+  Lines request = nullptr;
+  Lines open_device = nullptr;   ///< Optional: before a device's first request.
+  Lines close_device = nullptr;  ///< Optional: after the trace's last.
+};
+
+/// What the user allows to be left out, where the format cannot hold it.
+struct Droppable {
+  bool trims = false;
+  bool flushes = false;
+  bool fua = false;
+};
+
+/// Writes requests, given in order of time from zero, and counts what the format cannot hold.
+class TraceWriter {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+
+  TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink);
+
+  /// Throws an InputError if it would have to leave out what is not droppable.
+  void write(TraceRecord record, std::string_view device);
+
+  /// Ends the trace, and returns a warning for each kind of loss.
+  std::vector<std::string> finish();
+
+  [[nodiscard]] std::uint64_t written() const { return written_; }
+
+ private:
+  const WrittenDevice& device_called(std::string_view name, const TraceRecord& record);
+  void require_droppable(const TraceRecord& record) const;
+  void fit_to_format(TraceRecord& record);
+
+  const OutputFormat& format_;
+  Droppable droppable_;
+  Sink sink_;
+  std::string text_;
+  std::map<std::string, WrittenDevice, std::less<>> devices_;
+  std::set<std::uint64_t> numbers_;
+  std::set<std::string> folded_names_;
+  TraceRecord last_;
+  std::uint64_t written_ = 0;
+  std::uint64_t left_out_ = 0;
+  std::uint64_t lost_fua_ = 0;
+  std::uint64_t rounded_times_ = 0;
+  std::uint64_t widened_ = 0;
+};
+
+}  // namespace ssdtlm
