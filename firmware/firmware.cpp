@@ -60,14 +60,14 @@ void Firmware::last_command_issued() {
 }
 
 void Firmware::drain(std::function<void()> done) {
-  hal_.start({Party::host_write, "drain"}, [this, done = std::move(done)](Task& task) {
+  hal_.start({TrafficClass::host_write, "drain"}, [this, done = std::move(done)](Task& task) {
     ftl_->flush(task);
     if (done) done();
   });
 }
 
 void Firmware::go_cold() {
-  hal_.start({Party::host_write, "going cold"}, [this](Task& task) {
+  hal_.start({TrafficClass::host_write, "going cold"}, [this](Task& task) {
     ftl_->flush(task);
     ftl_->go_cold(task);
   });
@@ -94,7 +94,7 @@ void Firmware::lose_ram() {
 }
 
 void Firmware::recover(std::function<void()> done) {
-  hal_.start({Party::map, "recovery"}, [this, done = std::move(done)](Task& task) {
+  hal_.start({TrafficClass::map, "recovery"}, [this, done = std::move(done)](Task& task) {
     ftl_->recover(task);
     task.settle();
     done();
@@ -103,9 +103,9 @@ void Firmware::recover(std::function<void()> done) {
 
 void Firmware::read_back(std::vector<std::uint32_t> units, std::function<void(const Piece&)> see,
                          std::function<void()> done) {
-  hal_.start({Party::host_read, "reading back"}, [this, units = std::move(units),
-                                                  see = std::move(see),
-                                                  done = std::move(done)](Task& task) {
+  hal_.start({TrafficClass::host_read, "reading back"}, [this, units = std::move(units),
+                                                         see = std::move(see),
+                                                         done = std::move(done)](Task& task) {
     constexpr std::size_t at_once = 16;
     for (std::size_t next = 0; next < units.size();) {
       Scratch<Piece> pieces;

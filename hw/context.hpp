@@ -3,7 +3,7 @@
 #include <tlm>
 
 #include "hw/base/environment.hpp"
-#include "hw/base/kernel/timeline.hpp"
+#include "hw/base/kernel/event_queue.hpp"
 #include "hw/protocol/probe.hpp"
 #include "hw/protocol/spans.hpp"
 
@@ -11,7 +11,7 @@ namespace ssdtlm {
 
 /// What the hardware modules of one drive share.
 struct HardwareContext : Environment {
-  Timeline& timeline;
+  EventQueue& event_queue;
 
   /// While preconditioning, calls complete at once and no time passes.
   bool untimed = false;

@@ -169,7 +169,7 @@ void Flusher::kick() {
   if (thread_starting_ || threads_.value() == most_threads_ || !has_work()) return;
   thread_starting_ = true;
   threads_.up();
-  hal_.start({Party::host_write, "writing out the buffer", threads_.value()},
+  hal_.start({TrafficClass::host_write, "writing out the buffer", threads_.value()},
              [this](Task& task) { work(task); });
 }
 

@@ -35,13 +35,14 @@ Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl)
 void Dispatcher::accept(HostCommand& command) {
   idle_.command_began();
   if (command.op != HostOp::flush) prefetch(command.sector);
-  const Party party = command.op == HostOp::read ? Party::host_read : Party::host_write;
-  hal_.start({party, "request", command.id},
+  const TrafficClass traffic_class =
+      command.op == HostOp::read ? TrafficClass::host_read : TrafficClass::host_write;
+  hal_.start({traffic_class, "request", command.id},
              [this, &command](Task& task) { serve(task, command); });
 }
 
 void Dispatcher::serve(Task& task, HostCommand& command) {
-  task.serve(command.id, command.ledger);
+  task.serve(command.id, command.breakdown);
   task.spend(dispatch_);
   if (command.op == HostOp::flush) {
     ftl_.flush(task);

@@ -52,7 +52,7 @@ RangeLocks::Hold::~Hold() {
     if (!range.conflicts_with(other) || other.hold->order_ < order_) continue;
     if (--other.hold->blockers_ != 0) continue;
     other.hold->account_ = {Stage::lock_wait,
-                            range.exclusive ? Party::host_write : Party::host_read};
+                            range.exclusive ? TrafficClass::host_write : TrafficClass::host_read};
     other.hold->task_.wake();
   }
 }

@@ -31,7 +31,8 @@ class RangeLocks {
     std::uint64_t order_;
     std::uint32_t blockers_ = 0;
     bool blocks_others_ = false;
-    Account account_{Stage::lock_wait, Party::host_write};  ///< The last blocker to leave sets it.
+    Account account_{Stage::lock_wait,
+                     TrafficClass::host_write};  ///< The last blocker to leave sets it.
   };
 
  private:

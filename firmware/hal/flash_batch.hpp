@@ -38,19 +38,20 @@ class FlashBatch {
     outstanding_ = ops_.size();
     const Time now = task_.now();
     for (FlashOp* op : ops_) {
-      op->ledger.start(now, journal_for(*op));
+      op->breakdown.start(now, journal_for(*op));
       hal_.submit(*op);
     }
     task_.settle();
     while (outstanding_ != 0) task_.sleep("flash operations");
-    task_.ledger().adopt(last_->ledger);
+    task_.breakdown().adopt(last_->breakdown);
     task_.catch_up();
   }
 
-  /// For the abstraction layer. The operation ends at its ledger's clock, which may lie ahead.
+  /// For the abstraction layer. The operation ends at its latency breakdown's clock, which may lie
+  /// ahead.
   void returned(const FlashOp& op) {
-    if (last_ == nullptr || op.ledger.clock() >= last_->ledger.clock()) last_ = &op;
-    if (--outstanding_ == 0) task_.wake(last_->ledger.clock());
+    if (last_ == nullptr || op.breakdown.clock() >= last_->breakdown.clock()) last_ = &op;
+    if (--outstanding_ == 0) task_.wake(last_->breakdown.clock());
   }
 
   [[nodiscard]] std::size_t size() const { return ops_.size(); }
@@ -58,7 +59,7 @@ class FlashBatch {
 
  private:
   [[nodiscard]] Journal* journal_for(const FlashOp& op) const {
-    Journal* whole = task_.ledger().journal();
+    Journal* whole = task_.breakdown().journal();
     if (whole == nullptr) [[likely]]
       return nullptr;
     return &whole->branch(

@@ -9,9 +9,9 @@
 
 namespace ssdtlm {
 
-/// What a thread is for: {Party::host_read, "request", 17}.
+/// What a thread is for: {TrafficClass::host_read, "request", 17}.
 struct Duty {
-  Party party;  ///< Others who wait for its core wait for this party.
+  TrafficClass traffic_class;  ///< Others who wait for its core wait for this traffic class.
   const char* name = "";
   std::uint64_t number = 0;
 };
@@ -30,14 +30,16 @@ class Hal {
 
   virtual FlashOp& acquire_op() = 0;
   virtual void release_op(FlashOp& op) = 0;
-  /// The operation, whose ledger starts now, returns to the FlashBatch that is its sender.
+  /// The operation, whose latency breakdown starts now, returns to the FlashBatch that is its
+  /// sender.
   virtual void submit(FlashOp& op) = 0;
   /// Hints that spare the simulator's memory, and take no time: nothing will read the block, or the
   /// page, before it is erased.
   virtual void forget_block(PageAddress /*block*/) {}
   virtual void forget_page(PageAddress /*page*/) {}
 
-  /// Starts a DMA of the command's next sectors, and moves its ledger ahead to the end of it.
+  /// Starts a DMA of the command's next sectors, and moves its latency breakdown ahead to the end
+  /// of it.
   virtual void move_data(HostCommand& command, std::uint32_t sectors) = 0;
   /// Posts the completion. The command is no longer the firmware's.
   virtual void complete(HostCommand& command) = 0;

@@ -7,7 +7,8 @@ namespace ssdtlm {
 /// While it lasts, all of a thread's time goes to one stage, its flash operations included.
 class SingleStage {
  public:
-  SingleStage(Task& task, Account account) : task_(task), whole_(task.ledger()), account_(account) {
+  SingleStage(Task& task, Account account)
+      : task_(task), whole_(task.breakdown()), account_(account) {
     task.settle();
     whole_.branch(part_);
     task.serve(task.request(), part_);
@@ -21,9 +22,9 @@ class SingleStage {
 
  private:
   Task& task_;
-  Ledger& whole_;
+  LatencyBreakdown& whole_;
   Account account_;
-  Ledger part_;
+  LatencyBreakdown part_;
 };
 
 }  // namespace ssdtlm

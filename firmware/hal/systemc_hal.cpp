@@ -23,7 +23,7 @@ class SystemcHal::Worker final : public Task {
   explicit Worker(SystemcHal& hal)
       : hal_(hal),
         number_(static_cast<std::uint32_t>(hal.workers_.size())),
-        thread_(hal.timeline_, [this] { work(); }) {}
+        thread_(hal.event_queue_, [this] { work(); }) {}
 
   void assign(Duty duty, std::function<void(Task&)> job) {
     duty_ = duty;
@@ -35,7 +35,7 @@ class SystemcHal::Worker final : public Task {
     if (std::exchange(waiting_for_, nullptr) == nullptr) return;
     if (hal_.workers_.size() > workers_in_cache) {
       thread_.prefetch();
-      load_soon(&ledger(), sizeof(Ledger));
+      load_soon(&breakdown(), sizeof(LatencyBreakdown));
     }
     thread_.wake_at(std::max(at, now()));
   }
@@ -46,14 +46,14 @@ class SystemcHal::Worker final : public Task {
   }
 
   void catch_up() override {
-    if (ledger().clock() <= now()) return;
-    thread_.wake_at(ledger().clock());
+    if (breakdown().clock() <= now()) return;
+    thread_.wake_at(breakdown().clock());
     block();
   }
 
   void discard() { thread_.wake_at(now()); }
 
-  [[nodiscard]] Time now() const override { return hal_.timeline_.now(); }
+  [[nodiscard]] Time now() const override { return hal_.event_queue_.now(); }
 
   void describe(std::vector<std::string>& lines) const {
     if (waiting_for_ == nullptr) return;
@@ -90,11 +90,11 @@ class SystemcHal::Worker final : public Task {
   [[noreturn]] void work() {
     while (true) {
       const Time start = now();
-      own_ledger_.start(start);
-      serve(no_request, own_ledger_);
+      own_breakdown_.start(start);
+      serve(no_request, own_breakdown_);
       run_job();
       if (hal_.spans_.heard())
-        hal_.spans_.publish({number_, duty_.party, duty_.name, duty_.number, start, now()});
+        hal_.spans_.publish({number_, duty_.traffic_class, duty_.name, duty_.number, start, now()});
       hal_.idle_.push_back(this);
       thread_.sleep();
     }
@@ -105,16 +105,17 @@ class SystemcHal::Worker final : public Task {
       pay_jobs();
     pay_cycles();
     if (lookups_owed_ != 0) {
-      hal_.memory.use({.lookups = std::exchange(lookups_owed_, 0)}, ledger(), Stage::memory);
+      hal_.memory.use({.lookups = std::exchange(lookups_owed_, 0)}, breakdown(), Stage::memory);
     }
     catch_up();
   }
 
   void pay_cycles() {
     if (cycles_owed_ == 0) return;
-    hal_.cores.use(
-        {.cycles = std::exchange(cycles_owed_, 0), .party = duty_.party, .request = request()},
-        ledger(), Stage::firmware);
+    hal_.cores.use({.cycles = std::exchange(cycles_owed_, 0),
+                    .traffic_class = duty_.traffic_class,
+                    .request = request()},
+                   breakdown(), Stage::firmware);
   }
 
   /// The thread runs up to the hand-over, and then sleeps without a core until each result is back.
@@ -131,7 +132,7 @@ class SystemcHal::Worker final : public Task {
       tlm::tlm_phase phase = tlm::BEGIN_REQ;
       sc_core::sc_time delay;
       (*hal_.accelerators_[engine].socket)->nb_transport_fw(hal_.offload_, phase, delay);
-      ledger().charge_until(Stage::accelerator, now() + from_sc(delay));
+      breakdown().charge_until(Stage::accelerator, now() + from_sc(delay));
     }
   }
 
@@ -140,16 +141,16 @@ class SystemcHal::Worker final : public Task {
   Duty duty_{};
   std::function<void(Task&)> job_;
   const char* waiting_for_ = nullptr;
-  Ledger own_ledger_;
+  LatencyBreakdown own_breakdown_;
   Thread thread_;
 };
 
-SystemcHal::SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline,
+SystemcHal::SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue,
                        Probe<ThreadSpan>& spans)
     : sc_module(name),
-      cores("cores", timeline),
-      memory("memory", timeline),
-      timeline_(timeline),
+      cores("cores", event_queue),
+      memory("memory", event_queue),
+      event_queue_(event_queue),
       spans_(spans) {
   host_interface.register_nb_transport_fw(this, &SystemcHal::command_fetched);
   interconnect.register_nb_transport_bw(this, &SystemcHal::op_returned);
@@ -235,7 +236,7 @@ void SystemcHal::move_data(HostCommand& command, std::uint32_t sectors) {
 void SystemcHal::complete(HostCommand& command) { tell_host_interface(command, tlm::BEGIN_RESP); }
 
 void SystemcHal::tell_host_interface(HostCommand& command, tlm::tlm_phase phase) {
-  sc_core::sc_time delay = timeline_.delay_until(command.ledger.clock());
+  sc_core::sc_time delay = event_queue_.delay_until(command.breakdown.clock());
   host_interface->nb_transport_bw(static_cast<CommandPayload&>(command), phase, delay);
 }
 

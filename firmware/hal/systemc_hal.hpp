@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "firmware/hal/hal.hpp"
-#include "hw/base/kernel/timeline.hpp"
+#include "hw/base/kernel/event_queue.hpp"
 #include "hw/protocol/offload.hpp"
 #include "hw/protocol/probe.hpp"
 #include "hw/protocol/service.hpp"
@@ -19,7 +19,8 @@ namespace ssdtlm {
 /// reused last in, first out, which keeps their stacks in the cache.
 class SystemcHal final : public sc_core::sc_module, public Hal {
  public:
-  SystemcHal(const sc_core::sc_module_name& name, Timeline& timeline, Probe<ThreadSpan>& spans);
+  SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue,
+             Probe<ThreadSpan>& spans);
   ~SystemcHal() override;
 
   Target<SystemcHal, HostCommand> host_interface{"host_interface"};
@@ -80,13 +81,13 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   void forget(FlashCommand reach, PageAddress address);
   void tell_host_interface(HostCommand& command, tlm::tlm_phase phase);
 
-  Timeline& timeline_;
+  EventQueue& event_queue_;
   Power power_ = Power::on;
   Probe<ThreadSpan>& spans_;
   std::function<void(HostCommand&)> handler_;
   std::function<void(PageAddress)> erase_handler_;
   std::function<void()> ring_;
-  Timer alarm_{timeline_, [this] { ring_(); }};
+  Timer alarm_{event_queue_, [this] { ring_(); }};
   PayloadPool<FlashPayload> ops_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Worker*> idle_;

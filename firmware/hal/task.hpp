@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "hw/base/latency/ledger.hpp"
+#include "hw/base/latency/latency_breakdown.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {
@@ -50,7 +50,7 @@ class Task {
     settle();
     while (!done()) {
       sleep(reason);
-      ledger_->charge_until(stage, now());
+      breakdown_->charge_until(stage, now());
     }
   }
 
@@ -60,18 +60,18 @@ class Task {
   /// Blocks until woken. The caller accounts for the time.
   virtual void sleep(const char* reason) = 0;
 
-  /// Blocks until the ledger's clock, which hardware has moved ahead.
+  /// Blocks until the latency breakdown's clock, which hardware has moved ahead.
   virtual void catch_up() = 0;
 
   [[nodiscard]] virtual Time now() const = 0;
 
   /// From here on this thread's time, and its flash operations, belong to that request.
-  void serve(std::uint64_t request, Ledger& ledger) {
+  void serve(std::uint64_t request, LatencyBreakdown& breakdown) {
     request_ = request;
-    ledger_ = &ledger;
+    breakdown_ = &breakdown;
   }
   [[nodiscard]] std::uint64_t request() const { return request_; }
-  [[nodiscard]] Ledger& ledger() const { return *ledger_; }
+  [[nodiscard]] LatencyBreakdown& breakdown() const { return *breakdown_; }
 
  protected:
   virtual void pay() = 0;
@@ -83,7 +83,7 @@ class Task {
 
  private:
   std::uint64_t request_ = no_request;
-  Ledger* ledger_ = nullptr;
+  LatencyBreakdown* breakdown_ = nullptr;
 };
 
 }  // namespace ssdtlm

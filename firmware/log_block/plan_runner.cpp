@@ -155,7 +155,7 @@ void PlanRunner::collect(Task& task, const FlashBatch& batch, std::span<const St
 void PlanRunner::wait_for(Task& task, const PlannedStep& step) {
   waiters_.push_back({&task, &step});
   task.wait_until(
-      {order_.behind_merge(step) ? Stage::space_wait : Stage::die_wait, Party::host_write},
+      {order_.behind_merge(step) ? Stage::space_wait : Stage::die_wait, TrafficClass::host_write},
       "the earlier operations on a block", [&] { return ready(step); });
   waiters_.erase(std::ranges::find(waiters_, &task, &Waiter::task));
 }

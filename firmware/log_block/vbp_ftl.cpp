@@ -158,7 +158,7 @@ void VbpFtl::evict(std::size_t count) {
   }
   evictions_ += divide_up(count, big_page_);
   evictions_under_way_.push_back(++evictions_chosen_);
-  context_.hal.start({Party::host_write, "eviction", evictions_chosen_},
+  context_.hal.start({TrafficClass::host_write, "eviction", evictions_chosen_},
                      [this, count](Task& task) { write_out(task, count); });
 }
 

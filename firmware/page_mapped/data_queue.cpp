@@ -21,7 +21,8 @@ void DataQueue::pass(Task& task, Area& area, std::span<Piece> pieces, Access acc
     const std::size_t count = std::min<std::size_t>(pieces.size(), depth_ * units_per_page_);
     const std::uint64_t pages = divide_up(count, units_per_page_);
     const Time start = task.now();
-    const Party holder = &area == &reads_ ? Party::host_read : Party::host_write;
+    const TrafficClass holder =
+        &area == &reads_ ? TrafficClass::host_read : TrafficClass::host_write;
     area.line.pass(task, {Stage::lock_wait, holder}, "a place in the data queue",
                    [&] { return area.pages + pages <= depth_; });
     waited_ += task.now() - start;

@@ -9,7 +9,7 @@
 namespace ssdtlm {
 
 class FlashSpace;
-class Survey;
+class RecoveryScan;
 
 inline constexpr std::uint32_t map_entry_bytes = sizeof(SlotId);
 
@@ -85,8 +85,8 @@ class MapStore {
   virtual void go_cold(Task& /*task*/) {}
 
   [[nodiscard]] virtual bool can_recover() const { return false; }
-  /// After a power cut: completes the survey, has `data` adopt it, and enters the units in the map.
-  virtual void recover(Task& /*task*/, Survey& /*survey*/, FlashSpace& /*data*/) {}
+  /// After a power cut: completes the scan, has `data` adopt it, and enters the units in the map.
+  virtual void recover(Task& /*task*/, RecoveryScan& /*scan*/, FlashSpace& /*data*/) {}
 
   /// A hint that speeds up the simulator, not the drive.
   virtual void prefetch(MapKey /*key*/) const {}

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "firmware/page_mapped/map_design.hpp"
-#include "firmware/recovery/survey.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -96,8 +96,8 @@ bool PageMappedFtl::can_recover() const {
 }
 
 void PageMappedFtl::recover(Task& task) {
-  Survey survey(context_, task);
-  map_->recover(task, survey, space_);
+  RecoveryScan scan(context_, task);
+  map_->recover(task, scan, space_);
   space_.restore_reserve(task);
 }
 

@@ -4,7 +4,7 @@
 
 #include "firmware/core/costs.hpp"
 #include "firmware/page_mapped/map_design.hpp"
-#include "firmware/recovery/survey.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/space/flash_space.hpp"
 
 namespace ssdtlm {
@@ -60,11 +60,11 @@ std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
   return outdated;
 }
 
-void RamMap::recover(Task& task, Survey& survey, FlashSpace& data) {
-  survey.scan(task, Survey::Block::Kind::data);
-  data.adopt(survey);
-  for (const std::uint32_t unit : survey.data.addresses()) {
-    if (unit < survey.units()) table_.at(task, unit) = ~raw(survey.data.find(unit).slot);
+void RamMap::recover(Task& task, RecoveryScan& scan, FlashSpace& data) {
+  scan.read_oob(task, RecoveryScan::Block::Kind::data);
+  data.adopt(scan);
+  for (const std::uint32_t unit : scan.data.addresses()) {
+    if (unit < scan.units()) table_.at(task, unit) = ~raw(scan.data.find(unit).slot);
   }
 }
 

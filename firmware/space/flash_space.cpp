@@ -5,7 +5,7 @@
 #include <string>
 
 #include "firmware/core/costs.hpp"
-#include "firmware/recovery/survey.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/space/gc/by_stream.hpp"
 
 namespace ssdtlm {
@@ -24,31 +24,32 @@ const FlagSetting whole_stripes{
                     "stripe that they were written in, at 8 bytes of RAM a block, and writes wait "
                     "for a plane that is being collected instead of passing it by."}};
 
-Census take_census(const std::vector<PlanePool>& pools) {
-  Census census;
-  for (const PlanePool& pool : pools) pool.count(census);
-  return census;
+SpaceUsage usage_of(const std::vector<PlanePool>& pools) {
+  SpaceUsage usage;
+  for (const PlanePool& pool : pools) pool.count(usage);
+  return usage;
 }
 
-void report_census(FirmwareContext& context, const std::string& prefix,
-                   const std::function<Census()>& census) {
-  const auto report = [&](const char* name, const char* description, std::uint64_t Census::*slots) {
+void report_usage(FirmwareContext& context, const std::string& prefix,
+                  const std::function<SpaceUsage()>& usage) {
+  const auto report = [&](const char* name, const char* description,
+                          std::uint64_t SpaceUsage::*slots) {
     context.statistics.derived(prefix + name, description,
                                [=, page = context.geometry.slots_per_page](Time) {
-                                 return Statistics::ratio(census().*slots, page);
+                                 return Statistics::ratio(usage().*slots, page);
                                });
   };
-  report("valid_pages", "Pages' worth of slots to which the map leads.", &Census::valid);
-  report("stale_pages", "Pages' worth of outdated slots and padding.", &Census::stale);
-  report("free_pages", "Erased pages.", &Census::free);
-  report("bad_pages", "Pages of bad blocks.", &Census::bad);
+  report("valid_pages", "Pages' worth of slots to which the map leads.", &SpaceUsage::valid);
+  report("stale_pages", "Pages' worth of outdated slots and padding.", &SpaceUsage::stale);
+  report("free_pages", "Erased pages.", &SpaceUsage::free);
+  report("bad_pages", "Pages of bad blocks.", &SpaceUsage::bad);
 }
 
 /// Erase counts survive only in programmed blocks. The others are taken to be of average wear.
-void restore_wear(std::span<const Survey::Block> found, BlockTable& table) {
+void restore_wear(std::span<const RecoveryScan::Block> found, BlockTable& table) {
   std::uint64_t sum = 0;
   std::uint64_t known = 0;
-  for (const Survey::Block& block : found) {
+  for (const RecoveryScan::Block& block : found) {
     sum += block.erases.value_or(0);
     known += block.erases ? 1 : 0;
   }
@@ -101,9 +102,9 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
   context.statistics.constant(
       "space.usable_spare_blocks", "Blocks beyond the data, the map, the reserves and bad blocks.",
       usable - divide_up(context.units, context.geometry.slots_per_block()));
-  context.at_start.emplace_back([this] { at_start_ = take_census(pools_); });
-  report_census(context, "space.at_start.", [this] { return at_start_; });
-  report_census(context, "space.at_end.", [this] { return take_census(pools_); });
+  context.at_start.emplace_back([this] { at_start_ = usage_of(pools_); });
+  report_usage(context, "space.at_start.", [this] { return at_start_; });
+  report_usage(context, "space.at_end.", [this] { return usage_of(pools_); });
 }
 
 void FlashSpace::follow_stripes() {
@@ -199,15 +200,15 @@ void FlashSpace::persist(Archive& archive) {
   archive(chooser_, collector_);
 }
 
-void FlashSpace::withdraw_used_blocks(const Survey& survey) {
-  using Kind = Survey::Block::Kind;
+void FlashSpace::withdraw_used_blocks(const RecoveryScan& scan) {
+  using Kind = RecoveryScan::Block::Kind;
   const Geometry& geometry = context_.geometry;
   std::vector<std::pair<PageAddress, std::uint32_t>> numbered;
   for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
-    const auto found = std::span(survey.blocks)
-                           .subspan(survey.index_of({PlaneId{plane}}), geometry.blocks_per_plane);
+    const auto found =
+        std::span(scan.blocks).subspan(scan.index_of({PlaneId{plane}}), geometry.blocks_per_plane);
     std::vector<std::uint32_t> used;
-    for (const Survey::Block& block : found) {
+    for (const RecoveryScan::Block& block : found) {
       if (block.kind != Kind::erased && block.kind != Kind::marked_bad)
         used.push_back(block.address.block);
       if (block.number) numbered.emplace_back(block.address, *block.number);
@@ -225,23 +226,24 @@ void FlashSpace::withdraw_used_blocks(const Survey& survey) {
   stock_->commons.numbers.restore(numbered);
 }
 
-void FlashSpace::adopt(Survey& survey) {
-  if (!region_.of_map) withdraw_used_blocks(survey);
-  const auto kind = region_.of_map ? Survey::Block::Kind::map : Survey::Block::Kind::data;
-  std::vector<const Survey::Block*> own;
-  for (const Survey::Block& block : survey.blocks) {
+void FlashSpace::adopt(RecoveryScan& scan) {
+  if (!region_.of_map) withdraw_used_blocks(scan);
+  const auto kind =
+      region_.of_map ? RecoveryScan::Block::Kind::map : RecoveryScan::Block::Kind::data;
+  std::vector<const RecoveryScan::Block*> own;
+  for (const RecoveryScan::Block& block : scan.blocks) {
     if (block.kind == kind) own.push_back(&block);
   }
   // In the order of their opening, the blocks fall into the stripes that they were written in.
-  std::ranges::stable_sort(own, {}, &Survey::Block::first);
-  for (const Survey::Block* block : own) {
+  std::ranges::stable_sort(own, {}, &RecoveryScan::Block::first);
+  for (const RecoveryScan::Block* block : own) {
     pools_[raw(block->address.plane)].adopt(block->address.block);
     if (!block->number)
       stock_->commons.numbers.opened(block->address,
                                      2U * raw(Stream::host) + (region_.of_map ? 1 : 0));
   }
 
-  Versions& versions = region_.of_map ? survey.map : survey.data;
+  Versions& versions = region_.of_map ? scan.map : scan.data;
   versions.choose_copies();
   const std::uint32_t slots_each = region_.of_map ? context_.geometry.slots_per_page : 1;
   for (const std::uint32_t address : versions.addresses()) {
@@ -251,8 +253,8 @@ void FlashSpace::adopt(Survey& survey) {
   }
 
   // Translation pages count their own versions, which say nothing of the host's writes.
-  std::ranges::stable_sort(own, {}, &Survey::Block::newest);
-  for (const Survey::Block* block : own) {
+  std::ranges::stable_sort(own, {}, &RecoveryScan::Block::newest);
+  for (const RecoveryScan::Block* block : own) {
     pools_[raw(block->address.plane)].seal(block->address.block,
                                            std::min(block->newest, context_.host_writes));
   }

@@ -13,7 +13,7 @@
 
 namespace ssdtlm {
 
-class Survey;
+class RecoveryScan;
 
 /// The flash as a page-mapped scheme sees it: append slots anywhere, read them, declare them stale.
 /// It stripes the writes, holds them back while space is short, collects the garbage, and hides bad
@@ -75,7 +75,7 @@ class FlashSpace {
   // Recovery from a power cut, in recovery/space_recovery.cpp.
 
   /// Takes over its blocks and their newest slots. The space for data comes first.
-  void adopt(Survey& survey);
+  void adopt(RecoveryScan& scan);
   /// Erases blocks without a valid slot where the cut has left the collector no block to copy to.
   void restore_reserve(Task& task);
   /// Lets the collector look at every plane.
@@ -94,7 +94,7 @@ class FlashSpace {
   void persist(Archive& archive);
 
  private:
-  void withdraw_used_blocks(const Survey& survey);
+  void withdraw_used_blocks(const RecoveryScan& scan);
 
   /// What both spaces of a drive draw on.
   struct Stock {
@@ -128,7 +128,7 @@ class FlashSpace {
   std::vector<Turnstile> writers_of_plane_;  ///< Under static allocation they hold up no others.
   Numbering numbering_ = Numbering::physical;
   bool keeps_turn_ = false;
-  Census at_start_;
+  SpaceUsage at_start_;
   std::uint64_t& stalls_;
   std::uint64_t& redirected_;
 };

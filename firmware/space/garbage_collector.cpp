@@ -88,7 +88,7 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
 void GarbageCollector::start(PlanePool& pool) {
   if (at_work(pool.plane())) return;
   at_work_[raw(pool.plane())] = true;
-  context_.hal.start({Party::gc, "garbage collection in plane", raw(pool.plane())},
+  context_.hal.start({TrafficClass::gc, "garbage collection in plane", raw(pool.plane())},
                      [this, &pool](Task& task) { work(task, pool); });
 }
 

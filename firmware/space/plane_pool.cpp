@@ -25,19 +25,19 @@ PlanePool::PlanePool(FirmwareContext& context, PoolCommons& commons, const Regio
       hal_(context.hal),
       forgets_(!power_will_be_cut(context.settings)) {}
 
-void PlanePool::count(Census& census) const {
+void PlanePool::count(SpaceUsage& usage) const {
   const std::uint64_t block_slots = geometry_.slots_per_block();
-  census.free += free_.size() * block_slots;
-  census.bad += commons_.factory_bad * block_slots;
+  usage.free += free_.size() * block_slots;
+  usage.bad += commons_.factory_bad * block_slots;
   for (const BlockInfo& block : blocks_) {
     const std::uint64_t written = std::uint64_t{block.programmed} * geometry_.slots_per_page;
     if (block.state == BlockInfo::State::retired) {
-      census.bad += written;
+      usage.bad += written;
       continue;
     }
-    census.valid += block.valid;
-    census.stale += written - block.valid;
-    if (block.state == BlockInfo::State::open) census.free += block_slots - written;
+    usage.valid += block.valid;
+    usage.stale += written - block.valid;
+    if (block.state == BlockInfo::State::open) usage.free += block_slots - written;
   }
 }
 
@@ -171,7 +171,7 @@ void PlanePool::wait_for_readers(Task& task, std::uint32_t victim) {
   // A hint that came after the erase would hit the block's next contents.
   std::erase_if(outdated_, [victim](PageAddress page) { return page.block == victim; });
   eraser_ = &task;
-  task.wait_until({Stage::lock_wait, Party::host_read}, "the reads under way in its victim",
+  task.wait_until({Stage::lock_wait, TrafficClass::host_read}, "the reads under way in its victim",
                   [&] { return blocks_[victim].readers == 0; });
   eraser_ = nullptr;
 }

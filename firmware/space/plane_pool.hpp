@@ -21,7 +21,7 @@ constexpr Stream host_stream(std::uint32_t number) {
 }
 
 /// What has become of the flash, in slots.
-struct Census {
+struct SpaceUsage {
   std::uint64_t valid = 0;
   std::uint64_t stale = 0;
   std::uint64_t free = 0;
@@ -50,7 +50,7 @@ class PlanePool {
   [[nodiscard]] bool can_gain() const { return gainful_ != 0; }
   [[nodiscard]] std::uint64_t valid_slots() const { return valid_slots_; }
   /// Counts the whole plane. Only at rest.
-  void count(Census& census) const;
+  void count(SpaceUsage& usage) const;
 
   /// For a stream of the host. The collector always has room.
   [[nodiscard]] bool has_room(Stream stream) const {

@@ -57,7 +57,7 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
       period_(contended(context) ? period_of(*arbiter_, context.settings) : Time{}),
       commands_first_(contended(context) && context.settings.get(bus_commands_first)),
       decision_(
-          context.timeline, [this] { arbitrate(); }, Timer::Turn::last),
+          context.event_queue, [this] { arbitrate(); }, Timer::Turn::last),
       busy_(context.statistics.utilization(channel_figure(channel, "utilization"),
                                            "Share of the run in which a die holds the bus.")),
       transferring_(context.statistics.utilization(
@@ -96,7 +96,7 @@ void ChannelBus::pass_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay) 
 
 tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& /*phase*/,
                                        sc_core::sc_time& /*delay*/) {
-  tenure.requested = context_.timeline.now();
+  tenure.requested = context_.event_queue.now();
   tenure.command_time = timing_.chip_select();
   tenure.transfer_time = {};
   for (OnfiStep& step : tenure.steps) {  // Times from the grant, until `drive` knows it.
@@ -128,7 +128,7 @@ void ChannelBus::decide_from(Time at) {
 }
 
 void ChannelBus::arbitrate() {
-  worst_waits_.advance(context_.timeline.now(), waiting());
+  worst_waits_.advance(context_.event_queue.now(), waiting());
   std::vector<Tenure*>& queue = waiting_first_.empty() ? waiting_ : waiting_first_;
   const std::size_t place = arbiter_->choose(queue);
   if (place >= queue.size()) [[unlikely]]
@@ -150,14 +150,14 @@ void ChannelBus::arbitrate() {
   if (!waiting_first_.empty() || !waiting_.empty()) decide_from(free_at_);
 
   tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = context_.timeline.delay_until(free_at_);
+  sc_core::sc_time delay = context_.event_queue.delay_until(free_at_);
   controller->nb_transport_bw(tenure, phase, delay);
 }
 
 void ChannelBus::drive(Payload<Tenure>& tenure) {
   for (OnfiStep& step : tenure.steps) {
-    step.start += context_.timeline.now();
-    step.end = later(context_.timeline.now(), step.end);
+    step.start += context_.event_queue.now();
+    step.end = later(context_.event_queue.now(), step.end);
   }
   if (context_.bus_spans.heard()) publish(tenure);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;

@@ -28,7 +28,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, HardwareContext& c
 tlm::tlm_sync_enum Accelerator::execute(OffloadPayload& job, tlm::tlm_phase& /*phase*/,
                                         sc_core::sc_time& delay) {
   if (context_.untimed) return tlm::TLM_COMPLETED;
-  const Time ready = context_.timeline.now() + from_sc(delay);
+  const Time ready = context_.event_queue.now() + from_sc(delay);
   Time& place = places_[next_place_];
   next_place_ = (next_place_ + 1) % places_.size();
   const Time admitted = std::max(ready, place);
@@ -41,7 +41,7 @@ tlm::tlm_sync_enum Accelerator::execute(OffloadPayload& job, tlm::tlm_phase& /*p
   waited_ += taken_in - service - ready;
   ++jobs_;
   items_ += job.items;
-  delay = context_.timeline.delay_until(place);
+  delay = context_.event_queue.delay_until(place);
   return tlm::TLM_COMPLETED;
 }
 

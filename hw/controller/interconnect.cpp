@@ -26,7 +26,7 @@ unsigned Interconnect::forget(FlashPayload& stale) {
 
 void Interconnect::cross(FlashOp& op, sc_core::sc_time& delay) const {
   if (context_.untimed) return;
-  op.ledger.add(Stage::interconnect, latency_);
+  op.breakdown.add(Stage::interconnect, latency_);
   delay += to_sc(latency_);
 }
 

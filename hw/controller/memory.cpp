@@ -80,7 +80,7 @@ tlm::tlm_sync_enum Memory::access(int /*initiator*/, ServicePayload& work,
   };
   if (!costs_time(tables_) && !costs_time(buffers_)) return tlm::TLM_COMPLETED;
 
-  const Time now = context_.timeline.now();
+  const Time now = context_.event_queue.now();
   Time end = now + from_sc(delay);
   if (work.lookups != 0) end = tables_.serve(now, end, work.lookups * lookup_bytes, work.lookups);
   if (work.bytes != 0) end = buffers_.serve(now, end, work.bytes, 1);

@@ -30,28 +30,28 @@ Processor::Processor(const sc_core::sc_module_name& name, HardwareContext& conte
   socket.register_nb_transport_fw(this, &Processor::execute);
   for (std::size_t core = 0; core < free_at_.size(); ++core) {
     running_.push_back(context.signals.declare_flag(fmt::format("cores.core{}_busy", core)));
-    holders_.emplace_back([&context] { return context.timeline.now(); });
+    holders_.emplace_back([&context] { return context.event_queue.now(); });
   }
 }
 
 tlm::tlm_sync_enum Processor::execute(ServicePayload& work, tlm::tlm_phase& /*phase*/,
                                       sc_core::sc_time& delay) {
   if (context_.untimed) return tlm::TLM_COMPLETED;
-  const Time ready = context_.timeline.now() + from_sc(delay);
+  const Time ready = context_.event_queue.now() + from_sc(delay);
   const Time service = frequency_.time_for(work.cycles);
   const auto number =
       static_cast<std::uint32_t>(std::ranges::min_element(free_at_) - free_at_.begin());
   Time& core = free_at_[number];
   const Time start = std::max(core, ready);
   core = later(start, service);
-  holders_[number].charge(*work.ledger, Stage::core_wait, start);
-  holders_[number].hold(start, work.party);
+  holders_[number].charge(*work.breakdown, Stage::core_wait, start);
+  holders_[number].hold(start, work.traffic_class);
   running_[number].pulse(start, core);
   if (context_.core_spans.heard())
-    context_.core_spans.publish({number, work.party, work.request, start, core});
+    context_.core_spans.publish({number, work.traffic_class, work.request, start, core});
   busy_ += service;
   waited_ += start - ready;
-  delay = context_.timeline.delay_until(core);
+  delay = context_.event_queue.delay_until(core);
   return tlm::TLM_COMPLETED;
 }
 

@@ -51,13 +51,13 @@ std::size_t ask(const Scheduler& scheduler, const DieQueue& queue) {
 DieSequencer::DieSequencer(FlashController& controller, HardwareContext& context,
                            std::uint32_t channel, std::uint32_t die)
     : controller_(controller),
-      timeline_(context.timeline),
+      event_queue_(context.event_queue),
       features_(context.settings),
       most_planes_(features_.multi_plane ? context.geometry.planes_per_die : 1),
       poll_interval_(context.settings.get(flash_status_polling)),
       scheduler_(Registry<SchedulerFactory>::find(context.settings.get(flash_scheduler))
                      .make(context.settings)),
-      timer_(context.timeline, [this] { (this->*state_)(); }),
+      timer_(context.event_queue, [this] { (this->*state_)(); }),
       queue_wait_(context.statistics.duration(
           context.geometry.figure(context.geometry.die_position(channel, die), "wait_us"),
           "Time that operations waited for the die.")),
@@ -111,7 +111,7 @@ void DieSequencer::enqueue(FlashOp& op) {
   if (interruptible_) {
     keep_waiting();
   } else if (idle_ && (most_planes_ > 1 || features_.cache_program)) {
-    continue_at(timeline_.now(),
+    continue_at(event_queue_.now(),
                 &DieSequencer::start_next);  // The rest of its batch is on the way.
   } else if (idle_) {
     start_next();
@@ -126,8 +126,8 @@ void DieSequencer::drop_queue() {
 void DieSequencer::start_next() {
   const std::size_t place = ask(*scheduler_, queue_);
   if (place == DieQueue::none) return;
-  const Time start = std::max(free_at_, queue_[place].ledger.clock());
-  if (start > timeline_.now()) return continue_at(start, &DieSequencer::start_next);
+  const Time start = std::max(free_at_, queue_[place].breakdown.clock());
+  if (start > event_queue_.now()) return continue_at(start, &DieSequencer::start_next);
   timer_.cancel();
   idle_ = false;
   take(place, current_);
@@ -155,7 +155,7 @@ bool DieSequencer::take_follower() {
 }
 
 void DieSequencer::begin() {
-  if (const Time arrival = current_.arrival(); arrival > timeline_.now())
+  if (const Time arrival = current_.arrival(); arrival > event_queue_.now())
     return continue_at(arrival, &DieSequencer::begin);
   switch (current_.command()) {
     case FlashCommand::read:
@@ -188,7 +188,7 @@ void DieSequencer::continue_at(Time at, State next) {
 void DieSequencer::add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCommand last) {
   tenure_.steps.clear();
   for (FlashOp* op : group.ops) {
-    queue_wait_ += timeline_.now() - op->ledger.clock();
+    queue_wait_ += event_queue_.now() - op->breakdown.clock();
     tenure_.steps.emplace_back(
         op == group.ops.back() ? last : per_plane, op,
         op->command == FlashCommand::program ? controller_.bus_bytes(*op) : 0);
@@ -199,7 +199,7 @@ void DieSequencer::drive(State next) {
   state_ = next;
   wants_bus_ = true;
   load_soon(tenure_.steps.front().op->sender);
-  holders_.hold(timeline_.now(), party_of(*tenure_.steps.front().op));
+  holders_.hold(event_queue_.now(), traffic_class_of(*tenure_.steps.front().op));
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   if (controller_.bus->nb_transport_fw(tenure_, phase, delay) == tlm::TLM_COMPLETED) on_granted();
@@ -211,24 +211,25 @@ void DieSequencer::drive(OnfiCommand command, State next) {
   drive(next);
 }
 
-/// Brings the operation's ledger to the end of the tenure. Between the end of its array time and
-/// the request for the bus it waited for the die, unless it was only a status that it awaited.
+/// Brings the operation's latency breakdown to the end of the tenure. Between the end of its array
+/// time and the request for the bus it waited for the die, unless it was only a status that it
+/// awaited.
 void DieSequencer::charge(FlashOp& op, Time array_done, Awaited awaited) const {
   const Time end = tenure_.end();
-  op.ledger.charge_until(Stage::array, array_done);
-  if (awaited == Awaited::status) op.ledger.charge_until(Stage::status_poll, tenure_.requested);
-  holders_.charge(op.ledger, Stage::die_wait, tenure_.requested);
-  controller_.bus_holders().charge(op.ledger, Stage::bus_wait, tenure_.start());
-  op.ledger.charge_until(Stage::bus_command, end - tenure_.transfer_time);
-  op.ledger.charge_until(Stage::transfer, end);
+  op.breakdown.charge_until(Stage::array, array_done);
+  if (awaited == Awaited::status) op.breakdown.charge_until(Stage::status_poll, tenure_.requested);
+  holders_.charge(op.breakdown, Stage::die_wait, tenure_.requested);
+  controller_.bus_holders().charge(op.breakdown, Stage::bus_wait, tenure_.start());
+  op.breakdown.charge_until(Stage::bus_command, end - tenure_.transfer_time);
+  op.breakdown.charge_until(Stage::transfer, end);
 }
 
 Time DieSequencer::oldest_wait() const {
-  Time oldest = timeline_.now();
+  Time oldest = event_queue_.now();
   for (std::size_t place = 0; place < queue_.size(); ++place)
-    oldest = std::min(oldest, queue_[place].ledger.clock());
+    oldest = std::min(oldest, queue_[place].breakdown.clock());
   for (const OpGroup* group : {&current_, &next_, &previous_, &suspended_}) {
-    for (const FlashOp* op : group->ops) oldest = std::min(oldest, op->ledger.clock());
+    for (const FlashOp* op : group->ops) oldest = std::min(oldest, op->breakdown.clock());
   }
   return oldest;
 }
@@ -254,7 +255,7 @@ void DieSequencer::keep_waiting() {
   if (const std::size_t read = interruptible_ ? queue_.first_urgent_read() : DieQueue::none;
       read != DieQueue::none) {
     const Time wanted = std::max(
-        {queue_[read].ledger.clock(), tenure_.end(), timeline_.now(), previous_.array_done});
+        {queue_[read].breakdown.clock(), tenure_.end(), event_queue_.now(), previous_.array_done});
     if (wanted < next) return continue_at(wanted, &DieSequencer::suspend);
   }
   continue_at(next, &DieSequencer::read_status);

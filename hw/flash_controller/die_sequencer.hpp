@@ -23,7 +23,7 @@ class DieSequencer {
   DieSequencer(FlashController& controller, HardwareContext& context, std::uint32_t channel,
                std::uint32_t die);
 
-  /// The operation may start when its ledger's clock has come.
+  /// The operation may start when its latency breakdown's clock has come.
   void enqueue(FlashOp& op);
   void run_untimed(FlashOp& op);
   void forget(FlashOp& stale);
@@ -31,7 +31,7 @@ class DieSequencer {
   /// Forgets the operations that have not begun.
   void drop_queue();
   [[nodiscard]] bool at_rest() const {
-    return idle_ && queue_.empty() && free_at_ <= timeline_.now();
+    return idle_ && queue_.empty() && free_at_ <= event_queue_.now();
   }
 
   /// The bus has granted this die's tenure, and the die has taken it.
@@ -42,7 +42,7 @@ class DieSequencer {
 
   /// Since when it has been waiting for the bus; the present if it is not.
   [[nodiscard]] Time wants_bus_since() const {
-    return wants_bus_ ? tenure_.requested : timeline_.now();
+    return wants_bus_ ? tenure_.requested : event_queue_.now();
   }
 
  private:
@@ -94,7 +94,7 @@ class DieSequencer {
   void serve_suspension();
 
   FlashController& controller_;
-  Timeline& timeline_;
+  EventQueue& event_queue_;
   NandFeatures features_;
   std::uint32_t most_planes_;
   Time poll_interval_;

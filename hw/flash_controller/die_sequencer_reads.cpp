@@ -21,7 +21,7 @@ void DieSequencer::on_read_started() {
 void DieSequencer::on_sensed() {
   outputs_done_ = 0;
   if (features_.cache_read && suspended_.empty() && (!next_.empty() || take_follower())) {
-    if (next_.arrival() > timeline_.now())
+    if (next_.arrival() > event_queue_.now())
       return continue_at(next_.arrival(), &DieSequencer::on_sensed);
     in_cache_read_ = true;
     add_steps(next_, OnfiCommand::read_plane, OnfiCommand::cache_read);

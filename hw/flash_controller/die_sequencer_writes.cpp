@@ -37,8 +37,8 @@ void DieSequencer::on_write_started() {
   start_array(current_);
   // Until the earlier page is programmed, this one only waits in the cache register.
   for (std::size_t i = 0; !previous_.empty() && i < current_.ops.size(); ++i) {
-    current_.ops[i]->ledger.charge_until({Stage::die_wait, party_of(*previous_.ops.front())},
-                                         previous_.array_done);
+    current_.ops[i]->breakdown.charge_until(
+        {Stage::die_wait, traffic_class_of(*previous_.ops.front())}, previous_.array_done);
   }
   await_ready(Awaited::status, &DieSequencer::on_written);
 }
@@ -90,7 +90,7 @@ void DieSequencer::on_suspend_command() {
     return keep_waiting();
   }
   current_.array_done = tenure_.end();
-  for (FlashOp* op : current_.ops) op->ledger.charge_until(Stage::array, current_.array_done);
+  for (FlashOp* op : current_.ops) op->breakdown.charge_until(Stage::array, current_.array_done);
   suspended_ = current_;
   reads_in_suspension_ = 0;
   await_ready(Awaited::data, &DieSequencer::serve_suspension);

@@ -72,9 +72,9 @@ EccEngine::EccEngine(HardwareContext& context, std::uint32_t channel)
 
 void EccEngine::pass(Pipeline& pipeline, FlashOp& op, std::uint32_t bytes) {
   const Time service = rate_.time_for(bytes);
-  const Time done = pipeline.pipe.pass(context_.timeline.now(), op.ledger.clock(), service);
+  const Time done = pipeline.pipe.pass(context_.event_queue.now(), op.breakdown.clock(), service);
   pipeline.busy.pulse(done - service, done);
-  op.ledger.charge_until(Stage::ecc, done + pipeline.latency);
+  op.breakdown.charge_until(Stage::ecc, done + pipeline.latency);
 }
 
 bool EccEngine::correct(FlashOp& op, std::uint32_t erases) {
@@ -84,7 +84,7 @@ bool EccEngine::correct(FlashOp& op, std::uint32_t erases) {
   for (std::uint32_t first = op.first_sector / sectors * sectors;
        first < op.first_sector + op.sectors; first += sectors) {
     if (!random_->chance(chance)) continue;
-    failures_signal_.set(++failures_here_, op.ledger.clock());
+    failures_signal_.set(++failures_here_, op.breakdown.clock());
     if (op.retries < most_retries_) {
       ++op.retries;
       ++retries_;

@@ -19,7 +19,7 @@ const NumberSetting bus_spare_ratio{
 FlashController::FlashController(const sc_core::sc_module_name& name, HardwareContext& context,
                                  std::uint32_t channel)
     : sc_module(name),
-      memory("memory", context.timeline),
+      memory("memory", context.event_queue),
       context_(context),
       ecc_(context, channel),
       spare_ratio_(context.settings.get(bus_spare_ratio)) {
@@ -61,7 +61,7 @@ tlm::tlm_sync_enum FlashController::accept(FlashPayload& op, tlm::tlm_phase& /*p
   }
   op.retries = 0;
   if (op.command == FlashCommand::program) {
-    memory.use({.bytes = data_bytes(op)}, op.ledger, Stage::memory);
+    memory.use({.bytes = data_bytes(op)}, op.breakdown, Stage::memory);
     ecc_.encode(op, data_bytes(op));
   }
   sequencer.enqueue(op);
@@ -75,7 +75,7 @@ unsigned FlashController::forget(FlashPayload& stale) {
 
 tlm::tlm_sync_enum FlashController::granted(Payload<Tenure>& tenure, tlm::tlm_phase& /*phase*/,
                                             sc_core::sc_time& /*delay*/) {
-  bus_holders_.hold(context_.timeline.now(), party_of(*tenure.steps.front().op));
+  bus_holders_.hold(context_.event_queue.now(), traffic_class_of(*tenure.steps.front().op));
   sequencers_[tenure.die]->on_granted();
   return tlm::TLM_COMPLETED;
 }
@@ -89,14 +89,14 @@ Time FlashController::oldest_bus_wait() const {
 bool FlashController::deliver_read(FlashOp& op, std::uint32_t erases) {
   const std::uint32_t bytes = data_bytes(op);
   if (!ecc_.decode(op, bytes, erases)) return false;
-  memory.use({.bytes = bytes}, op.ledger, Stage::memory);
+  memory.use({.bytes = bytes}, op.breakdown, Stage::memory);
   deliver(op);
   return true;
 }
 
 void FlashController::deliver(FlashOp& op) {
   tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = context_.timeline.delay_until(op.ledger.clock());
+  sc_core::sc_time delay = context_.event_queue.delay_until(op.breakdown.clock());
   interconnect->nb_transport_bw(static_cast<FlashPayload&>(op), phase, delay);
 }
 

@@ -24,7 +24,7 @@ struct OpGroup {
   /// When all of it has reached the flash controller.
   [[nodiscard]] Time arrival() const {
     Time latest{};
-    for (const FlashOp* op : ops) latest = std::max(latest, op->ledger.clock());
+    for (const FlashOp* op : ops) latest = std::max(latest, op->breakdown.clock());
     return latest;
   }
 

@@ -52,21 +52,21 @@ void HostInterface::finish(Entry& entry) {
   if (pair.unannounced.size() == interrupts_->threshold) {
     interrupt(pair);
   } else if (!pair.coalescing.armed()) {
-    pair.coalescing.fire_at(context_.timeline.now() + interrupts_->longest_wait);
+    pair.coalescing.fire_at(context_.event_queue.now() + interrupts_->longest_wait);
   }
 }
 
 void HostInterface::interrupt(QueuePair& pair) {
-  const Time now = context_.timeline.now();
+  const Time now = context_.event_queue.now();
   pair.coalescing.cancel();
   ++interrupts_raised_;
-  Ledger handling;
+  LatencyBreakdown handling;
   handling.start(now);
   link_.interrupt(handling);
   handling.add(Stage::host_queue, interrupts_->latency);
   for (Entry* entry : pair.unannounced) {
-    entry->ledger.charge_until(Stage::host_queue, now);
-    entry->ledger.adopt(handling);
+    entry->breakdown.charge_until(Stage::host_queue, now);
+    entry->breakdown.adopt(handling);
     entry->progress = Progress::interrupting;
     entry->timer.fire_at(handling.clock());
   }
@@ -82,7 +82,7 @@ void HostInterface::deliver(Entry& entry) {
     responses_.push(&entry);
     respond();
   } else if (entry.caller != nullptr) {
-    entry.caller->wake_at(context_.timeline.now());
+    entry.caller->wake_at(context_.event_queue.now());
   } else if (std::exchange(entry.request, nullptr) == nullptr) {  // Its thread has gone.
     entry.release();
   } else {

@@ -42,7 +42,7 @@ const FlagSetting sata_queued_trim{
 }  // namespace
 
 HostInterface::Entry::Entry(HostInterface& owner)
-    : timer(owner.context_.timeline, [this, &owner] {
+    : timer(owner.context_.event_queue, [this, &owner] {
         if (progress == Progress::fetching) {
           owner.hand_to_firmware(*this);
         } else if (progress == Progress::completing) {
@@ -53,7 +53,7 @@ HostInterface::Entry::Entry(HostInterface& owner)
       }) {}
 
 HostInterface::QueuePair::QueuePair(HostInterface& owner, std::size_t number)
-    : coalescing(owner.context_.timeline, [this, &owner] { owner.interrupt(*this); }),
+    : coalescing(owner.context_.event_queue, [this, &owner] { owner.interrupt(*this); }),
       fetched(owner.context_.statistics.counter(fmt::format("host.queues.{}.commands", number),
                                                 "Commands fetched from this queue.")),
       outstanding_signal(
@@ -66,7 +66,7 @@ HostInterface::QueuePair::QueuePair(HostInterface& owner, std::size_t number)
 HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContext& context,
                              std::uint64_t capacity_sectors)
     : sc_module(name),
-      memory("memory", context.timeline),
+      memory("memory", context.event_queue),
       context_(context),
       namespaces_(context.settings, capacity_sectors, context.geometry.sectors_per_page()),
       sata_(is_sata(context.settings)),
@@ -75,9 +75,9 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContex
       slots_(context.settings.get32(command_slots)),
       link_(context),
       arbitration_(
-          context.timeline, [this] { fill_slots(); }, Timer::Turn::last),
-      response_gap_(context.timeline, [this] { respond(); }),
-      early_arrival_(context.timeline,
+          context.event_queue, [this] { fill_slots(); }, Timer::Turn::last),
+      response_gap_(context.event_queue, [this] { respond(); }),
+      early_arrival_(context.event_queue,
                      [this] {
                        held_back_.push(early_);
                        admit_held_back();
@@ -113,8 +113,8 @@ void HostInterface::create_queues(std::span<const std::uint32_t> weights) {
 void HostInterface::submit(Entry& entry) {
   QueuePair& pair = *entry.pair;
   pair.outstanding_signal.set(++pair.outstanding);
-  entry.ledger.charge_until(Stage::host_queue, context_.timeline.now());
-  link_.ring_doorbell(entry.ledger);
+  entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
+  link_.ring_doorbell(entry.breakdown);
   // Preconditioning passes the arbiter by, so that the flows of a run do not shape its drive.
   if ((context_.untimed || (!arbiter_ && !sata_)) && unfetched_ == 0 && slots_in_use_ < slots_) {
     fetch(entry);  // There is nothing to decide.
@@ -130,7 +130,7 @@ void HostInterface::request_fetch() {
   if (!arbiter_) {
     fill_slots();
   } else if (slots_in_use_ < slots_ && !arbitration_.armed()) {
-    arbitration_.fire_at(context_.timeline.now());
+    arbitration_.fire_at(context_.event_queue.now());
   }
 }
 
@@ -166,11 +166,11 @@ bool HostInterface::runs_alone(const Entry& entry) const {
 void HostInterface::fetch(Entry& entry) {
   slots_signal_.set(++slots_in_use_);
   ++entry.pair->fetched;
-  entry.ledger.charge_until(Stage::host_queue, context_.timeline.now());
-  link_.fetch_command(entry.ledger);
+  entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
+  link_.fetch_command(entry.breakdown);
   // Commands arrive as they were fetched.
-  entry.ledger.charge_until(Stage::host_queue, last_fetch_);
-  last_fetch_ = entry.ledger.clock();
+  entry.breakdown.charge_until(Stage::host_queue, last_fetch_);
+  last_fetch_ = entry.breakdown.clock();
   entry.progress = Progress::fetching;
   entry.fetch_number = fetches_++;
   entry.timer.fire_at(last_fetch_);
@@ -188,24 +188,24 @@ tlm::tlm_sync_enum HostInterface::from_firmware(CommandPayload& command, tlm::tl
                                                 sc_core::sc_time& delay) {
   auto& entry = static_cast<Entry&>(command);
   if (phase == tlm::BEGIN_RESP) {
-    link_.post_completion(entry.ledger);
+    link_.post_completion(entry.breakdown);
     entry.progress = Progress::completing;
-    entry.timer.fire_at(entry.ledger.clock());
+    entry.timer.fire_at(entry.breakdown.clock());
     return tlm::TLM_COMPLETED;
   }
   move_data(entry);
-  delay = context_.timeline.delay_until(entry.ledger.clock());
+  delay = context_.event_queue.delay_until(entry.breakdown.clock());
   return tlm::TLM_UPDATED;
 }
 
 void HostInterface::move_data(Entry& entry) {
   const std::uint64_t bytes = entry.get_data_length();
   if (entry.op == HostOp::write) {
-    link_.fetch_data(entry.ledger, bytes);
-    memory.use({.bytes = bytes}, entry.ledger, Stage::memory);
+    link_.fetch_data(entry.breakdown, bytes);
+    memory.use({.bytes = bytes}, entry.breakdown, Stage::memory);
   } else {
-    memory.use({.bytes = bytes}, entry.ledger, Stage::memory);
-    link_.return_data(entry.ledger, bytes);
+    memory.use({.bytes = bytes}, entry.breakdown, Stage::memory);
+    link_.return_data(entry.breakdown, bytes);
   }
 }
 
@@ -227,7 +227,7 @@ void HostInterface::fetch_again() {
     --slots_in_use_;
     entry->read_data.clear();
     entry->unmapped = false;
-    entry->ledger.charge_until(Stage::outage, context_.timeline.now());
+    entry->breakdown.charge_until(Stage::outage, context_.event_queue.now());
     fetch(*entry);
   }
 }

@@ -34,8 +34,8 @@ class HostInterface : public sc_core::sc_module {
 
   /// While `held`, the host's requests wait as they do for a full queue.
   void hold_host(bool held);
-  /// As b_transport for a thread of the timeline, and also while the host is held. Its queue must
-  /// have room.
+  /// As b_transport for a thread of the event queue, and also while the host is held. Its queue
+  /// must have room.
   void execute(tlm::tlm_generic_payload& request, Thread& caller);
 
   /// The commands that may be outstanding at once in each queue.

@@ -84,7 +84,7 @@ void encode_response(HostCommand& command, tlm::tlm_generic_payload& request) {
   if (auto* result = request.get_extension<HostExtension>()) {
     result->read_data.swap(command.read_data);
     result->unmapped = command.unmapped;
-    result->ledger = command.ledger;
+    result->breakdown = command.breakdown;
     return;
   }
   std::span<std::byte> rest = bytes_of(request);

@@ -15,7 +15,7 @@ HostInterface::Entry& HostInterface::decode(tlm::tlm_generic_payload& request, T
   entry.blocking = false;
   entry.progress = Progress::submitted;
   const auto* extension = request.get_extension<HostExtension>();
-  entry.ledger.start(at, extension != nullptr ? extension->ledger.journal() : nullptr);
+  entry.breakdown.start(at, extension != nullptr ? extension->breakdown.journal() : nullptr);
   entry.verdict = decode_request(request, namespaces_, entry);
   if (entry.verdict != tlm::TLM_OK_RESPONSE) return entry;
   if (entry.queue < pairs_.size()) {
@@ -32,7 +32,7 @@ bool HostInterface::must_wait(const Entry& entry) const {
 
 tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
                                             tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  const Time at = context_.timeline.now() + from_sc(delay);
+  const Time at = context_.event_queue.now() + from_sc(delay);
   if (phase == tlm::END_RESP) {
     if (responding_ == nullptr || responding_->request != &request) {
       throw Fault("the host sent END_RESP for a payload whose response is not in progress");
@@ -47,7 +47,7 @@ tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
   Entry& entry = decode(request, at);
   if (entry.verdict != tlm::TLM_OK_RESPONSE) return refuse(entry, phase);
   if (request.has_mm()) request.acquire();
-  if (at > context_.timeline.now()) {
+  if (at > context_.event_queue.now()) {
     // Until its time has come, blocking calls may still go before it.
     early_ = &entry;
     end_request_due_ = true;
@@ -89,7 +89,7 @@ void HostInterface::execute(tlm::tlm_generic_payload& request, Thread& caller) {
 }
 
 void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, Thread* caller) {
-  Entry& entry = decode(request, context_.timeline.now());
+  Entry& entry = decode(request, context_.event_queue.now());
   if (entry.verdict == tlm::TLM_OK_RESPONSE) {
     entry.blocking = true;
     entry.caller = caller;
@@ -146,7 +146,7 @@ void HostInterface::admit_held_back() {
 void HostInterface::respond() {
   while (responding_ == nullptr && !response_gap_.armed() && !responses_.empty()) {
     Entry& entry = *(responding_ = responses_.pop());
-    entry.ledger.charge_until(Stage::host_queue, context_.timeline.now());
+    entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
     if (entry.verdict == tlm::TLM_OK_RESPONSE) {
       encode_response(entry, *entry.request);
     } else {
@@ -154,10 +154,10 @@ void HostInterface::respond() {
     }
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
     // Only a refused request can have been annotated with a time that is still to come.
-    sc_core::sc_time delay = context_.timeline.delay_until(entry.ledger.clock());
+    sc_core::sc_time delay = context_.event_queue.delay_until(entry.breakdown.clock());
     if (host->nb_transport_bw(*entry.request, phase, delay) != tlm::TLM_ACCEPTED) {
       if (responding_ == nullptr) throw Fault("the host ended one response twice");
-      end_response(context_.timeline.now() + from_sc(delay));
+      end_response(context_.event_queue.now() + from_sc(delay));
     }
   }
 }
@@ -165,7 +165,7 @@ void HostInterface::respond() {
 void HostInterface::end_response(Time at) {
   if (responding_->request->has_mm()) responding_->request->release();
   std::exchange(responding_, nullptr)->release();
-  if (at > context_.timeline.now()) response_gap_.fire_at(at);
+  if (at > context_.event_queue.now()) response_gap_.fire_at(at);
 }
 
 }  // namespace ssdtlm

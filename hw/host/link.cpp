@@ -115,49 +115,49 @@ Link::Link(HardwareContext& context)
   packet_overhead_ = settings.get(pcie_packet_overhead);
 }
 
-void Link::ring_doorbell(Ledger& ledger) {
+void Link::ring_doorbell(LatencyBreakdown& breakdown) {
   if (sata_) return;
   ++doorbells_;
-  send(to_drive_, ledger, doorbell_bytes);
-  fly(ledger, 1);
+  send(to_drive_, breakdown, doorbell_bytes);
+  fly(breakdown, 1);
 }
 
-void Link::fetch_command(Ledger& ledger) {
+void Link::fetch_command(LatencyBreakdown& breakdown) {
   if (sata_) {
     // The host pushes the command, and the drive acknowledges it before it starts on it.
-    send(to_drive_, ledger, register_fis_bytes);
-    fly(ledger, 1);
-    send(to_host_, ledger, register_fis_bytes);
+    send(to_drive_, breakdown, register_fis_bytes);
+    fly(breakdown, 1);
+    send(to_host_, breakdown, register_fis_bytes);
   } else {
-    send(to_drive_, ledger, command_bytes);
-    fly(ledger, 2);
+    send(to_drive_, breakdown, command_bytes);
+    fly(breakdown, 2);
   }
 }
 
-void Link::fetch_data(Ledger& ledger, std::uint64_t bytes) {
-  if (sata_) send(to_host_, ledger, dma_setup_fis_bytes);
-  send(to_drive_, ledger, bytes);
-  fly(ledger, 2);
+void Link::fetch_data(LatencyBreakdown& breakdown, std::uint64_t bytes) {
+  if (sata_) send(to_host_, breakdown, dma_setup_fis_bytes);
+  send(to_drive_, breakdown, bytes);
+  fly(breakdown, 2);
 }
 
-void Link::return_data(Ledger& ledger, std::uint64_t bytes) {
-  if (sata_) send(to_host_, ledger, dma_setup_fis_bytes);
-  send(to_host_, ledger, bytes);
+void Link::return_data(LatencyBreakdown& breakdown, std::uint64_t bytes) {
+  if (sata_) send(to_host_, breakdown, dma_setup_fis_bytes);
+  send(to_host_, breakdown, bytes);
 }
 
-void Link::post_completion(Ledger& ledger) {
-  send(to_host_, ledger, sata_ ? device_bits_fis_bytes : completion_bytes);
-  fly(ledger, 1);
+void Link::post_completion(LatencyBreakdown& breakdown) {
+  send(to_host_, breakdown, sata_ ? device_bits_fis_bytes : completion_bytes);
+  fly(breakdown, 1);
 }
 
-void Link::interrupt(Ledger& ledger) { send(to_host_, ledger, interrupt_bytes); }
+void Link::interrupt(LatencyBreakdown& breakdown) { send(to_host_, breakdown, interrupt_bytes); }
 
-void Link::send(Direction& direction, Ledger& ledger, std::uint64_t bytes) {
+void Link::send(Direction& direction, LatencyBreakdown& breakdown, std::uint64_t bytes) {
   if (context_.untimed) return;
   const Time service = rate_.time_for(bytes + divide_up(bytes, packet_payload_) * packet_overhead_);
-  const Time now = context_.timeline.now();
+  const Time now = context_.event_queue.now();
   Pipe& wire = half_duplex_ ? *half_duplex_ : direction.pipe;
-  ledger.charge_until(Stage::link, wire.pass(now, ledger.clock(), service));
+  breakdown.charge_until(Stage::link, wire.pass(now, breakdown.clock(), service));
   direction.busy.pulse(wire.free_at() - service, wire.free_at());
   if (!half_duplex_) return;
   // On a shared wire the direction's own pipe only keeps the account.

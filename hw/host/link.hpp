@@ -13,20 +13,20 @@
 namespace ssdtlm {
 
 /// The wire between host and drive, and the messages that NVMe or SATA sends over it. Each step
-/// of a command charges its ledger.
+/// of a command charges its latency breakdown.
 class Link {
  public:
   explicit Link(HardwareContext& context);
 
   /// The host tells of a new entry in a queue, or of those that it has taken out of one.
-  void ring_doorbell(Ledger& ledger);
-  void fetch_command(Ledger& ledger);
-  void fetch_data(Ledger& ledger, std::uint64_t bytes);
+  void ring_doorbell(LatencyBreakdown& breakdown);
+  void fetch_command(LatencyBreakdown& breakdown);
+  void fetch_data(LatencyBreakdown& breakdown, std::uint64_t bytes);
   /// No time of flight: the completion follows the data without waiting for it to arrive.
-  void return_data(Ledger& ledger, std::uint64_t bytes);
-  void post_completion(Ledger& ledger);
+  void return_data(LatencyBreakdown& breakdown, std::uint64_t bytes);
+  void post_completion(LatencyBreakdown& breakdown);
   /// No time of flight either: it follows right behind a completion.
-  void interrupt(Ledger& ledger);
+  void interrupt(LatencyBreakdown& breakdown);
 
  private:
   struct Direction {
@@ -40,10 +40,10 @@ class Link {
     std::deque<std::pair<Time, Time>> turns;
   };
 
-  void send(Direction& direction, Ledger& ledger, std::uint64_t bytes);
+  void send(Direction& direction, LatencyBreakdown& breakdown, std::uint64_t bytes);
   /// Charges the time of flight of `crossings` messages, one after another.
-  void fly(Ledger& ledger, unsigned crossings) const {
-    if (!context_.untimed) ledger.add(Stage::link, latency_ * crossings);
+  void fly(LatencyBreakdown& breakdown, unsigned crossings) const {
+    if (!context_.untimed) breakdown.add(Stage::link, latency_ * crossings);
   }
 
   HardwareContext& context_;

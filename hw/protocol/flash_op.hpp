@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hw/base/geometry.hpp"
-#include "hw/base/latency/ledger.hpp"
+#include "hw/base/latency/latency_breakdown.hpp"
 #include "hw/protocol/data.hpp"
 
 namespace ssdtlm {
@@ -59,21 +59,21 @@ struct FlashOp {
   std::uint64_t request = no_request;
   bool failed = false;       ///< Comes back: the program or erase has failed, and the block is bad.
   std::uint8_t retries = 0;  ///< Of a read; the flash controller counts them.
-  Ledger ledger;
+  LatencyBreakdown breakdown;
   void* sender = nullptr;  ///< The hardware returns it untouched.
 };
 
-inline Party party_of(const FlashOp& op) {
+inline TrafficClass traffic_class_of(const FlashOp& op) {
   switch (op.cause) {
     case Cause::host:
-      return op.command == FlashCommand::read ? Party::host_read : Party::host_write;
+      return op.command == FlashCommand::read ? TrafficClass::host_read : TrafficClass::host_write;
     case Cause::rmw:
-      return Party::host_write;
+      return TrafficClass::host_write;
     case Cause::map:
     case Cause::recovery:
-      return Party::map;
+      return TrafficClass::map;
     default:
-      return Party::gc;
+      return TrafficClass::gc;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hw/base/host_op.hpp"
-#include "hw/base/latency/ledger.hpp"
+#include "hw/base/latency/latency_breakdown.hpp"
 #include "hw/protocol/data.hpp"
 
 namespace ssdtlm {
@@ -23,8 +23,8 @@ struct HostCommand {
   Data write_data;
 
   std::vector<Segment> read_data;
-  bool unmapped = false;  ///< A read met addresses that hold no data.
-  Ledger ledger;          ///< From the submission to the completion.
+  bool unmapped = false;       ///< A read met addresses that hold no data.
+  LatencyBreakdown breakdown;  ///< From the submission to the completion.
 };
 
 }  // namespace ssdtlm

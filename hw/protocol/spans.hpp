@@ -51,7 +51,7 @@ struct Grant {
 /// A stretch of firmware on a core. It is published when it is booked, ahead of its time.
 struct CoreSpan {
   std::uint32_t core = 0;
-  Party party = Party::host_read;
+  TrafficClass traffic_class = TrafficClass::host_read;
   std::uint64_t request = no_request;
   Time from{};
   Time to{};
@@ -60,7 +60,7 @@ struct CoreSpan {
 /// One job of a firmware thread, with the waits in it. It is published at its end.
 struct ThreadSpan {
   std::uint32_t thread = 0;
-  Party party = Party::host_read;
+  TrafficClass traffic_class = TrafficClass::host_read;
   const char* duty = "";
   std::uint64_t number = 0;  ///< Of the duty: for "request", its id.
   Time from{};

@@ -49,7 +49,7 @@ struct Channel : sc_core::sc_module {
 
 struct DriveModel::Parts {
   explicit Parts(HardwareContext& context)
-      : hal("hal", context.timeline, context.thread_spans),
+      : hal("hal", context.event_queue, context.thread_spans),
         firmware(context, hal),
         host_interface(
             "host_interface", context,
@@ -104,7 +104,7 @@ DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
     : sc_module(name),
       settings_(resolve_yielding_defaults(std::move(settings))),
       geometry_(settings_),
-      context_{{settings_, geometry_, statistics_, signals_, random_}, timeline_},
+      context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_},
       parts_(std::make_unique<Parts>(context_)) {
   host.bind(parts_->host_interface.host);
   declare_energy(context_);
@@ -132,7 +132,7 @@ void DriveModel::begin_preconditioning() {
 
 void DriveModel::end_preconditioning() {
   context_.untimed = false;
-  statistics_.reset(timeline_.now());
+  statistics_.reset(event_queue_.now());
   random_.restart();
   parts_->timed = true;
   parts_->firmware.end_preconditioning();

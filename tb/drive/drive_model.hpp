@@ -33,7 +33,7 @@ class DriveModel : public sc_core::sc_module {
   void create_queues(const std::vector<std::uint32_t>& weights);
 
   [[nodiscard]] const Statistics& statistics() const { return statistics_; }
-  Timeline& timeline() { return timeline_; }
+  EventQueue& event_queue() { return event_queue_; }
   /// For binding listeners to its probes.
   HardwareContext& hardware() { return context_; }
   /// Null unless the settings ask for a power cut.
@@ -80,7 +80,7 @@ class DriveModel : public sc_core::sc_module {
   Statistics statistics_;
   Signals signals_;
   RandomStreams random_{settings_};
-  Timeline timeline_{"timeline"};
+  EventQueue event_queue_{"event_queue"};
   HardwareContext context_;
   std::unique_ptr<Parts> parts_;
 };

@@ -42,9 +42,9 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
       drive_(std::move(consumers)),
       cuts_left_(context.settings.get(power_max_cuts)),
       hold_up_(context.settings.get(power_hold_up)),
-      cut_(context.timeline, [this] { fail(); }),
+      cut_(context.event_queue, [this] { fail(); }),
       next_step_(
-          context.timeline, [this] { (this->*step_)(); }, Timer::Turn::last),
+          context.event_queue, [this] { (this->*step_)(); }, Timer::Turn::last),
       signal_(context.signals.declare({"power", power_state_names})) {
   if (context.settings.get(power_spacing) == "random") random_ = &context.random.stream("power");
   for (NandDie* die : drive_.dies)
@@ -82,7 +82,7 @@ void PowerSupply::plan_cut() {
   const PowerSpan span = power_span(context_.settings);
   operations_left_ = draw(span.operations);
   if (span.time == Time{}) return;
-  time_is_up_ = later(context_.timeline.now(), Time{draw(span.time.count())});
+  time_is_up_ = later(context_.event_queue.now(), Time{draw(span.time.count())});
   cut_.fire_at(time_is_up_);
 }
 
@@ -92,7 +92,7 @@ void PowerSupply::operation_started(Time half_done) {
 }
 
 void PowerSupply::fail() {
-  const Time now = context_.timeline.now();
+  const Time now = context_.event_queue.now();
   if (state_ == State::checking) return cut_.fire_at(now + Time{1});
   --cuts_left_;
   ++cuts_made_;
@@ -127,7 +127,7 @@ void PowerSupply::go_dark() {
   }
   drive_.hal.cut_power();
   for (NandDie* die : drive_.dies) {
-    const NandDie::Damage damage = die->cut_power(context_.timeline.now());
+    const NandDie::Damage damage = die->cut_power(context_.event_queue.now());
     count_.torn_pages += damage.pages;
     count_.torn_blocks += damage.blocks;
   }
@@ -137,7 +137,7 @@ void PowerSupply::go_dark() {
 
 // The sequencers end what they have begun, with no effect on the dies, in place of a reset.
 void PowerSupply::await_quiet() {
-  const Time now = context_.timeline.now();
+  const Time now = context_.event_queue.now();
   if (!std::ranges::all_of(drive_.controllers, &FlashController::at_rest) ||
       drive_.host_interface.completing()) {
     return continue_at(now + 10 * glance, &PowerSupply::await_quiet);
@@ -152,15 +152,16 @@ void PowerSupply::power_up() {
   for (NandDie* die : drive_.dies) die->restore_power();
   state_ = State::recovering;
   signal_.set(raw(state_));
-  powered_at_ = context_.timeline.now();
+  powered_at_ = context_.event_queue.now();
   plan_cut();
   drive_.firmware.recover([this] {
-    if (state_ == State::recovering) continue_at(context_.timeline.now(), &PowerSupply::await_rest);
+    if (state_ == State::recovering)
+      continue_at(context_.event_queue.now(), &PowerSupply::await_rest);
   });
 }
 
 void PowerSupply::await_rest() {
-  const Time now = context_.timeline.now();
+  const Time now = context_.event_queue.now();
   if (!drive_.hal.at_rest()) return continue_at(now + glance, &PowerSupply::await_rest);
   ++count_.recoveries;
   count_.recovery += now - powered_at_;
@@ -180,7 +181,7 @@ void PowerSupply::read_back() {
   context_.untimed = true;
   drive_.firmware.read_back(
       std::move(units), [this](const Piece& unit) { observer_->check(raw(unit.unit), unit.data); },
-      [this] { continue_at(context_.timeline.now(), &PowerSupply::resume); });
+      [this] { continue_at(context_.event_queue.now(), &PowerSupply::resume); });
 }
 
 void PowerSupply::resume() {

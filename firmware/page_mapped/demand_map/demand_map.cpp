@@ -192,7 +192,7 @@ bool DemandMap::write_parked(Task& task) {
 
 void DemandMap::use_idle_time() {
   if (std::exchange(writing_parked_, true)) return;
-  context_.hal.start({Party::map, "parked map entries"}, [this](Task& task) {
+  context_.hal.start({TrafficClass::map, "parked map entries"}, [this](Task& task) {
     bool more = true;
     while (more && context_.idle) more = write_parked(task);
     writing_parked_ = false;
@@ -221,30 +221,30 @@ void DemandMap::persist(Archive& archive) {
 
 // No block of data with a readable slot is erased before this returns, so a cut in the middle of it
 // leaves the last record true.
-void DemandMap::recover(Task& task, Survey& survey, FlashSpace& data) {
+void DemandMap::recover(Task& task, RecoveryScan& scan, FlashSpace& data) {
   const Geometry& geometry = context_.geometry;
-  survey.scan(task, Survey::Block::Kind::map);
-  const MapImages images = read_map_images(task, survey, geometry, shape_);
-  if (const auto record = saved_ ? saved_->load(task, survey) : std::nullopt) {
+  scan.read_oob(task, RecoveryScan::Block::Kind::map);
+  const MapImages images = read_map_images(task, scan, geometry, shape_);
+  if (const auto record = saved_ ? saved_->load(task, scan) : std::nullopt) {
     context_.host_writes = std::max(context_.host_writes, record->host_writes);
-    vouch_for_unchanged_blocks(survey, *record);
-    survey.scan(task, Survey::Block::Kind::data);
-    believe_entries(task, survey, *record, images, geometry, shape_);
-    survey.data.choose_copies();
+    vouch_for_unchanged_blocks(scan, *record);
+    scan.read_oob(task, RecoveryScan::Block::Kind::data);
+    believe_entries(task, scan, *record, images, geometry, shape_);
+    scan.data.choose_copies();
     // Only a whole scan shows all the copies of an interrupted collection.
-    if (survey.leaves_room(data.quota())) {
-      ++survey.figures.short_scans;
+    if (scan.leaves_room(data.quota())) {
+      ++scan.figures.short_scans;
     } else {
-      for (Survey::Block& block : survey.blocks) block.vouched = false;
+      for (RecoveryScan::Block& block : scan.blocks) block.vouched = false;
     }
   }
-  survey.scan(task, Survey::Block::Kind::data);
-  data.adopt(survey);
-  pages_->recover(task, survey);
-  auto corrected = corrected_pages(task, survey, images, geometry, shape_, data.numbers());
-  survey.count_ram((images.size() + corrected.size()) * geometry.page_size);
+  scan.read_oob(task, RecoveryScan::Block::Kind::data);
+  data.adopt(scan);
+  pages_->recover(task, scan);
+  auto corrected = corrected_pages(task, scan, images, geometry, shape_, data.numbers());
+  scan.count_ram((images.size() + corrected.size()) * geometry.page_size);
   pages_->write_all(task, corrected);
-  survey.figures.pages_written += corrected.size();
+  scan.figures.pages_written += corrected.size();
   if (saved_) saved_->save(task);
 }
 

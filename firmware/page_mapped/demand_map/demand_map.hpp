@@ -57,7 +57,7 @@ class DemandMap final : public MapStore {
   void release_batch() override { scheduler_->release_batch(); }
   void go_cold(Task& task) override;
   [[nodiscard]] bool can_recover() const override { return true; }
-  void recover(Task& task, Survey& survey, FlashSpace& data) override;
+  void recover(Task& task, RecoveryScan& scan, FlashSpace& data) override;
   void prefetch(MapKey key) const override { pager_->prefetch(key); }
 
   void persist(Archive& archive) override;

@@ -8,35 +8,36 @@
 
 namespace ssdtlm {
 
-MapImages read_map_images(Task& task, Survey& survey, const Geometry& geometry, MapShape shape) {
-  std::vector<std::uint32_t> pages = survey.map.addresses();
+MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geometry,
+                          MapShape shape) {
+  std::vector<std::uint32_t> pages = scan.map.addresses();
   std::erase_if(pages, [&](std::uint32_t page) { return page >= shape.pages(); });
   std::vector<SlotId> places;
   places.reserve(pages.size());
-  for (const std::uint32_t page : pages) places.push_back(survey.map.find(page).slot);
+  for (const std::uint32_t page : pages) places.push_back(scan.map.find(page).slot);
   MapImages images;
-  survey.read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
+  scan.read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
     TranslationImage& image = images.try_emplace(pages[index], geometry).first->second;
     std::ranges::transform(slots, image.parts().begin(), &Slot::data);
   });
   return images;
 }
 
-void vouch_for_unchanged_blocks(Survey& survey, const SavedDirectory::Record& record) {
-  for (std::size_t index = 0; index < survey.blocks.size(); ++index) {
-    Survey::Block& block = survey.blocks[index];
+void vouch_for_unchanged_blocks(RecoveryScan& scan, const SavedDirectory::Record& record) {
+  for (std::size_t index = 0; index < scan.blocks.size(); ++index) {
+    RecoveryScan::Block& block = scan.blocks[index];
     const auto& saved = record.blocks[index];
-    if (!saved || block.kind != Survey::Block::Kind::data || block.erases != saved->erases)
+    if (!saved || block.kind != RecoveryScan::Block::Kind::data || block.erases != saved->erases)
       continue;
     block.vouched = true;
     block.number = saved->number;
   }
 }
 
-void believe_entries(Task& task, Survey& survey, const SavedDirectory::Record& record,
+void believe_entries(Task& task, RecoveryScan& scan, const SavedDirectory::Record& record,
                      const MapImages& images, const Geometry& geometry, MapShape shape) {
   AddressTable<std::uint32_t> vouched(raw(no_slot));  // A block plus one, by its number and plane.
-  for (const Survey::Block& block : survey.blocks) {
+  for (const RecoveryScan::Block& block : scan.blocks) {
     if (block.number)
       vouched.at(*block.number * geometry.planes + raw(block.address.plane)) =
           block.address.block + 1;
@@ -53,24 +54,24 @@ void believe_entries(Task& task, Survey& survey, const SavedDirectory::Record& r
       at.page.block = vouched.get(at.page.block * geometry.planes + raw(at.page.plane));
       if (at.page.block-- == 0) continue;
       const SlotId slot = geometry.slot_id(at.page, at.slot);
-      const Versions::Version met = survey.data.find(key);
+      const Versions::Version met = scan.data.find(key);
       if (met.slot == no_slot) {
-        survey.data.offer(key, {slot});
+        scan.data.offer(key, {slot});
       } else if (met.slot != slot && SpareMarks::order(met.sequence) <= record.host_writes) {
         doubtful.push_back(slot);
       }
     }
   }
-  survey.examine(task, doubtful);
+  scan.examine(task, doubtful);
 }
 
-std::vector<TranslationPages::Staged> corrected_pages(Task& task, const Survey& survey,
+std::vector<TranslationPages::Staged> corrected_pages(Task& task, const RecoveryScan& scan,
                                                       const MapImages& images,
                                                       const Geometry& geometry, MapShape shape,
                                                       const SlotNumbers& numbers) {
   std::set<std::uint32_t> pages;
   for (const auto& [page, image] : images) pages.insert(page);
-  for (const std::uint32_t key : survey.data.addresses())
+  for (const std::uint32_t key : scan.data.addresses())
     pages.insert(pages.end(), shape.page_of(MapKey{key}));
   std::vector<TranslationPages::Staged> corrected;
   std::vector<SlotId> right(shape.per_page);
@@ -78,7 +79,7 @@ std::vector<TranslationPages::Staged> corrected_pages(Task& task, const Survey& 
   for (const std::uint32_t page : pages) {
     task.look_up(shape.per_page);
     for (std::uint32_t index = 0; index < shape.per_page; ++index) {
-      const SlotId slot = survey.data.find(raw(shape.key(page, index))).slot;
+      const SlotId slot = scan.data.find(raw(shape.key(page, index))).slot;
       const SlotAddress at = geometry.locate(slot);
       right[index] = slot == no_slot ? no_slot : numbers.slot_id(at.page, at.slot);
     }

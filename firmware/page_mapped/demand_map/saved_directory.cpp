@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "firmware/recovery/power_settings.hpp"
-#include "firmware/recovery/survey.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -120,7 +120,8 @@ Record SavedDirectory::take_record() const {
 void SavedDirectory::save_if_due() {
   if (saving_ || context_.host_writes - saved_at_ < interval_) return;
   saving_ = true;
-  context_.hal.start({Party::map, "saving the directory"}, [this](Task& task) { save(task); });
+  context_.hal.start({TrafficClass::map, "saving the directory"},
+                     [this](Task& task) { save(task); });
 }
 
 void SavedDirectory::save_if_outdated(Task& task) {
@@ -149,18 +150,18 @@ void SavedDirectory::save(Task& task) {
   saving_ = false;
 }
 
-std::uint32_t SavedDirectory::read_set(Task& task, Survey& survey, std::uint32_t first,
+std::uint32_t SavedDirectory::read_set(Task& task, RecoveryScan& scan, std::uint32_t first,
                                        std::vector<std::uint32_t>& words) {
   std::vector<SlotId> places;
   for (std::uint32_t page = first; page < first + set_pages_; ++page) {
-    if (survey.map.find(page).slot == no_slot) break;
-    places.push_back(survey.map.find(page).slot);
+    if (scan.map.find(page).slot == no_slot) break;
+    places.push_back(scan.map.find(page).slot);
   }
   std::uint32_t generation = 0;
   std::size_t length = 0;
   bool whole = true;
   std::vector<SlotId> contents(shape_.per_page);
-  survey.read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
+  scan.read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
     TranslationImage image(context_.geometry);
     std::ranges::transform(slots, image.parts().begin(), &Slot::data);
     image.get_all(contents);
@@ -176,11 +177,11 @@ std::uint32_t SavedDirectory::read_set(Task& task, Survey& survey, std::uint32_t
   return whole && words.size() == length ? generation : 0;
 }
 
-std::optional<Record> SavedDirectory::load(Task& task, Survey& survey) {
+std::optional<Record> SavedDirectory::load(Task& task, RecoveryScan& scan) {
   std::vector<std::uint32_t> even;
   std::vector<std::uint32_t> odd;
-  const std::uint32_t of_even = read_set(task, survey, first_page(0), even);
-  const std::uint32_t of_odd = read_set(task, survey, first_page(1), odd);
+  const std::uint32_t of_even = read_set(task, scan, first_page(0), even);
+  const std::uint32_t of_odd = read_set(task, scan, first_page(1), odd);
   const std::uint32_t newest = std::max(of_even, of_odd);
   if (newest == 0) return std::nullopt;
   // The next one takes a number that no page has, and the place of the other set.

@@ -41,8 +41,8 @@ class SavedDirectory {
   void save_if_due();
   void save_if_outdated(Task& task);
   void save(Task& task);
-  /// The newest whole record. The survey must have scanned the translation blocks.
-  std::optional<Record> load(Task& task, Survey& survey);
+  /// The newest whole record. The scan must have scanned the translation blocks.
+  std::optional<Record> load(Task& task, RecoveryScan& scan);
 
   void persist(Archive& archive);
 
@@ -52,7 +52,7 @@ class SavedDirectory {
     return shape_.pages() + generation % 2 * set_pages_;
   }
   /// Returns the generation of the set that begins there, or zero if it is not whole.
-  std::uint32_t read_set(Task& task, Survey& survey, std::uint32_t first,
+  std::uint32_t read_set(Task& task, RecoveryScan& scan, std::uint32_t first,
                          std::vector<std::uint32_t>& words);
 
   FirmwareContext& context_;

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "firmware/page_mapped/demand_map/saved_directory.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/recovery/spare_marks.hpp"
-#include "firmware/recovery/survey.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -147,10 +147,10 @@ void TranslationPages::write_all(Task& task, std::span<Staged> pages) {
 
 void TranslationPages::report(Mapping mapping) { saved_->changed(mapping); }
 
-void TranslationPages::recover(Task& task, Survey& survey) {
-  space_.adopt(survey);
-  for (const std::uint32_t page : survey.map.addresses()) {
-    const auto [slot, sequence] = survey.map.find(page);
+void TranslationPages::recover(Task& task, RecoveryScan& scan) {
+  space_.adopt(scan);
+  for (const std::uint32_t page : scan.map.addresses()) {
+    const auto [slot, sequence] = scan.map.find(page);
     directory_.at(task, page) = ~raw(space_.numbers().slot_id(geometry_.locate(slot).page, 0));
     versions_ = std::max(versions_, SpareMarks::order(sequence));
   }

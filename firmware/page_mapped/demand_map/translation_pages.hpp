@@ -72,7 +72,7 @@ class TranslationPages final : public SlotOwner {
     if (saved_ != nullptr) report(mapping);
   }
   /// After a power cut: takes over the translation blocks, and rebuilds the directory.
-  void recover(Task& task, Survey& survey);
+  void recover(Task& task, RecoveryScan& scan);
 
   void persist(Archive& archive);
 

@@ -133,13 +133,13 @@ class AcrossLayout final : public PageMappedFtl {
   }
 
   void recover(Task& task) override {
-    Survey survey(context_, task);
-    survey.scan(task, Survey::Block::Kind::data);
-    const std::vector<FoundArea> found = find_areas(survey, unit_sectors_, most_areas_);
-    map_->recover(task, survey, space_);
+    RecoveryScan scan(context_, task);
+    scan.read_oob(task, RecoveryScan::Block::Kind::data);
+    const std::vector<FoundArea> found = find_areas(scan, unit_sectors_, most_areas_);
+    map_->recover(task, scan, space_);
     for (const FoundArea& each : found) {
       const std::uint32_t boundary = each.area.boundary;
-      const SlotId slot = survey.data.find(context_.units + boundary).slot;
+      const SlotId slot = scan.data.find(context_.units + boundary).slot;
       if (each.stray) {
         strays_.emplace(boundary, Stray{each, slot});
         continue;

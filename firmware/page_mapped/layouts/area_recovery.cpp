@@ -4,21 +4,22 @@
 
 namespace ssdtlm {
 
-std::vector<FoundArea> find_areas(Survey& survey, std::uint32_t unit_sectors, std::uint64_t room) {
+std::vector<FoundArea> find_areas(RecoveryScan& scan, std::uint32_t unit_sectors,
+                                  std::uint64_t room) {
   std::vector<FoundArea> found;
-  for (const std::uint32_t address : survey.data.addresses()) {
-    if (address < survey.units()) continue;
-    const std::uint32_t boundary = address - survey.units();
-    const std::uint64_t sequence = survey.data.find(address).sequence;
+  for (const std::uint32_t address : scan.data.addresses()) {
+    if (address < scan.units()) continue;
+    const std::uint32_t boundary = address - scan.units();
+    const std::uint64_t sequence = scan.data.find(address).sequence;
     const std::uint64_t order = SpareMarks::order(sequence);
     const auto lives = [&](std::uint32_t unit, std::uint32_t mark) {
-      const std::uint64_t own = survey.data.find(unit).sequence;
+      const std::uint64_t own = scan.data.find(unit).sequence;
       return SpareMarks::order(own) < order || (SpareMarks::layout(own) & mark) != 0;
     };
     const bool head = lives(boundary, AreaMarks::under_area_after);
     const bool tail = lives(boundary + 1, AreaMarks::under_area_before);
     if (!head && !tail) {
-      survey.data.forget(address);
+      scan.data.forget(address);
       continue;
     }
     const std::uint32_t extent = SpareMarks::layout(sequence);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "firmware/page_mapped/layouts/area_table.hpp"
-#include "firmware/recovery/survey.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 
 namespace ssdtlm {
 
@@ -34,7 +34,8 @@ struct FoundArea {
 };
 
 /// In ascending order, with at most `room` that are not strays. It drops the other areas from the
-/// survey.
-std::vector<FoundArea> find_areas(Survey& survey, std::uint32_t unit_sectors, std::uint64_t room);
+/// scan.
+std::vector<FoundArea> find_areas(RecoveryScan& scan, std::uint32_t unit_sectors,
+                                  std::uint64_t room);
 
 }  // namespace ssdtlm

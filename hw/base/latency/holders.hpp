@@ -5,46 +5,46 @@
 #include <utility>
 #include <vector>
 
-#include "hw/base/latency/ledger.hpp"
+#include "hw/base/latency/latency_breakdown.hpp"
 
 namespace ssdtlm {
 
-/// Which party held a resource when, so that a wait for it can be divided among them. A party
-/// counts as the holder until the next one takes over.
+/// Which traffic class held a resource when, so that a wait for it can be divided among them. A
+/// traffic class counts as the holder until the next one takes over.
 class Holders {
  public:
   /// `oldest_wait` tells how far back a wait can still reach. It is asked seldom.
   explicit Holders(std::function<Time()> oldest_wait) : oldest_wait_(std::move(oldest_wait)) {}
 
   /// `from` never goes back.
-  void hold(Time from, Party party) {
-    if (party != latest_.party) change(from, party);
+  void hold(Time from, TrafficClass traffic_class) {
+    if (traffic_class != latest_.traffic_class) change(from, traffic_class);
   }
 
-  /// Charges the ledger for waiting from its clock until `until`.
-  void charge(Ledger& ledger, Stage stage, Time until) const {
-    if (until <= ledger.clock()) return;
-    if (ledger.clock() >= latest_.from) {
-      ledger.add({stage, latest_.party}, until - ledger.clock());
+  /// Charges the latency breakdown for waiting from its clock until `until`.
+  void charge(LatencyBreakdown& breakdown, Stage stage, Time until) const {
+    if (until <= breakdown.clock()) return;
+    if (breakdown.clock() >= latest_.from) {
+      breakdown.add({stage, latest_.traffic_class}, until - breakdown.clock());
     } else {
-      divide(ledger, stage, until);
+      divide(breakdown, stage, until);
     }
   }
 
  private:
-  using PartyTimes = std::array<Time, party_names.size()>;
+  using ClassTimes = std::array<Time, traffic_class_names.size()>;
 
   struct Spell {
     Time from{};
-    Party party = Party::host_read;
-    PartyTimes held_before{};
+    TrafficClass traffic_class = TrafficClass::host_read;
+    ClassTimes held_before{};
   };
 
   static constexpr std::size_t least_history = 64;
 
-  void change(Time from, Party party);
-  void divide(Ledger& ledger, Stage stage, Time until) const;
-  [[nodiscard]] PartyTimes held_until(Time at) const;
+  void change(Time from, TrafficClass traffic_class);
+  void divide(LatencyBreakdown& breakdown, Stage stage, Time until) const;
+  [[nodiscard]] ClassTimes held_until(Time at) const;
 
   Spell latest_;
   std::vector<Spell> earlier_;

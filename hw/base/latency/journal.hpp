@@ -10,7 +10,7 @@
 
 namespace ssdtlm {
 
-/// The charges of a ledger in the order of time. Only `ssdtlm explain` asks for one.
+/// The charges of a latency breakdown in the order of time. Only `ssdtlm explain` asks for one.
 class Journal {
  public:
   struct Operation {

@@ -16,7 +16,7 @@ using Time = std::chrono::duration<std::uint64_t, std::pico>;
 using TimeSum = std::chrono::duration<Wide, std::pico>;
 
 /// `Time` wraps 12 hours later. So a delay of seconds can be added to an instant unchecked, and the
-/// timeline refuses the result. Anything that can be longer goes through `later`.
+/// event queue refuses the result. Anything that can be longer goes through `later`.
 inline constexpr Time time_limit = std::chrono::days(213);
 
 /// Throws InputError.

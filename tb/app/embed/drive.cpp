@@ -55,7 +55,7 @@ void Drive::load_image(const std::string& path, std::uint64_t address) {
 std::map<std::string, double> Drive::statistics() const {
   std::map<std::string, double> figures;
   for (const Statistics::Figure& figure : parts_->model.statistics().figures()) {
-    const Statistics::Value value = figure.read(parts_->model.timeline().now());
+    const Statistics::Value value = figure.read(parts_->model.event_queue().now());
     if (const auto* count = std::get_if<std::uint64_t>(&value)) {
       figures[figure.name] = static_cast<double>(*count);
     } else if (const auto* number = std::get_if<double>(&value)) {

@@ -41,12 +41,12 @@ std::vector<std::unique_ptr<RequestSource>> plan_without_workload(DriveModel& dr
 Loader::Loader(DriveModel& drive)
     : drive_(drive),
       preconditioning_(plan_without_workload(drive)),
-      thread_(drive.timeline(), [this] { run(); }),
+      thread_(drive.event_queue(), [this] { run(); }),
       end_of_instant_(
-          drive.timeline(), [this] { thread_.wake_at(drive_.timeline().now()); },
+          drive.event_queue(), [this] { thread_.wake_at(drive_.event_queue().now()); },
           Timer::Turn::last) {
   drive.hold_host(true);
-  thread_.wake_at(drive.timeline().now());
+  thread_.wake_at(drive.event_queue().now());
 }
 
 void Loader::add_image(const std::string& path, std::uint64_t address) {
@@ -126,7 +126,7 @@ void Loader::execute(const Request& request, Data data) {
 }
 
 void Loader::wait_for_rest() {
-  end_of_instant_.fire_at(drive_.timeline().now());
+  end_of_instant_.fire_at(drive_.event_queue().now());
   thread_.sleep();
 }
 

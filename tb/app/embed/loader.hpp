@@ -13,8 +13,8 @@
 namespace ssdtlm {
 
 /// Preconditions an embedded drive and writes its images, in the first instant of the simulation.
-/// Until it has done so, the host's requests wait. It runs on the drive's timeline, and so leaves
-/// the very state that `ssdtlm run` starts from.
+/// Until it has done so, the host's requests wait. It runs on the drive's event queue, and so
+/// leaves the very state that `ssdtlm run` starts from.
 class Loader {
  public:
   explicit Loader(DriveModel& drive);

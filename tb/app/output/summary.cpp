@@ -107,11 +107,11 @@ std::string latency_lines(const Json& results) {
 }
 
 /// "gc 80%, host_read 20%"
-std::string parties_text(const Json& parties, double whole) {
+std::string traffic_classes_text(const Json& traffic_classes, double whole) {
   std::vector<std::string> shares;
-  for (const auto& party : parties.items()) {
-    const double percent = 100 * party.value().get<double>() / whole;
-    if (percent >= 0.5) shares.push_back(fmt::format("{} {:.0f}%", party.key(), percent));
+  for (const auto& traffic_class : traffic_classes.items()) {
+    const double percent = 100 * traffic_class.value().get<double>() / whole;
+    if (percent >= 0.5) shares.push_back(fmt::format("{} {:.0f}%", traffic_class.key(), percent));
   }
   return join(shares, ", ");
 }
@@ -133,7 +133,7 @@ std::string stage_lines(const Json& results) {
     const std::string& name = stage.key();
     std::string row = cell(results["stages_us"]["all"], name) + cell(slowest, name);
     if (waits.contains(name) && slowest[name] != 0)
-      row += "  " + parties_text(waits[name], slowest[name]);
+      row += "  " + traffic_classes_text(waits[name], slowest[name]);
     text += line("  " + name, row);
   }
   return text;

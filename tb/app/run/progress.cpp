@@ -26,8 +26,8 @@ extern "C" void request_stop(int signal) {
 
 }  // namespace
 
-Progress::Progress(Timeline& timeline)
-    : timeline_(timeline),
+Progress::Progress(EventQueue& event_queue)
+    : event_queue_(event_queue),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       on_interrupt_(std::signal(SIGINT, request_stop)) {}
 
@@ -46,7 +46,7 @@ void Progress::begin(std::string activity, std::uint64_t requests) {
 void Progress::completed(const Completion& /*completion*/) {
   if (stop_requested != 0) {
     interrupted_ = true;
-    timeline_.halt();
+    event_queue_.halt();
   }
   if (++done_ % requests_per_look == 0) look();
 }
@@ -74,7 +74,7 @@ void Progress::show() {
     fmt::print(stderr, "{}{}: {} requests", clear_line, activity_, done_);
   } else {
     fmt::print(stderr, "{}{}: {}%, {} of {} requests, {} simulated", clear_line, activity_,
-               100 * done_ / requests_, done_, requests_, readable_time(timeline_.now()));
+               100 * done_ / requests_, done_, requests_, readable_time(event_queue_.now()));
   }
 }
 

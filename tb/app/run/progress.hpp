@@ -5,7 +5,7 @@
 #include <exception>
 #include <string>
 
-#include "hw/base/kernel/timeline.hpp"
+#include "hw/base/kernel/event_queue.hpp"
 #include "tb/app/run/memory_estimate.hpp"
 #include "tb/observe/host_request.hpp"
 
@@ -15,7 +15,7 @@ namespace ssdtlm {
 /// ends the process at once. A run that is about to use up the memory ends with an estimate.
 class Progress final : public CompletionListener {
  public:
-  explicit Progress(Timeline& timeline);
+  explicit Progress(EventQueue& event_queue);
   ~Progress() override;
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -33,7 +33,7 @@ class Progress final : public CompletionListener {
   void look();
   void show();
 
-  Timeline& timeline_;
+  EventQueue& event_queue_;
   bool on_terminal_;
   void (*on_interrupt_)(int);  ///< The handler from before.
   bool shown_ = false;

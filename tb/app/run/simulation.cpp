@@ -79,7 +79,7 @@ std::optional<WarmUp> Simulation::plan_warm_up() {
 }
 
 void Simulation::end_warm_up() {
-  warm_up_end_ = drive_.timeline().last_activity();
+  warm_up_end_ = drive_.event_queue().last_activity();
   drive_.hardware().statistics.reset(warm_up_end_);
   drive_.count_carried_bytes();
 }
@@ -91,7 +91,7 @@ std::uint64_t Simulation::issued() const {
 }
 
 void Simulation::run() {
-  Progress progress(drive_.timeline());
+  Progress progress(drive_.event_queue());
   std::uint64_t untimed_activations = 0;
   try {
     if (snapshot_) {
@@ -101,7 +101,7 @@ void Simulation::run() {
     }
     drive_.end_preconditioning();
     timed_ = true;
-    untimed_activations = drive_.timeline().activations();
+    untimed_activations = drive_.event_queue().activations();
     progress.begin("Running", workload_.requests());
     listeners_.push_back(&progress);
     host_.keep_journals(journaled_);
@@ -110,7 +110,7 @@ void Simulation::run() {
     if (host_.warming_up()) {
       throw InputError(fmt::format(
           "warmup.time: no request arrives after it, so none is measured; the load ends after {}",
-          readable_time(drive_.timeline().last_activity())));
+          readable_time(drive_.event_queue().last_activity())));
     }
   } catch (const Fault& fault) {
     fault_ = std::string(timed_ ? "" : "while preconditioning: ") + fault.what();
@@ -119,8 +119,8 @@ void Simulation::run() {
   }
   if (!timed_) drive_.end_preconditioning();
   if (host_.warming_up()) end_warm_up();
-  elapsed_ = drive_.timeline().last_activity();
-  activations_ = timed_ ? drive_.timeline().activations() - untimed_activations : 0;
+  elapsed_ = drive_.event_queue().last_activity();
+  activations_ = timed_ ? drive_.event_queue().activations() - untimed_activations : 0;
 }
 
 void Simulation::precondition(Progress& progress) {
@@ -168,7 +168,7 @@ void Simulation::require_persistence() {
 bool Simulation::precondition_into(Archive& archive) {
   const FirstWrites writes = first_writes();
   try {
-    Progress progress(drive_.timeline());
+    Progress progress(drive_.event_queue());
     precondition(progress);
   } catch (const Fault& fault) {
     throw Fault(std::string("while preconditioning: ") + fault.what());
@@ -192,12 +192,12 @@ void Simulation::run_to_rest(const Progress& progress) {
   try {
     sc_core::sc_start();
   } catch (const sc_core::sc_report&) {
-    if (const auto failure = drive_.timeline().failure()) progress.rethrow(failure);
+    if (const auto failure = drive_.event_queue().failure()) progress.rethrow(failure);
     throw;
   }
   if (progress.interrupted()) throw Interrupt{};
   if (auto waiting = drive_.describe_waiting(); !waiting.empty()) {
-    throw Fault(stuck_report(std::move(waiting), drive_.timeline().last_activity()));
+    throw Fault(stuck_report(std::move(waiting), drive_.event_queue().last_activity()));
   }
 }
 

@@ -15,7 +15,7 @@ FlashHistory::FlashHistory(HardwareContext& hardware)
 void FlashHistory::write(const Grant& grant) {
   const Tenure& tenure = grant.tenure;
   const FlashOp& op = *tenure.steps.front().op;
-  const Work work{op.command, op.cause,   party_of(op),
+  const Work work{op.command, op.cause,   traffic_class_of(op),
                   op.address, op.request, tenure.steps.front().command == OnfiCommand::suspend};
   buses_[grant.channel].push_back({work, tenure.start(), tenure.end()});
 

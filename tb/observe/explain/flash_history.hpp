@@ -14,7 +14,7 @@ class FlashHistory final : tlm::tlm_analysis_if<Grant> {
   struct Work {
     FlashCommand command = FlashCommand::read;
     Cause cause = Cause::host;
-    Party party = Party::host_read;
+    TrafficClass traffic_class = TrafficClass::host_read;
     PageAddress address;
     std::uint64_t request = no_request;
     bool suspending = false;  ///< The die is only bringing it to a halt.

@@ -23,7 +23,7 @@ class Narrator {
  public:
   Narrator(const Story& story, const Geometry& geometry) : story_(story), phrases_(geometry) {}
 
-  std::string timeline() {
+  std::string event_queue() {
     row("after", "for", "stage", 0, "");
     add_steps(story_.steps, 0);
     return text_;
@@ -123,7 +123,7 @@ std::string narrate(const Story& story, const Geometry& geometry, std::optional<
     return std::pair(step.stage == stage, step.length());
   });
   return text + fmt::format("\n{}\nIts longest step{}, {:.0f}% of its latency: it {}.\n",
-                            narrator.timeline(),
+                            narrator.event_queue(),
                             stage ? fmt::format(" in {}", stage_names[raw(*stage)]) : "",
                             100 * to_us(longest.length()) / to_us(story.latency),
                             narrator.longest_step(longest));

@@ -39,9 +39,9 @@ constexpr auto stage_wordings = std::to_array<Wording>({
 });
 static_assert(stage_wordings.size() == stage_names.size());
 
-constexpr auto party_words =
+constexpr auto traffic_class_words =
     std::to_array<std::string_view>({"host reads", "host writes", "GC", "map traffic"});
-static_assert(party_words.size() == party_names.size());
+static_assert(traffic_class_words.size() == traffic_class_names.size());
 
 constexpr auto cause_words =
     std::to_array<std::string_view>({"the host", "a read-modify-write", "GC", "a merge", "the map",
@@ -59,8 +59,9 @@ std::string sentence(std::string_view verb, const std::string& length, std::stri
 
 std::string holders_text(const StoryStep& step) {
   std::vector<std::string> holders;
-  for (std::size_t party = 0; party < party_words.size(); ++party) {
-    if (step.waited_for[party] != Time{}) holders.emplace_back(party_words[party]);
+  for (std::size_t traffic_class = 0; traffic_class < traffic_class_words.size(); ++traffic_class) {
+    if (step.waited_for[traffic_class] != Time{})
+      holders.emplace_back(traffic_class_words[traffic_class]);
   }
   return holders.empty() ? "" : ", held by " + join(holders, " and ");
 }

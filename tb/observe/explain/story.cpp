@@ -9,17 +9,17 @@
 namespace ssdtlm {
 namespace {
 
-/// Whether flash work of that party can be what ends a wait that is not for one die or bus.
-bool depends_on(const StoryStep& step, Party party) {
+/// Whether flash work of that traffic class can be what ends a wait that is not for one die or bus.
+bool depends_on(const StoryStep& step, TrafficClass traffic_class) {
   switch (step.stage) {
     case Stage::space_wait:
-      return party == Party::gc;
+      return traffic_class == TrafficClass::gc;
     case Stage::map_miss:
-      return party == Party::map;
+      return traffic_class == TrafficClass::map;
     case Stage::buffer_wait:
-      return party != Party::host_read;
+      return traffic_class != TrafficClass::host_read;
     default:
-      return step.waited_for[raw(party)] != Time{};
+      return step.waited_for[raw(traffic_class)] != Time{};
   }
 }
 
@@ -32,7 +32,8 @@ std::vector<FlashHistory::Hold> obstacles_of(const StoryStep& step, const FlashH
     return history.on_bus(step.operation->address.plane, step.from, step.to);
   if (!step.parts.empty() || std::ranges::count(waits, step.stage) == 0) return {};
   std::vector<FlashHistory::Hold> holds = history.on_all_dies(step.from, step.to);
-  std::erase_if(holds, [&](const auto& hold) { return !depends_on(step, hold.work.party); });
+  std::erase_if(holds,
+                [&](const auto& hold) { return !depends_on(step, hold.work.traffic_class); });
   return holds;
 }
 
@@ -54,8 +55,8 @@ std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& hist
       if (step.parts.size() == 1 && step.parts.front().stage == stage) step.parts.clear();
     }
     steps.back().to = entry.to;
-    if (names_party(stage))
-      steps.back().waited_for[raw(entry.account.party())] += entry.to - entry.from;
+    if (is_split_by_class(stage))
+      steps.back().waited_for[raw(entry.account.traffic_class())] += entry.to - entry.from;
   }
   for (StoryStep& step : steps) step.obstacles = obstacles_of(step, history);
   return steps;

@@ -16,8 +16,9 @@ struct StoryStep {
   Stage stage = Stage::host_queue;
   Time from{};
   Time to{};
-  std::array<Time, party_names.size()> waited_for{};  ///< If the stage names a party.
-  std::optional<Journal::Operation> operation;        ///< The request's own, on the flash.
+  std::array<Time, traffic_class_names.size()>
+      waited_for{};                             ///< If the stage names a traffic class.
+  std::optional<Journal::Operation> operation;  ///< The request's own, on the flash.
   /// What held the die or the bus. For another wait, the flash work that it depended on.
   std::vector<FlashHistory::Hold> obstacles;
   bool retry = false;            ///< A read that ECC has asked for once more.

@@ -49,9 +49,10 @@ void add_stages(const StageProfile& profile, const char* group, std::uint64_t re
     const auto stage = static_cast<Stage>(number);
     const std::string name(stage_names[number]);
     results["stages_us"][group][name] = figure(means.total(stage));
-    for (std::size_t party = 0; names_party(stage) && party < party_names.size(); ++party) {
-      results["waited_for_us"][group][name][std::string(party_names[party])] =
-          figure(means.of({stage, static_cast<Party>(party)}));
+    for (std::size_t traffic_class = 0;
+         is_split_by_class(stage) && traffic_class < traffic_class_names.size(); ++traffic_class) {
+      results["waited_for_us"][group][name][std::string(traffic_class_names[traffic_class])] =
+          figure(means.of({stage, static_cast<TrafficClass>(traffic_class)}));
     }
   }
 }

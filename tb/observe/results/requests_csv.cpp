@@ -12,8 +12,9 @@ template <class Visit>
 void for_each_blamed_account(Visit visit) {
   for (std::size_t number = 0; number < stage_names.size(); ++number) {
     const auto stage = static_cast<Stage>(number);
-    for (std::size_t party = 0; names_party(stage) && party < party_names.size(); ++party)
-      visit(Account(stage, static_cast<Party>(party)));
+    for (std::size_t traffic_class = 0;
+         is_split_by_class(stage) && traffic_class < traffic_class_names.size(); ++traffic_class)
+      visit(Account(stage, static_cast<TrafficClass>(traffic_class)));
   }
 }
 
@@ -25,7 +26,7 @@ RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
   file_.write(",flow,failed");
   for_each_blamed_account([&](Account account) {
     file_.write(fmt::format(",{}_for_{}_ns", stage_names[raw(account.stage())],
-                            party_names[raw(account.party())]));
+                            traffic_class_names[raw(account.traffic_class())]));
   });
   file_.write("\n");
 }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "hw/base/kernel/timeline.hpp"
+#include "hw/base/kernel/event_queue.hpp"
 #include "tb/observe/waveform/wave_writer.hpp"
 #include "tb/observe/waveform/window.hpp"
 #include "tb/observe/waveform/write_behind.hpp"
@@ -19,7 +19,8 @@ namespace ssdtlm {
 /// It holds no more than that batch and what still lies in the future.
 class ChangeQueue {
  public:
-  ChangeQueue(const Timeline& timeline, Window window) : timeline_(timeline), window_(window) {}
+  ChangeQueue(const EventQueue& event_queue, Window window)
+      : event_queue_(event_queue), window_(window) {}
 
   /// Comes before the first change.
   void start(const WaveLayout& layout, std::vector<std::unique_ptr<WaveWriter>> writers);
@@ -28,7 +29,7 @@ class ChangeQueue {
   void change(std::uint32_t variable, Time at, std::uint64_t value) {
     if (at > window_.to) return;
     batch_[filled_] = {std::max(at, window_.from), value, variable};
-    if (++filled_ == batch_.size()) write_before(timeline_.now());
+    if (++filled_ == batch_.size()) write_before(event_queue_.now());
   }
 
   void commit(Time end, OutputSet& set);
@@ -39,7 +40,7 @@ class ChangeQueue {
   std::size_t drop_withdrawn();
   void order_first_values();
 
-  const Timeline& timeline_;
+  const EventQueue& event_queue_;
   Window window_;
   std::optional<WriteBehind> writers_;
   std::vector<WaveChange> batch_;  ///< In the order of the calls.

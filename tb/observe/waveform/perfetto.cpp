@@ -60,7 +60,7 @@ Perfetto::Perfetto(const std::filesystem::path& path, const Selection& selection
 }
 
 void Perfetto::write(const tlm::tlm_generic_payload* const& fetched) {
-  if (!hardware_.untimed && hardware_.timeline.now() < window_.to)
+  if (!hardware_.untimed && hardware_.event_queue.now() < window_.to)
     hops_.try_emplace(static_cast<const HostRequest*>(fetched)->id);
 }
 
@@ -76,7 +76,7 @@ void Perfetto::write(const ThreadSpan& span) {
 void Perfetto::write(const CoreSpan& span) {
   if (span.from == span.to || !window_.overlaps(span.from, span.to)) return;
   const Track track = track_in(cores_, "core", span.core);
-  events_.slice(track, party_names[raw(span.party)], span.from, span.to,
+  events_.slice(track, traffic_class_names[raw(span.traffic_class)], span.from, span.to,
                 span.request == no_request ? "" : fmt::format(R"("request":{})", span.request));
   add_hop(span.request, track, span.from, span.to);
 }

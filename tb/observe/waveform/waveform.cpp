@@ -23,8 +23,8 @@ bool is_selected(std::string_view path, const Selection& selection) {
 
 Waveform::Waveform(const WaveformPlan& plan, const Selection& selection, HardwareContext& hardware)
     : geometry_(hardware.geometry),
-      timeline_(hardware.timeline),
-      changes_(hardware.timeline, selection.window),
+      event_queue_(hardware.event_queue),
+      changes_(hardware.event_queue, selection.window),
       buses_(geometry_.channels) {
   for (std::uint32_t channel = 0; channel < geometry_.channels; ++channel) {
     if (selection.channels[channel]) declare_bus(channel, plan);
@@ -76,7 +76,7 @@ void Waveform::open(const WaveformPlan& plan, Window window) {
 
 void Waveform::changed(std::size_t signal, Time at, std::uint64_t value) {
   const std::uint32_t variable = variable_of_signal_[signal];
-  if (variable != left_out) changes_.change(variable, std::max(at, timeline_.now()), value);
+  if (variable != left_out) changes_.change(variable, std::max(at, event_queue_.now()), value);
 }
 
 void Waveform::write(const BusSpan& span) {

@@ -49,7 +49,7 @@ class Waveform final : tlm::tlm_analysis_if<BusSpan>,
   void changed(std::size_t signal, Time at, std::uint64_t value) override;
 
   const Geometry& geometry_;
-  const Timeline& timeline_;
+  const EventQueue& event_queue_;
   WaveLayout layout_;
   ChangeQueue changes_;
   std::vector<std::optional<Bus>> buses_;

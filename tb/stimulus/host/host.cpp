@@ -23,7 +23,7 @@ const FlagSetting check_data{
 Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive)
     : sc_module(name),
       drive_(drive),
-      timeline_(drive.timeline()),
+      event_queue_(drive.event_queue()),
       drive_depth_(drive.queue_depth()) {
   socket_.register_nb_transport_bw(this, &Host::respond);
   monitor_ = monitor_if_asked(drive.hardware(), drive.host);
@@ -63,7 +63,7 @@ void Host::begin_phase(Player& player) {
   player.source = player.plan.phases[player.phases_begun++];
   player.coming.clear();
   player.source_ended = false;
-  player.phase_start = timeline_.now();
+  player.phase_start = event_queue_.now();
   const Time duration = player.source->duration();
   player.phase_end = duration == Time{} || duration > time_limit - player.phase_start
                          ? Time::max()
@@ -72,7 +72,7 @@ void Host::begin_phase(Player& player) {
   player.closed_loop = depth != 0;
   player.depth = player.closed_loop ? std::min(depth, drive_depth_) : drive_depth_;
   look_ahead(player);
-  player.timer.fire_at(timeline_.now());
+  player.timer.fire_at(event_queue_.now());
 }
 
 void Host::look_ahead(Player& player) {
@@ -113,8 +113,8 @@ void Host::run_out(Player& player) {
 void Host::issue_due(Player& player) {
   while (player.has_next && player.outstanding < player.depth) {
     const Time arrival =
-        player.closed_loop ? timeline_.now() : later(player.phase_start, player.next.arrival);
-    if (arrival > timeline_.now()) {
+        player.closed_loop ? event_queue_.now() : later(player.phase_start, player.next.arrival);
+    if (arrival > event_queue_.now()) {
       player.timer.fire_at(arrival);
       return;
     }
@@ -143,10 +143,10 @@ void Host::issue(Player& player, Time arrival) {
                            : Data();
   request.measured = !warm_up_;
   request.arrival = arrival;
-  request.submitted = timeline_.now();
+  request.submitted = event_queue_.now();
   if (journaled_.count != 0) {
     request.journal = journaled_.contains(request.id) ? std::make_shared<Journal>() : nullptr;
-    request.ledger.start(request.submitted, request.journal.get());
+    request.breakdown.start(request.submitted, request.journal.get());
   }
 
   const bool moves_data = next.op == HostOp::read || next.op == HostOp::write;
@@ -177,16 +177,16 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
   if (scoreboard_ && request.op == HostOp::read) scoreboard_->check(request);
   if (durability_) durability_->completed(request);
 
-  const Time latency = timeline_.now() - request.arrival;
-  StageTimes stages = request.ledger.stages();
+  const Time latency = event_queue_.now() - request.arrival;
+  StageTimes stages = request.breakdown.stages();
   stages.of(Stage::host_queue) += request.submitted - request.arrival;
   for (CompletionListener* listener : listeners_) {
     listener->completed({request, request.arrival, latency, stages, contended_});
   }
   Player& player = *players_[request.queue];
   request.release();
-  if (timeline_.now() >= player.phase_end) run_out(player);
-  if (player.outstanding-- == player.depth) player.timer.fire_at(timeline_.now());
+  if (event_queue_.now() >= player.phase_end) run_out(player);
+  if (player.outstanding-- == player.depth) player.timer.fire_at(event_queue_.now());
   if (!player.has_next && player.outstanding == 0 &&
       player.phases_begun < player.plan.phases.size()) {
     begin_phase(player);

@@ -70,7 +70,7 @@ class Host : public sc_core::sc_module {
   /// How far a flow has come.
   struct Player {
     Player(Host& host, std::uint16_t number)
-        : queue(number), timer(host.timeline_, [this, &host] { host.issue_due(*this); }) {}
+        : queue(number), timer(host.event_queue_, [this, &host] { host.issue_due(*this); }) {}
 
     std::uint16_t queue;
     Timer timer;
@@ -102,7 +102,7 @@ class Host : public sc_core::sc_module {
   tlm_utils::simple_initiator_socket<Host> socket_{"socket"};
   std::shared_ptr<BaseProtocolMonitor> monitor_;
   DriveModel& drive_;
-  Timeline& timeline_;
+  EventQueue& event_queue_;
   std::uint32_t drive_depth_;
   Stamps stamps_;
   std::optional<Scoreboard> scoreboard_;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t thread_count = 32;
 
-/// As the timeline's method does.
+/// As the event queue's method does.
 void step_time(std::uint64_t& left, sc_core::sc_event& due) {
   sc_core::sc_spawn_options options;
   options.spawn_method();

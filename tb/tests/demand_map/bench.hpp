@@ -76,7 +76,7 @@ class Bench final : Hal {
 
  private:
   struct InstantTask final : Task {
-    explicit InstantTask(Bench& owner) : bench(owner) { serve(no_request, own_ledger); }
+    explicit InstantTask(Bench& owner) : bench(owner) { serve(no_request, own_breakdown); }
     void wake(Time /*at*/) override {}
     void sleep(const char* reason) override {
       if (!bench.run_job()) throw std::runtime_error(fmt::format("stuck waiting for {}", reason));
@@ -86,7 +86,7 @@ class Bench final : Hal {
     void pay() override { cycles_owed_ = lookups_owed_ = 0; }
 
     Bench& bench;
-    Ledger own_ledger;
+    LatencyBreakdown own_breakdown;
   };
 
   Lines step(std::function<void(Task&)> job) {

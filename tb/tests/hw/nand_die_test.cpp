@@ -48,8 +48,8 @@ class LoneDie : public testing::Test {
   Statistics statistics_;
   Signals signals_;
   RandomStreams random_{settings_};
-  Timeline timeline_{"timeline"};
-  HardwareContext context_{{settings_, geometry_, statistics_, signals_, random_}, timeline_};
+  EventQueue event_queue_{"event_queue"};
+  HardwareContext context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_};
   NandDie die_{"die", context_, {}};
   FlashOp op_;
   Payload<Tenure> tenure_;

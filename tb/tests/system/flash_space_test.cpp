@@ -12,7 +12,7 @@ const std::string churn =
     "tiny ideal geometry.pages_per_block=16 precondition.mode=steady workload.pattern=randwrite "
     "workload.requests=10000 ";
 
-double census(const Result& result, const std::string& when) {
+double usage(const Result& result, const std::string& when) {
   double pages = 0;
   for (const auto& count : result.json["space"][when]) pages += count.get<double>();
   return pages;
@@ -198,7 +198,7 @@ TEST(BadBlocks, CostNoDataAtTheLeastSpareFactor) {
     ASSERT_TRUE(refused.says("the least that works")) << refused.err;
     const Result result = simulate(drive + refused.err.substr(refused.err.rfind(' ') + 1));
     EXPECT_EQ(result["space.at_end.bad_pages"], 2 * (4 + 8) * 8) << variant;
-    EXPECT_EQ(census(result, "at_end"), 2 * 40 * 8) << variant;
+    EXPECT_EQ(usage(result, "at_end"), 2 * 40 * 8) << variant;
     EXPECT_EQ(result["space.at_end.valid_pages"] * 4096, result["drive.capacity_bytes"]) << variant;
     EXPECT_EQ(result["bad_blocks.retired"] * 8,
               result["space.at_end.bad_pages"] - result["space.at_start.bad_pages"]);
@@ -239,7 +239,7 @@ TEST(Preconditioning, AnyFillEndsAndItsPagesAddUp) {
     const Result result = simulate(drive);
     EXPECT_EQ(result["space.at_start.valid_pages"], std::round(fill * 768));
     EXPECT_EQ(result["space.at_start.stale_pages"] > 0, fill > 0);
-    EXPECT_EQ(census(result, "at_start"), 1024);
+    EXPECT_EQ(usage(result, "at_start"), 1024);
     EXPECT_EQ(simulate(drive).comparable(), result.comparable());
   }
 }

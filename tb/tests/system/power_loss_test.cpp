@@ -223,13 +223,13 @@ class EarlyEraser final : public Hal {
       copies_.emplace_back(op.address, op.slots);
       return static_cast<FlashBatch*>(op.sender)->returned(op);
     }
-    real_.start({Party::gc, "erasing early"}, [this, &op](Task& task) {
+    real_.start({TrafficClass::gc, "erasing early"}, [this, &op](Task& task) {
       FlashBatch batch(real_, task);
       batch.add(FlashCommand::erase, Cause::gc, op.address);
       for (auto& [page, slots] : std::exchange(copies_, {}))
         batch.add(FlashCommand::program, Cause::gc, page).slots = std::move(slots);
       batch.run();
-      op.ledger.charge_until(Stage::array, task.now());
+      op.breakdown.charge_until(Stage::array, task.now());
       static_cast<FlashBatch*>(op.sender)->returned(op);
     });
   }

@@ -116,7 +116,7 @@ TEST(RunCommand, AnInterruptBeforeTheFirstRequestKeepsTheEarlierResults) {
   sandbox.write("out/results.json", earlier);
   Registry<FtlFactory>::add(
       {"interrupting", "", [](FirmwareContext& context) {
-         context.hal.start({Party::gc, "interrupt", 0}, [](Task&) { std::raise(SIGINT); });
+         context.hal.start({TrafficClass::gc, "interrupt", 0}, [](Task&) { std::raise(SIGINT); });
          return Registry<FtlFactory>::find("page").make(context);
        }});
   const Outcome outcome =

@@ -154,7 +154,7 @@ class MultiQueue final : public TranslationScheduler {
   void request_batch() {
     batch_wanted_ = true;
     if (std::exchange(evicting_, true)) return;
-    hal_.start({Party::map, "map eviction"}, [this](Task& task) {
+    hal_.start({TrafficClass::map, "map eviction"}, [this](Task& task) {
       while (std::exchange(batch_wanted_, false)) run_batch(task);
       evicting_ = false;
     });

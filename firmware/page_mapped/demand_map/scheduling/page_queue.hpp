@@ -35,14 +35,14 @@ class PageQueue {
     items_.push(item);
     length_.set(++unfinished_);
     if (threads_ == depth_) return;
-    hal_.start({Party::map, duty_, threads_++}, [this](Task& task) { serve(task); });
+    hal_.start({TrafficClass::map, duty_, threads_++}, [this](Task& task) { serve(task); });
   }
 
  private:
   void serve(Task& task) {
     while (!items_.empty()) {
       const Item item = items_.pop();
-      task.serve(item.request, task.ledger());
+      task.serve(item.request, task.breakdown());
       work_(task, item);
       length_.set(--unfinished_);
       if (item.join != nullptr) item.join->done();

@@ -1,4 +1,4 @@
-#include "hw/base/latency/ledger.hpp"
+#include "hw/base/latency/latency_breakdown.hpp"
 
 #include <utility>
 
@@ -6,30 +6,31 @@
 
 namespace ssdtlm {
 
-void Ledger::branch(Ledger& part) const {
+void LatencyBreakdown::branch(LatencyBreakdown& part) const {
   part.start(clock_, journal_ != nullptr ? &journal_->branch() : nullptr);
 }
 
-void Ledger::absorb(Account account, const Ledger& part) {
+void LatencyBreakdown::absorb(Account account, const LatencyBreakdown& part) {
   if (part.clock_ <= clock_) return;
   if (journal_ != nullptr) note(account, part.clock_ - clock_, part.journal_);
   stages_.of(account) += part.clock_ - clock_;
   clock_ = part.clock_;
 }
 
-void Ledger::note(Account account, Time duration, const Journal* detail) const {
+void LatencyBreakdown::note(Account account, Time duration, const Journal* detail) const {
   if (duration != Time{}) journal_->entries.push_back({account, clock_, clock_ + duration, detail});
 }
 
-void Ledger::note_adoption(const Ledger& finisher) const {
-  Ledger taken;
+void LatencyBreakdown::note_adoption(const LatencyBreakdown& finisher) const {
+  LatencyBreakdown taken;
   taken.start(clock_);
   taken.take_last_stages(finisher);
   if (finisher.journal_ == nullptr) {
-    Ledger walker = *this;
+    LatencyBreakdown walker = *this;
     for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
-      for (std::size_t party = 0; party < party_names.size(); ++party) {
-        const Account account(static_cast<Stage>(stage), static_cast<Party>(party));
+      for (std::size_t traffic_class = 0; traffic_class < traffic_class_names.size();
+           ++traffic_class) {
+        const Account account(static_cast<Stage>(stage), static_cast<TrafficClass>(traffic_class));
         walker.add(account, std::exchange(taken.stages_.of(account), {}));
       }
     }

@@ -33,9 +33,9 @@ class Timer;
 /// Entries fire in order of time and then of arming, so no result depends on the order in which
 /// the kernel runs processes. One process at a time works the queue: a method when time has moved
 /// on, and after that each thread that falls asleep, which saves the switch back to the method.
-class Timeline : public sc_core::sc_module {
+class EventQueue : public sc_core::sc_module {
  public:
-  explicit Timeline(const sc_core::sc_module_name& name);
+  explicit EventQueue(const sc_core::sc_module_name& name);
 
   [[nodiscard]] Time now() const { return from_sc(*now_); }
 
@@ -97,31 +97,31 @@ class Timer {
   /// An arbiter decides `last`: when everything else of that instant has happened.
   enum class Turn : std::uint8_t { in_order, last };
 
-  Timer(Timeline& timeline, std::function<void()> action, Turn turn = Turn::in_order)
-      : timeline_(timeline), action_(std::move(action)), turn_(turn) {}
+  Timer(EventQueue& event_queue, std::function<void()> action, Turn turn = Turn::in_order)
+      : event_queue_(event_queue), action_(std::move(action)), turn_(turn) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
 
-  void fire_at(Time at) { timeline_.schedule(*this, at); }
+  void fire_at(Time at) { event_queue_.schedule(*this, at); }
   void cancel() { ticket_ = 0; }
   [[nodiscard]] bool armed() const { return ticket_ != 0; }
 
  private:
-  friend class Timeline;
+  friend class EventQueue;
   friend class Thread;
 
-  Timeline& timeline_;
+  EventQueue& event_queue_;
   std::function<void()> action_;
   sc_core::sc_event* thread_event_ = nullptr;
   std::uint64_t ticket_ = 0;
   Turn turn_;
 };
 
-/// A SystemC thread that sleeps and wakes on the timeline. Its body begins at the first wake-up,
+/// A SystemC thread that sleeps and wakes on the event queue. Its body begins at the first wake-up,
 /// and never returns.
 class Thread {
  public:
-  Thread(Timeline& timeline, std::function<void()> body);
+  Thread(EventQueue& event_queue, std::function<void()> body);
 
   void wake_at(Time at) { alarm_.fire_at(at); }
   /// A hint that speeds up the simulator: it will soon wake from a long sleep.
@@ -135,7 +135,7 @@ class Thread {
   void sleep();
 
  private:
-  Timeline& timeline_;
+  EventQueue& event_queue_;
   sc_core::sc_event wake_;
   Timer alarm_;
   const void* process_ = nullptr;

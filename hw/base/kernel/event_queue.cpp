@@ -1,4 +1,4 @@
-#include "hw/base/kernel/timeline.hpp"
+#include "hw/base/kernel/event_queue.hpp"
 
 #include <alloca.h>
 #include <sysc/kernel/sc_spawn.h>
@@ -20,9 +20,9 @@ constexpr int thread_stack_size = 256 * 1024;
 
 }  // namespace
 
-bool Timeline::Entry::cancelled() const { return timer->ticket_ != ticket; }
+bool EventQueue::Entry::cancelled() const { return timer->ticket_ != ticket; }
 
-Timeline::Timeline(const sc_core::sc_module_name& name)
+EventQueue::EventQueue(const sc_core::sc_module_name& name)
     : sc_module(name), now_(&sc_core::sc_time_stamp()) {
   if (sc_core::sc_get_time_resolution() != sc_core::sc_time(1, sc_core::SC_PS)) {
     throw InputError("the drive needs SystemC's default time resolution of 1 ps");
@@ -34,7 +34,7 @@ Timeline::Timeline(const sc_core::sc_module_name& name)
   sc_core::sc_spawn([this] { on_due(); }, "on_due", &options);
 }
 
-void Timeline::schedule(Timer& timer, Time at) {
+void EventQueue::schedule(Timer& timer, Time at) {
   const Entry entry{at, timer.ticket_ = ++tickets_, &timer};
   if (at > now()) {
     if (at > time_limit) refuse_time_beyond_limit();
@@ -47,7 +47,7 @@ void Timeline::schedule(Timer& timer, Time at) {
   if (!being_worked_) due_.notify(delay_until(at));
 }
 
-Timer* Timeline::take_due() {
+Timer* EventQueue::take_due() {
   while (!future_.empty() && (future_.top().at == now() || future_.top().cancelled())) {
     const Entry entry = future_.top();
     future_.pop();
@@ -62,7 +62,7 @@ Timer* Timeline::take_due() {
   return nullptr;
 }
 
-sc_core::sc_event* Timeline::fire_due() {
+sc_core::sc_event* EventQueue::fire_due() {
   being_worked_ = true;
   while (!halted_) {
     Timer* timer = take_due();
@@ -79,7 +79,7 @@ sc_core::sc_event* Timeline::fire_due() {
   return nullptr;
 }
 
-void Timeline::on_due() {
+void EventQueue::on_due() {
   ++activations_;
   if (being_worked_) {
     if (failure_) std::rethrow_exception(failure_);
@@ -93,7 +93,7 @@ void Timeline::on_due() {
   }
 }
 
-void Timeline::note_failure() {
+void EventQueue::note_failure() {
   halt();
   if (failure_) return;
   try {
@@ -105,24 +105,24 @@ void Timeline::note_failure() {
   }
 }
 
-Thread::Thread(Timeline& timeline, std::function<void()> body)
-    : timeline_(timeline), alarm_(timeline, {}) {
+Thread::Thread(EventQueue& event_queue, std::function<void()> body)
+    : event_queue_(event_queue), alarm_(event_queue, {}) {
   alarm_.thread_event_ = &wake_;
   sc_core::sc_spawn_options options;
   options.dont_initialize();
   options.set_sensitivity(&wake_);
   options.set_stack_size(thread_stack_size);
   const auto run = [this, body = std::move(body),
-                    shift = timeline.threads_++ * 17 % 64 * cache_line] {
+                    shift = event_queue.threads_++ * 17 % 64 * cache_line] {
     // Stacks all end on a page boundary, where they would crowd the same sets of the cache.
     load_soon(alloca(shift));
     try {
       body();
     } catch (const std::exception&) {
-      timeline_.note_failure();
+      event_queue_.note_failure();
     }
     // The method throws it on. A thread that ended would confuse AddressSanitizer about the stack.
-    timeline_.due_.notify(sc_core::SC_ZERO_TIME);
+    event_queue_.due_.notify(sc_core::SC_ZERO_TIME);
     while (true) sc_core::wait();
   };
   stack_ = static_cast<const char*>(__builtin_frame_address(0));
@@ -136,12 +136,12 @@ Thread::Thread(Timeline& timeline, std::function<void()> body)
 }
 
 void Thread::sleep() {
-  sc_core::sc_event* next = timeline_.fire_due();
+  sc_core::sc_event* next = event_queue_.fire_due();
   if (next == &wake_) return;
   if (next != nullptr) next->notify();
   stack_ = static_cast<const char*>(__builtin_frame_address(0));
   sc_core::wait();
-  ++timeline_.activations_;
+  ++event_queue_.activations_;
 }
 
 }  // namespace ssdtlm

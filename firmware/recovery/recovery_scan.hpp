@@ -47,7 +47,7 @@ class Versions {
 };
 
 /// What recovery has learnt from the dies. It learns only by flash operations.
-class Survey {
+class RecoveryScan {
  public:
   struct Block {
     /// `unknown` until a page of it could be read. `bad` blocks have failed an erase.
@@ -65,10 +65,10 @@ class Survey {
   };
 
   /// Finds out what each block is for, and erases those that hold only noise.
-  Survey(FirmwareContext& context, Task& task);
+  RecoveryScan(FirmwareContext& context, Task& task);
 
   /// Reads the remaining spare areas in the blocks of that kind for which nothing vouches.
-  void scan(Task& task, Block::Kind kind);
+  void read_oob(Task& task, Block::Kind kind);
   /// Reads the spare areas of the pages that hold these slots.
   void examine(Task& task, std::span<const SlotId> slots);
   /// Reads the whole pages that begin with these slots, and hands each over with its place.

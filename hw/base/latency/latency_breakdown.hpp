@@ -11,7 +11,7 @@ class Journal;
 
 /// Accounts for the time of a request or an operation. Its clock moves only by charging a stage,
 /// so the stages always add up to the time since the start.
-class Ledger {
+class LatencyBreakdown {
  public:
   /// With a journal it also notes each charge, in order.
   void start(Time at, Journal* journal = nullptr) {
@@ -37,16 +37,16 @@ class Ledger {
   }
 
   /// Joins parallel work that ended last: the time up to its end is explained by its last stages.
-  /// What it did before this ledger began to wait was off the critical path.
-  void adopt(const Ledger& finisher) {
+  /// What it did before this latency breakdown began to wait was off the critical path.
+  void adopt(const LatencyBreakdown& finisher) {
     if (journal_ != nullptr) [[unlikely]]
       note_adoption(finisher);
     take_last_stages(finisher);
   }
 
   /// Starts `part`, whose time `absorb` will charge to a single stage.
-  void branch(Ledger& part) const;
-  void absorb(Account account, const Ledger& part);
+  void branch(LatencyBreakdown& part) const;
+  void absorb(Account account, const LatencyBreakdown& part);
 
  private:
   /// Spelt out, since compilers turn the loop into a string instruction, which is slow to start.
@@ -55,7 +55,7 @@ class Ledger {
     ((stages_[Index] = Time{}), ...);
   }
 
-  void take_last_stages(const Ledger& finisher) {
+  void take_last_stages(const LatencyBreakdown& finisher) {
     if (finisher.clock_ <= clock_) return;
     if (finisher.start_ == clock_) {
       for (std::size_t account = 0; account < Account::count; ++account)
@@ -74,7 +74,7 @@ class Ledger {
   }
 
   void note(Account account, Time duration, const Journal* detail) const;
-  void note_adoption(const Ledger& finisher) const;
+  void note_adoption(const LatencyBreakdown& finisher) const;
 
   Time start_{};
   Time clock_{};

@@ -1,4 +1,4 @@
-#include "firmware/recovery/survey.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -14,7 +14,7 @@
 namespace ssdtlm {
 namespace {
 
-using BlockKind = Survey::Block::Kind;
+using BlockKind = RecoveryScan::Block::Kind;
 
 /// A read of no sectors brings the spare area alone.
 constexpr std::uint32_t spare_only = 0;
@@ -92,7 +92,7 @@ void Versions::choose_copies() {
   }
 }
 
-Survey::Survey(FirmwareContext& context, Task& task)
+RecoveryScan::RecoveryScan(FirmwareContext& context, Task& task)
     : data(context.geometry, data_addresses(context)),
       map(context.geometry, static_cast<std::uint32_t>(context.geometry.pages())),
       figures{context.statistics},
@@ -111,12 +111,12 @@ Survey::Survey(FirmwareContext& context, Task& task)
   erase_noise(task);
 }
 
-void Survey::scan(Task& task, BlockKind kind) {
+void RecoveryScan::read_oob(Task& task, BlockKind kind) {
   read_on(task, [kind](const Block& each) { return each.kind == kind && !each.vouched; });
 }
 
 /// Each plane reads one page at a time, since an erased one ends its block.
-void Survey::read_on(Task& task, const std::function<bool(const Block&)>& wanted) {
+void RecoveryScan::read_on(Task& task, const std::function<bool(const Block&)>& wanted) {
   const Geometry& geometry = context_.geometry;
   std::vector<std::uint32_t> reached(geometry.planes);
   std::vector<PageAddress> pages;
@@ -142,7 +142,7 @@ void Survey::read_on(Task& task, const std::function<bool(const Block&)>& wanted
   } while (!pages.empty());
 }
 
-void Survey::note(PageAddress page, std::span<const Slot> slots) {
+void RecoveryScan::note(PageAddress page, std::span<const Slot> slots) {
   const Geometry& geometry = context_.geometry;
   Block& holder = block(page);
   for (std::uint32_t place = 0; place < slots.size(); ++place) {
@@ -165,7 +165,7 @@ void Survey::note(PageAddress page, std::span<const Slot> slots) {
 }
 
 // The other slots of those pages are left out: a stale one would beat a version that was not read.
-void Survey::examine(Task& task, std::span<const SlotId> slots) {
+void RecoveryScan::examine(Task& task, std::span<const SlotId> slots) {
   const Geometry& geometry = context_.geometry;
   const std::set<SlotId> wanted(slots.begin(), slots.end());
   std::vector<PageAddress> pages;
@@ -182,15 +182,15 @@ void Survey::examine(Task& task, std::span<const SlotId> slots) {
   });
 }
 
-void Survey::read_pages(Task& task, std::span<const SlotId> firsts,
-                        const std::function<void(std::size_t, std::span<Slot>)>& take) {
+void RecoveryScan::read_pages(Task& task, std::span<const SlotId> firsts,
+                              const std::function<void(std::size_t, std::span<Slot>)>& take) {
   std::vector<PageAddress> pages;
   for (const SlotId slot : firsts) pages.push_back(context_.geometry.locate(slot).page);
   read(task, pages, context_.geometry.sectors_per_page(), take);
 }
 
-void Survey::read(Task& task, std::span<const PageAddress> pages, std::uint32_t sectors,
-                  const std::function<void(std::size_t, std::span<Slot>)>& take) {
+void RecoveryScan::read(Task& task, std::span<const PageAddress> pages, std::uint32_t sectors,
+                        const std::function<void(std::size_t, std::span<Slot>)>& take) {
   // Enough that pages in no particular order keep most dies busy.
   const std::size_t at_once = std::size_t{8} * context_.geometry.planes;
   for (std::size_t done = 0; done < pages.size(); done += at_once) {
@@ -209,7 +209,7 @@ void Survey::read(Task& task, std::span<const PageAddress> pages, std::uint32_t 
   }
 }
 
-void Survey::erase_noise(Task& task) {
+void RecoveryScan::erase_noise(Task& task) {
   FlashBatch batch(context_.hal, task);
   for (const Block& each : blocks) {
     if (each.kind == BlockKind::unknown)
@@ -223,7 +223,7 @@ void Survey::erase_noise(Task& task) {
     block(batch[index].address).kind = batch[index].failed ? BlockKind::bad : BlockKind::erased;
 }
 
-bool Survey::leaves_room(std::uint32_t quota) const {
+bool RecoveryScan::leaves_room(std::uint32_t quota) const {
   std::vector<bool> holds_data(blocks.size());
   for (const std::uint32_t address : data.addresses())
     holds_data[index_of(context_.geometry.locate(data.find(address).slot).page)] = true;
@@ -234,7 +234,7 @@ bool Survey::leaves_room(std::uint32_t quota) const {
   return true;
 }
 
-void Survey::count_ram(std::uint64_t other_bytes) const {
+void RecoveryScan::count_ram(std::uint64_t other_bytes) const {
   constexpr std::uint64_t version_bytes = sizeof(SlotId) + sizeof(Spare::sequence);
   figures.ram_bytes = std::max(figures.ram_bytes, version_bytes * context_.units + other_bytes);
 }
