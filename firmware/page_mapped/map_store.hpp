@@ -59,6 +59,8 @@ class MapStore {
 
   /// The blocks of each plane that it needs for itself.
   [[nodiscard]] virtual std::uint32_t blocks_needed() const { return 0; }
+  /// Whether the whole L2P table is in RAM, so that no lookup reads flash.
+  [[nodiscard]] virtual bool all_in_ram() const { return false; }
   /// The last step of the layout's construction, once its other tables have taken their RAM.
   virtual void attach(MappedSlots& slots, FlashSpace& data) = 0;
 

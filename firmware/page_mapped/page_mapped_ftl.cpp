@@ -1,21 +1,9 @@
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
 
-#include <typeinfo>
 #include <utility>
 #include <vector>
 
-#include "firmware/page_mapped/map_design.hpp"
-#include "firmware/recovery/recovery_scan.hpp"
-
 namespace ssdtlm {
-namespace {
-
-const Registration<LayoutFactory> plain_layout{
-    {"plain", "A unit to a slot.", [](FirmwareContext& context, const MakeMapStore& make_store) {
-       return std::make_unique<PageMappedFtl>(context, make_store(), 1, Numbering::any);
-     }}};
-
-}  // namespace
 
 PageMappedFtl::PageMappedFtl(FirmwareContext& context, std::unique_ptr<MapStore> map,
                              std::uint32_t host_streams, Numbering numbering)
@@ -89,21 +77,6 @@ void PageMappedFtl::relocate(Task& task, std::span<const Move> moves) {
   for (const Move& move : moves) copies.push_back({MapKey{move.spare.address}, move.from, move.to});
   const std::uint64_t outdated = map_->follow(task, copies);
   outdated_copies_ += outdated;
-}
-
-bool PageMappedFtl::can_recover() const {
-  return typeid(*this) == typeid(PageMappedFtl) && map_->can_recover();
-}
-
-void PageMappedFtl::recover(Task& task) {
-  RecoveryScan scan(context_, task);
-  map_->recover(task, scan, space_);
-  space_.restore_reserve(task);
-}
-
-void PageMappedFtl::persist(Archive& archive) {
-  if (typeid(*this) != typeid(PageMappedFtl)) Archive::unsupported(typeid(*this), "layout");
-  persist_map_and_space(archive);
 }
 
 }  // namespace ssdtlm

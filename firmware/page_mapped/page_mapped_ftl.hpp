@@ -9,7 +9,7 @@
 
 namespace ssdtlm {
 
-/// The plain layout, and the base of the others. Any unit can lie in any slot. A write goes to a
+/// The base of the page-mapped layouts. Any unit can lie in any slot. A write goes to a
 /// fresh page, and part of a unit is merged with the rest of its old slot first.
 class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
  public:
@@ -23,9 +23,6 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
     map_->clear(task, MapKey{raw(first)}, units);
   }
   void go_cold(Task& task) override { map_->go_cold(task); }
-  /// Not for a derived layout, which has state of its own to bring back.
-  [[nodiscard]] bool can_recover() const override;
-  void recover(Task& task) override;
   void prefetch(LogicalUnit unit) const override { map_->prefetch(MapKey{raw(unit)}); }
   void prefetch_overwrite(LogicalUnit unit) const override {
     map_->prefetch_overwrite(MapKey{raw(unit)});
@@ -43,8 +40,8 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
     return space_.most_valid_slots() - context_.units;
   }
 
-  /// Refuses a derived layout, which must override it and call `persist_map_and_space`.
-  void persist(Archive& archive) override;
+  /// A layout that has snapshots overrides it, and calls `persist_map_and_space`.
+  void persist(Archive& /*archive*/) override { Archive::unsupported(typeid(*this), "layout"); }
 
  protected:
   [[nodiscard]] FirmwareContext& context() const { return context_; }

@@ -12,6 +12,7 @@ class RamMap : public MapStore {
  public:
   explicit RamMap(FirmwareContext& context, std::uint32_t extra = 0);
 
+  [[nodiscard]] bool all_in_ram() const override { return true; }
   void attach(MappedSlots& slots, FlashSpace& /*data*/) override { slots_ = &slots; }
   void look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) override;
   void assign(Task& task, Mapping mapping) override;

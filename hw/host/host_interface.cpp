@@ -218,9 +218,9 @@ bool HostInterface::completing() const {
 
 void HostInterface::fetch_again() {
   std::vector<Entry*> open;
-  entries_.for_each_in_use([&](const Entry& entry) {
+  entries_.for_each_in_use([&](Entry& entry) {
     if (entry.progress == Progress::fetching || entry.progress == Progress::in_service)
-      open.push_back(&const_cast<Entry&>(entry));  // The pool lends them out only as constants.
+      open.push_back(&entry);
   });
   std::ranges::sort(open, {}, &Entry::fetch_number);
   for (Entry* entry : open) {

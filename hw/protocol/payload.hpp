@@ -59,6 +59,12 @@ class PayloadPool : public tlm::tlm_mm_interface {
       if (payload.get_ref_count() > 0) visit(payload);
     }
   }
+  template <class Visit>
+  void for_each_in_use(Visit visit) {
+    for (Pooled& payload : all_) {
+      if (payload.get_ref_count() > 0) visit(payload);
+    }
+  }
 
  private:
   std::deque<Pooled> all_;

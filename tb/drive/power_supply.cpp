@@ -173,9 +173,7 @@ void PowerSupply::await_rest() {
 
 void PowerSupply::read_back() {
   state_ = State::checking;
-  figures_.clear();
-  for (const Statistics::Figure& figure : context_.statistics.figures())
-    figures_.emplace_back(figure.count, figure.time);
+  totals_ = context_.statistics.totals();
   std::vector<std::uint32_t> units = observer_->units_to_check();
   units_read_back_ = units.size();
   context_.untimed = true;
@@ -187,11 +185,7 @@ void PowerSupply::read_back() {
 void PowerSupply::resume() {
   if (state_ == State::checking) {
     context_.untimed = false;
-    for (std::size_t index = 0; index < figures_.size(); ++index) {
-      // They are the drive's own, and Statistics merely lists them as constants.
-      auto& figure = const_cast<Statistics::Figure&>(context_.statistics.figures()[index]);
-      std::tie(figure.count, figure.time) = figures_[index];
-    }
+    context_.statistics.restore(totals_);
     count_.checked += units_read_back_ * context_.geometry.sectors_per_slot();
     observer_->checked();
   }

@@ -86,7 +86,7 @@ class PowerSupply {
   Step step_ = nullptr;
   Timer next_step_;
   /// The counters and times from before the reading back, which is no part of the run.
-  std::vector<std::pair<std::uint64_t, TimeSum>> figures_;
+  Statistics::Totals totals_;
   std::uint64_t units_read_back_ = 0;
 
   struct Figures {

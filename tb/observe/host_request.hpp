@@ -21,7 +21,7 @@ struct HostRequest : Payload<HostCommand> {
   bool measured = true;            ///< It is no part of the warm-up.
   Time arrival{};
   Time submitted{};
-  std::vector<Expectation> expected;
+  mutable std::vector<Expectation> expected;  ///< The scoreboard's note, made at the fetch.
   std::shared_ptr<Journal> journal;  ///< From the submission on, if the host keeps journals.
 };
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "firmware/page_mapped/layouts/patchwork.hpp"
-#include "firmware/page_mapped/ram_map.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -29,7 +28,7 @@ void set_extent(Area& area, std::uint32_t extent) {
 AreaTable::AreaTable(FirmwareContext& context, std::uint32_t entries, const MapStore& map)
     : units_(context.units),
       entries_(entries),
-      in_map_entries_(dynamic_cast<const RamMap*>(&map) != nullptr),
+      in_map_entries_(map.all_in_ram()),
       index_(context.units),
       extents_(in_map_entries_ ? context.units : 0),
       areas_(context.signals, "firmware.across.areas") {

@@ -79,6 +79,17 @@ void Statistics::reset(Time now) {
   }
 }
 
+Statistics::Totals Statistics::totals() const {
+  Totals totals;
+  for (const Figure& figure : figures_) totals.emplace_back(figure.count, figure.time);
+  return totals;
+}
+
+void Statistics::restore(const Totals& totals) {
+  for (std::size_t index = 0; index < totals.size(); ++index)
+    std::tie(figures_[index].count, figures_[index].time) = totals[index];
+}
+
 const std::uint64_t& Statistics::count(const std::string& name) const {
   return by_name_.at(name)->count;
 }

@@ -54,6 +54,11 @@ class Statistics {
 
   /// Sets every counter and accumulated time to zero.
   void reset(Time now);
+  /// Every counter and accumulated time, for `restore` to undo work that is no part of the run.
+  using Totals = std::vector<std::pair<std::uint64_t, TimeSum>>;
+  [[nodiscard]] Totals totals() const;
+  void restore(const Totals& totals);
+
   /// The instant of the last reset.
   [[nodiscard]] Time since() const { return since_; }
 

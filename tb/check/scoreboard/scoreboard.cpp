@@ -63,8 +63,7 @@ void Scoreboard::for_each_granule(std::uint64_t sector, std::uint32_t sectors, V
 }
 
 void Scoreboard::write(const tlm::tlm_generic_payload* const& fetched) {
-  // The payload is the host's own; an analysis port merely hands it round as constant.
-  auto& request = const_cast<HostRequest&>(static_cast<const HostRequest&>(*fetched));
+  const auto& request = static_cast<const HostRequest&>(*fetched);
   if (request.op == HostOp::read) {
     request.expected.clear();
     for_each_granule(request.drive_sector, request.sectors,
