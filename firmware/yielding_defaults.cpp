@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "firmware/buffer/flusher.hpp"
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/scheme_defaults.hpp"
 #include "firmware/firmware.hpp"
@@ -29,7 +30,8 @@ class NoHardware final : public Hal {
   void complete(HostCommand& /*command*/) override {}
 };
 
-bool can_be_built(const Settings& settings) {
+bool can_be_built(const Settings& choice) {
+  const Settings settings = choice.apart();
   const Geometry geometry(settings);
   Statistics statistics;
   Signals signals;
@@ -43,22 +45,28 @@ bool can_be_built(const Settings& settings) {
   }
 }
 
-/// The sizes that a setting may take, the best first.
-using SizeChoices = std::vector<std::uint64_t>;
+struct Sizes {
+  std::uint64_t mapping_unit;
+  std::uint64_t buffer;
+};
 
-SizeChoices mapping_units(const Settings& settings, const Geometry& geometry) {
-  if (settings.holds("ftl.mapping_unit", "scheme") && geometry.slots_per_page > 1)
-    return {geometry.slot_size, geometry.page_size};
-  return {geometry.slot_size};
-}
-
-SizeChoices buffer_sizes(const Settings& settings, const Geometry& geometry) {
+/// The best first. Small units are worth less than the buffer, without which none share a page.
+std::vector<Sizes> sizes_to_try(const Settings& settings) {
+  const Geometry geometry(settings);
   const auto size_of = [&](const char* key) {
     return std::get<std::uint64_t>(settings.value(key));
   };
-  if (!settings.holds("buffer.size", "auto")) return {size_of("buffer.size")};
-  const std::uint64_t usual = usual_buffer_size(geometry, size_of("ftl.ram"));
-  return usual == 0 ? SizeChoices{0} : SizeChoices{usual, 0};
+  const bool buffer_open = settings.holds("buffer.size", "auto");
+  const std::uint64_t buffer =
+      buffer_open ? usual_buffer_size(geometry, size_of("ftl.ram")) : size_of("buffer.size");
+  std::vector<Sizes> sizes{{geometry.slot_size, buffer}};
+  if (settings.holds("ftl.mapping_unit", "scheme") && geometry.slots_per_page > 1)
+    sizes.push_back({geometry.page_size, buffer});
+  if (buffer_open && buffer != 0) {
+    Watermarks::of(settings.apart());  // Their fault is the user's to mend, and no reason to yield.
+    sizes.push_back({sizes.back().mapping_unit, 0});
+  }
+  return sizes;
 }
 
 }  // namespace
@@ -68,14 +76,11 @@ Settings resolve_yielding_defaults(Settings settings) {
   const auto own = schemes.find(std::get<std::string>(settings.value("ftl.scheme")));
   if (own != schemes.end()) own->second.apply(settings);
 
-  const Geometry geometry(settings);
   std::vector<Settings> choices;
-  for (const std::uint64_t unit : mapping_units(settings, geometry)) {
-    for (const std::uint64_t buffer : buffer_sizes(settings, geometry)) {
-      Settings& choice = choices.emplace_back(settings);
-      choice.set("ftl.mapping_unit", std::to_string(unit) + "B");
-      choice.set("buffer.size", std::to_string(buffer) + "B");
-    }
+  for (const auto [mapping_unit, buffer] : sizes_to_try(settings)) {
+    Settings& choice = choices.emplace_back(settings);
+    choice.set("ftl.mapping_unit", std::to_string(mapping_unit) + "B");
+    choice.set("buffer.size", std::to_string(buffer) + "B");
   }
   // The last is not tried. If it fails too, the drive's error is about what the user has given.
   return *std::find_if(choices.begin(), choices.end() - 1, can_be_built);

@@ -8,18 +8,26 @@
 namespace ssdtlm {
 namespace {
 
+constexpr std::uint64_t follows_the_other = 2;  ///< No share.
+
 const NumberSetting high_watermark{
     {.key = "buffer.high_watermark",
-     .initial = "0.75",
+     .initial = "auto",
      .min = "0",
      .max = "1",
-     .description = "Writing out starts when this share of the buffer, and a page, is dirty."}};
+     .word = "auto",
+     .word_value = follows_the_other,
+     .description = "Writing out starts when this share of the buffer, and a page, is dirty. "
+                    "`auto` is 0.75, or the low watermark if that is higher."}};
 const NumberSetting low_watermark{
     {.key = "buffer.low_watermark",
-     .initial = "0.5",
+     .initial = "auto",
      .min = "0",
      .max = "1",
-     .description = "It stops when no more than this share is dirty, or less than a page."}};
+     .word = "auto",
+     .word_value = follows_the_other,
+     .description = "It stops when no more than this share is dirty, or less than a page. `auto` "
+                    "is 0.5, or the high watermark if that is lower."}};
 const CountSetting write_depth{
     {.key = "buffer.write_depth",
      .initial = "auto",
@@ -38,6 +46,17 @@ std::uint32_t share_of(std::uint32_t capacity, double share) {
 
 }  // namespace
 
+Watermarks Watermarks::of(const Settings& settings) {
+  Watermarks marks{settings.get(low_watermark), settings.get(high_watermark)};
+  if (marks.low == follows_the_other) marks.low = std::min(0.5, marks.high);
+  if (marks.high == follows_the_other) marks.high = std::max(0.75, marks.low);
+  if (marks.low > marks.high) {
+    throw InputError(fmt::format("buffer.low_watermark: {} is above buffer.high_watermark, {}",
+                                 marks.low, marks.high));
+  }
+  return marks;
+}
+
 Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
                  std::uint32_t capacity)
     : hal_(context.hal),
@@ -47,8 +66,8 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
       unit_sectors_(context.geometry.sectors_per_slot()),
       page_units_(context.geometry.slots_per_page),
       capacity_(capacity),
-      high_(std::max(page_units_, share_of(capacity, context.settings.get(high_watermark)))),
-      low_(share_of(capacity, context.settings.get(low_watermark))),
+      high_(std::max(page_units_, share_of(capacity, Watermarks::of(context.settings).high))),
+      low_(share_of(capacity, Watermarks::of(context.settings).low)),
       most_threads_(context.settings.get32(write_depth)),
       used_(context.signals, "firmware.buffer.units"),
       threads_(context.signals, "firmware.buffer.pages_writing"),
@@ -59,11 +78,6 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
                                                 "Mapping units that went on to the scheme.")),
       gaps_filled_(context.statistics.counter(
           "buffer.gaps_filled", "Units that were read first, for gaps between their sectors.")) {
-  if (context.settings.get(low_watermark) > context.settings.get(high_watermark)) {
-    throw InputError(fmt::format("buffer.low_watermark: {} is above buffer.high_watermark, {}",
-                                 context.settings.get(low_watermark),
-                                 context.settings.get(high_watermark)));
-  }
   context.buffers.emplace_back([&entries](const auto& being_programmed) {
     return entries.unwritten_bytes(being_programmed);
   });

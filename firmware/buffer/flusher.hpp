@@ -12,6 +12,15 @@
 
 namespace ssdtlm {
 
+/// The shares of the buffer between which it is written out.
+struct Watermarks {
+  /// Throws an InputError if both are given, and contradict each other.
+  static Watermarks of(const Settings& settings);
+
+  double low;
+  double high;
+};
+
 /// Keeps the buffer's dirty entries in order, and writes them out to the scheme in the background:
 /// a page's worth to a thread, and enough threads to keep every plane busy.
 ///

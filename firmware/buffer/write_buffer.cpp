@@ -23,6 +23,12 @@ const SizeSetting buffer_size{
                     "`auto` is 16 pages a plane, but at most 8192 pages, 1/256 of the flash and a "
                     "quarter of `ftl.ram`; it is none under `last`, or if that leaves less than a "
                     "page a die."}};
+const FlagSetting whole_commands{
+    {.key = "buffer.whole_commands",
+     .initial = "true",
+     .plain = "false",
+     .description = "Writes that wait for room enter the buffer one command after another, which "
+                    "keeps sequential data together. Otherwise they take turns unit by unit."}};
 const auto buffer_lookup_cycles =
     cycle_setting("buffer_lookup", "60", "Finding or entering one mapping unit in the buffer.");
 
@@ -35,6 +41,7 @@ class WriteBuffer final : public Ftl {
       : scheme_(std::move(scheme)),
         entries_(context.units, context.geometry.sectors_per_slot()),
         flusher_(context, entries_, *scheme_, capacity),
+        whole_commands_(context.settings.get(whole_commands)),
         lookup_(context.cost(buffer_lookup_cycles)),
         absorbed_bytes_(absorbed_bytes),
         units_read_(context.statistics.counter("buffer.units_read",
@@ -145,6 +152,9 @@ class WriteBuffer final : public Ftl {
   /// Unit by unit, so that a write larger than the buffer flows through it.
   void store(Task& task, std::span<Piece> pieces, bool forced) {
     look_up(task, pieces.size());
+    entrance_.pass(task, Stage::buffer_wait, "an earlier write to enter the buffer",
+                   [this] { return !entering_; });
+    entering_ = whole_commands_;
     for (const Piece& piece : pieces) {
       BufferEntry* entry = entries_.find(piece.unit);
       const bool replaces = entry != nullptr && entry->dirty != 0;
@@ -158,11 +168,16 @@ class WriteBuffer final : public Ftl {
       flusher_.written(*entry);
       if (forced) flusher_.force(*entry);
     }
+    entering_ = false;
+    entrance_.signal();
   }
 
   std::unique_ptr<Ftl> scheme_;
   BufferEntries entries_;
   Flusher flusher_;
+  bool whole_commands_;
+  Turnstile entrance_;
+  bool entering_ = false;  ///< A command is storing its units, and the others wait for it.
   Cost lookup_;
   std::uint64_t& absorbed_bytes_;
   std::uint64_t& units_read_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <list>
 #include <map>
 #include <utility>
 #include <vector>
@@ -62,8 +63,7 @@ class AcrossLayout final : public PageMappedFtl {
   }
 
   void read(Task& task, std::span<Piece> pieces) override {
-    RangeLocks::Hold hold(locks_, task, raw(pieces.front().unit), raw(pieces.back().unit), false);
-    hold.wait();
+    const auto holds = lock_runs(task, pieces, false);
     Scratch<Area> areas = areas_beside(task, pieces, Purpose::read);
     if (areas.empty()) return PageMappedFtl::read(task, pieces);
 
@@ -84,9 +84,7 @@ class AcrossLayout final : public PageMappedFtl {
   }
 
   void write(Task& task, std::span<Piece> pieces) override {
-    RangeLocks::Hold hold =
-        lock_for_change(task, raw(pieces.front().unit), raw(pieces.back().unit));
-    hold.wait();
+    const auto holds = lock_runs(task, pieces, true);
     Scratch<Area> areas = areas_beside(task, pieces, Purpose::modify);
     AcrossPlan plan(unit_sectors_, pieces, areas.all(), most_areas_ - table_.size());
     count_.refused += plan.refused;
@@ -99,7 +97,8 @@ class AcrossLayout final : public PageMappedFtl {
 
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
     const std::uint32_t last = raw(first) + units - 1;
-    RangeLocks::Hold hold = lock_for_change(task, raw(first), last);
+    const auto [from, to] = reach_of_change(raw(first), last);
+    RangeLocks::Hold hold(locks_, task, from, to, true);
     hold.wait();
     if (table_.has(raw(first) - 1)) save_other_half(task, raw(first) - 1, first);
     if (table_.has(last)) save_other_half(task, last, LogicalUnit{last});
@@ -185,6 +184,11 @@ class AcrossLayout final : public PageMappedFtl {
   }
 
  private:
+  struct UnitRange {
+    std::uint32_t first;
+    std::uint32_t last;
+  };
+
   struct Stray {
     FoundArea found;
     SlotId slot;
@@ -251,9 +255,25 @@ class AcrossLayout final : public PageMappedFtl {
 
   /// A change of an area at either end reaches the unit beyond. No area can appear there meanwhile,
   /// since that takes a write of one of these units.
-  RangeLocks::Hold lock_for_change(Task& task, std::uint32_t first, std::uint32_t last) {
-    return {locks_, task, table_.has(first - 1) ? first - 1 : first,
-            table_.has(last) ? last + 1 : last, true};
+  [[nodiscard]] UnitRange reach_of_change(std::uint32_t first, std::uint32_t last) const {
+    return {table_.has(first - 1) ? first - 1 : first, table_.has(last) ? last + 1 : last};
+  }
+
+  /// The write buffer packs units from all over the drive into one call, so what lies between the
+  /// runs of adjacent units stays free. All take their places at once, which rules out a deadlock.
+  std::list<RangeLocks::Hold> lock_runs(Task& task, std::span<const Piece> pieces, bool to_change) {
+    Scratch<UnitRange> runs;
+    for (const Piece& piece : pieces) {
+      const std::uint32_t unit = raw(piece.unit);
+      const UnitRange reach = to_change ? reach_of_change(unit, unit) : UnitRange{unit, unit};
+      if (runs.empty() || reach.first > runs.back().last + 1) runs.push_back(reach);
+      runs.back().last = reach.last;
+    }
+    std::list<RangeLocks::Hold> holds;
+    for (const UnitRange& run : runs)
+      holds.emplace_back(locks_, task, run.first, run.last, to_change);
+    for (RangeLocks::Hold& hold : holds) hold.wait();
+    return holds;
   }
 
   Scratch<Area> areas_beside(Task& task, std::span<const Piece> pieces, Purpose purpose) {

@@ -140,7 +140,7 @@ SettingValue SettingSpec::parse(std::string_view text) const {
     case SettingKind::flag:
       return parse_flag(text);
     case SettingKind::number:
-      if (!word.empty() && boost::iequals(text, word)) return 0.0;
+      if (!word.empty() && boost::iequals(text, word)) return static_cast<double>(word_value);
       return parse_in_range(*this, text, parse_number);
     case SettingKind::choice:
       return parse_choice(text, choices());
@@ -155,7 +155,8 @@ std::string SettingSpec::format(const SettingValue& value) const {
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* number = std::get_if<double>(&value)) {
-    return *number == 0 && !word.empty() ? word : fmt::format("{}", *number);
+    return *number == static_cast<double>(word_value) && !word.empty() ? word
+                                                                       : fmt::format("{}", *number);
   }
   const auto format_integer = [&](std::uint64_t integer) {
     if (integer == word_value && !word.empty()) return word;

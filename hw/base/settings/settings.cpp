@@ -36,6 +36,12 @@ Settings Settings::watched(std::set<std::string>& consulted) const {
   return copy;
 }
 
+Settings Settings::apart() const {
+  Settings copy = *this;
+  copy.read_ = std::make_shared<std::set<std::string>>();
+  return copy;
+}
+
 SettingValue Settings::value(std::string_view key) const {
   if (consulted_ != nullptr) consulted_->emplace(key);
   if (const auto found = changed_.find(key); found != changed_.end()) return found->second;

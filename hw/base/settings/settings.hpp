@@ -66,6 +66,8 @@ class Settings {
 
   /// A copy that also notes, in `consulted`, each key whose value is taken from it in any way.
   [[nodiscard]] Settings watched(std::set<std::string>& consulted) const;
+  /// A copy for a trial: what is read from it does not count as read here.
+  [[nodiscard]] Settings apart() const;
 
  private:
   [[nodiscard]] SettingValue default_of(const SettingSpec& spec) const;

@@ -76,6 +76,18 @@ bool names_relative_file(const nlohmann::ordered_json& tree) {
   return tree.is_structured() && std::any_of(tree.begin(), tree.end(), names_relative_file);
 }
 
+/// The first release went on where it doubted a trace's unit of time, and said which it had taken.
+void keep_doubted_time_unit(Settings& settings, const nlohmann::json& warnings) {
+  constexpr std::string_view before_unit = "With times in ";
+  for (const nlohmann::json& warning : warnings) {
+    const std::string text = warning.is_string() ? warning.get<std::string>() : "";
+    const std::size_t found = text.find(before_unit);
+    if (found == std::string::npos || !settings.holds("trace.time_unit", "auto")) continue;
+    const std::size_t unit = found + before_unit.size();
+    settings.set("trace.time_unit", text.substr(unit, text.find(',', unit) - unit));
+  }
+}
+
 }  // namespace
 
 bool begins_as_results(std::string_view start) {
@@ -108,6 +120,7 @@ nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {
   apply_json(settings, config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
              file.string() + ":config");
   settings.fill_with_plain();
+  keep_doubted_time_unit(settings, results["warnings"]);
   return results;
 }
 

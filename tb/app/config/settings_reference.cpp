@@ -36,8 +36,8 @@ instead, which the tables below show in brackets. It overrides nothing that is g
 it stands. `tiny`, `mqsim`, `dftl-paper` and `ideal` include it.
 
 `ftl.mapping_unit=scheme` and `buffer.size=auto` yield to what is given. If the scheme cannot work
-with them, for instance within a small `ftl.ram`, the drive goes without the buffer, or takes
-whole pages as units, or both. The summary's first lines show the outcome, and the results have
+with them, for instance within a small `ftl.ram`, the drive takes whole pages as units, and if that
+is not enough, goes without the buffer too. The summary's first lines show the outcome, and the results have
 it in `drive.mapping_unit_bytes` and `buffer.size_bytes`. A size that you give never yields.
 
 ## Files

@@ -25,17 +25,18 @@ bool overloaded(const nlohmann::ordered_json& results) {
 }
 
 /// What the buffer holds at the last completion reaches flash outside latency and throughput.
-void warn_of_buffer(const Settings& settings, const nlohmann::ordered_json& results,
-                    std::vector<std::string>& warnings) {
+void warn_of_buffer(const nlohmann::ordered_json& results, std::vector<std::string>& warnings) {
   const auto size = results.value("/buffer/size_bytes"_json_pointer, std::uint64_t{0});
+  const auto carried = results.value("/buffer/carried_bytes"_json_pointer, std::uint64_t{0});
   const auto written = results["requests"]["bytes_written"].get<std::uint64_t>();
-  if (written == 0 || size <= written / 10 || results["warmup"]["requests"] != 0) return;
+  if (written == 0 || size <= written / 10 || carried >= size / 4) return;
+  const bool warmed_up = results["warmup"]["requests"] != 0;
   warnings.push_back(fmt::format(
-      "The buffer of {} starts empty and can hold much of the {} written, so throughput and write "
-      "latency may be the buffer's and not the flash's. Write more, or fill it in a warm-up "
-      "(warmup.requests).{}",
-      readable_size(size), readable_size(written),
-      settings.holds("ftl.ram", "unlimited") ? " buffer.size=0B takes it away." : ""));
+      "The buffer of {} starts {}empty and can hold much of the {} written, so throughput and "
+      "write "
+      "latency may be the buffer's and not the flash's. Write more, or fill it in a {}.",
+      readable_size(size), carried == 0 ? "" : "nearly ", readable_size(written),
+      warmed_up ? "longer warm-up" : "warm-up (warmup.requests)"));
 }
 
 void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& results,
@@ -127,7 +128,7 @@ std::vector<std::string> find_warnings(const Simulation& simulation,
         "grows with the length of the run.");
   }
   warn_of_late_cut(simulation, warnings);
-  warn_of_buffer(simulation.settings(), results, warnings);
+  warn_of_buffer(results, warnings);
   warn_of_queues(simulation, results, warnings);
   if (const auto unused = simulation.settings().without_effect(); !unused.empty()) {
     warnings.push_back(fmt::format(

@@ -37,7 +37,7 @@ constexpr std::string_view timed_hardware_keys =
 
 /// The firmware reads these, for what its steps cost, for idle time and for its report of wear.
 constexpr std::string_view timed_firmware_keys =
-    "accelerators.gc_copy.enabled accelerators.map_lookup.enabled "
+    "buffer.whole_commands accelerators.gc_copy.enabled accelerators.map_lookup.enabled "
     "accelerators.victim_search.enabled controller.frequency controller.idle_time "
     "gc.idle_threshold nand.endurance";
 

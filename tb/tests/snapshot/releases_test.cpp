@@ -108,6 +108,25 @@ TEST(ReleasedSettings, ThoseOfConfigShowGiveTheSameDrive) {
   }
 }
 
+TEST(ReleasedSettings, ATimeUnitThatWasOnlyDoubtedStays) {
+  auto stored =
+      nlohmann::json::parse(std::ifstream(releases_folder / "2f6860d/results/trace/results.json"));
+  const Sandbox sandbox;
+  std::string lines;
+  for (int line = 0; line < 200; ++line)
+    lines += fmt::format("{} 0 {} 8 1\n", line * 100, line * 8);
+  stored["config"]["trace"]["file"] = sandbox.write("fast.ascii", lines);
+  fs::create_directory(sandbox.path("stored"));
+  sandbox.write("stored/results.json", stored.dump());
+  EXPECT_EQ(sandbox.ssdtlm({"explain", "stored", "--slowest"}).status, 2);
+
+  stored["warnings"].push_back(
+      "With times in ns, the trace has 10050251 requests a second, which few captures reach; check "
+      "--time-unit.");
+  sandbox.write("stored/results.json", stored.dump());
+  EXPECT_EQ(results_of(sandbox, {"-c", "stored"}, "")["trace"]["time_unit"], "ns");
+}
+
 TEST(ReleasedSettings, OneThatResultsLackIsAsOnThePlainDrive) {
   auto stored = nlohmann::json::parse(
       std::ifstream(releases_folder / "2f6860d/results/generator/results.json"));

@@ -98,6 +98,37 @@ TEST(YieldingDefaults, WhatIsGivenNeverYields) {
   EXPECT_THAT(refusal("ftl.ram=64KiB buffer.size=64KiB"), HasSubstr("ftl.ram"));
 }
 
+TEST(YieldingDefaults, OneWatermarkMovesTheOtherAndKeepsTheBuffer) {
+  const std::string writes =
+      small_default_drive + "workload.pattern=randwrite workload.requests=400 ";
+  const auto latency = [&](const std::string& words) {
+    const Result run = simulate(writes + words);
+    EXPECT_NE(run["buffer.size_bytes"], 0) << words;
+    return run.json["latency_us"];
+  };
+  EXPECT_EQ(latency("buffer.high_watermark=0.3"),
+            latency("buffer.high_watermark=0.3 buffer.low_watermark=0.3"));
+  EXPECT_EQ(latency("buffer.low_watermark=0.9"),
+            latency("buffer.high_watermark=0.9 buffer.low_watermark=0.9"));
+  EXPECT_EQ(attempt(writes + "buffer.high_watermark=0.3 buffer.low_watermark=0.5").status, 2);
+}
+
+TEST(YieldingDefaults, TheUnitYieldsBeforeTheBuffer) {
+  // Four times the drive, so 154 KiB of map in units of 4 KiB. A quarter of the RAM is 48 KiB.
+  const Result run =
+      simulate(small_default_drive +
+               "geometry.chips_per_channel=1 geometry.blocks_per_plane=256 ftl.ram=192KiB");
+  EXPECT_EQ(run["drive.mapping_unit_bytes"], 16 * kibibyte);
+  EXPECT_GE(run["buffer.size_bytes"], 48 * kibibyte);
+}
+
+TEST(DefaultDrive, SmallUnitsBringNoMoreMapMissesThanWholePages) {
+  const Result run = simulate(
+      "defaults=modern ftl.scheme=dftl workload.pattern=read workload.request_size=128KiB "
+      "workload.requests=10");
+  EXPECT_EQ(run["flash.reads.map"], 10 * 128 / 16);
+}
+
 TEST(YieldingDefaults, EverySchemeGetsATraceAtTheSameAddresses) {
   const std::string words = small_default_drive + "geometry.fit=trace ftl.scheme=";
   const std::vector<Io> far_apart{{0, 'w', 0}, {1, 'w', 1ULL << 40U}};
@@ -118,6 +149,21 @@ TEST_P(DefaultsOfEveryScheme, RunUnderGcWithDataChecked) {
   EXPECT_GT(run["check.sectors_checked"], 0);
 }
 
+/// The buffer must neither shuffle sequential data, nor keep the dies from working side by side.
+TEST_P(DefaultsOfEveryScheme, CostDeepWritesNoMoreThanThePlainDrive) {
+  for (const std::string load : {"write workload.request_size=128KiB", "randwrite"}) {
+    const std::string words = fmt::format(
+        "{}ftl.scheme={} precondition.mode=full workload.requests=280 workload.pattern={} ",
+        small_default_drive, GetParam(), load);
+    const Result modern = simulate(words);
+    const Result plain = simulate(words + "defaults=plain");
+    EXPECT_LT(modern["write_amplification"], 1.1 * plain["write_amplification"]) << load;
+    // A block map keeps the few pages that leave this small buffer together, on one die.
+    if (modern["drive.mapping_unit_bytes"] == modern["drive.page_bytes"]) continue;
+    EXPECT_GT(modern["throughput.iops"], 0.9 * plain["throughput.iops"]) << load;
+  }
+}
+
 /// Whatever RAM lets the plain drive run lets the default one run.
 TEST_P(DefaultsOfEveryScheme, NeverCauseARefusal) {
   for (const std::string ram : {"2KiB", "12KiB", "48KiB", "300KiB"}) {
@@ -135,6 +181,9 @@ TEST(Warnings, AdviseNoSettingThatIsInForce) {
   EXPECT_THAT(simulate(few_writes).err, HasSubstr("precondition.mode=steady"));
   EXPECT_THAT(simulate(few_writes + "precondition.mode=steady").err,
               testing::AllOf(HasSubstr("No block was reclaimed"), Not(HasSubstr("=steady"))));
+
+  EXPECT_THAT(simulate(few_writes + "buffer.size=64KiB workload.requests=9 warmup.requests=1").err,
+              HasSubstr("a longer warm-up"));
 
   const std::vector<Io> trimmed{{0, 't'}, {1000, 'r'}};
   EXPECT_THAT(simulate("tiny precondition.mode=none", trimmed).err, HasSubstr("=footprint"));

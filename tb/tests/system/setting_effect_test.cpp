@@ -43,6 +43,7 @@ std::vector<Scene> effect_scenes() {
       {"gc.policy=d-choices gc.copy_back=true workload.requests=2000",
        "gc.choices copy_back wear."},
       {"gc.idle_threshold=0.3 workload.arrivals=bursty workload.iops=100", "idle_time burst iops"},
+      {"buffer.size=64KiB", "whole_commands"},
       {"buffer.size=256KiB workload.queue_depth=1", "buffer"},
       {"precondition.mode=aged precondition.used=0.5 precondition.valid=0.2", "precondition."},
       {"host.interface=sata workload.trim_fraction=0.1", "sata."},

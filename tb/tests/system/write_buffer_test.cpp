@@ -51,7 +51,8 @@ TEST(WriteBuffer, WritesOutFromTheHighWatermarkToTheLow) {
     EXPECT_NEAR(Vcd(sandbox.read("w.vcd")).ns_at("drive.firmware.buffer.units", "1100"),
                 writes == 12 ? program_ns : 0, 1e-3);
   }
-  EXPECT_TRUE(attempt(buffered + "buffer.low_watermark=0.9").says("buffer.low_watermark"));
+  EXPECT_TRUE(attempt(buffered + "buffer.low_watermark=0.9 buffer.high_watermark=0.8")
+                  .says("buffer.low_watermark"));
   EXPECT_TRUE(attempt(buffered + "buffer.size=1KiB").says("buffer.size"));
 }
 

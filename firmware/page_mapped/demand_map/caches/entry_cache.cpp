@@ -26,12 +26,22 @@ const FlagSetting lazy_copying{
     {.key = "ftl.lazy_copying",
      .initial = "true",
      .description = "Garbage collection changes a cached map entry in the cache only."}};
+constexpr std::uint32_t rest_of_a_page = ~0U;
 const CountSetting map_prefetch{
     {.key = "ftl.map_prefetch",
-     .initial = "0",
+     .initial = "auto",
+     .plain = "0",
      .max = "262144",
-     .description =
-         "A miss also caches so many of the following entries of its translation page."}};
+     .word = "auto",
+     .word_value = rest_of_a_page,
+     .description = "A miss also caches so many of the following entries of its translation page. "
+                    "`auto` makes it the entries of one flash page in all, so that small mapping "
+                    "units bring no more misses than whole pages."}};
+
+std::uint32_t entries_to_prefetch(const FirmwareContext& context) {
+  const std::uint32_t given = context.settings.get32(map_prefetch);
+  return given == rest_of_a_page ? context.geometry.slots_per_page - 1 : given;
+}
 
 class EntryCache final : public MapCache {
  public:
@@ -44,7 +54,7 @@ class EntryCache final : public MapCache {
                                   std::uint64_t{shape_.entries} * cached_entry_bytes)),
         batch_update_(parts.context.settings.get(batch_update)),
         lazy_copying_(parts.context.settings.get(lazy_copying)),
-        neighbours_(parts.context.settings.get32(map_prefetch)),
+        neighbours_(entries_to_prefetch(parts.context)),
         prefetched_(parts.context.statistics.counter(
             "map.prefetched_entries", "Entries that were cached along with one that missed.")),
         batched_(parts.context.statistics.counter(

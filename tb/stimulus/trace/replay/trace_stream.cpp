@@ -239,10 +239,10 @@ void TraceStream::remark_on_reading(TraceRemarks& remarks) const {
         "whole seconds; use the original file, or set trace.spread=on.");
   }
   if (longest_gap_ > TraceTime{3600} * ps_per_second && longest_gap_ > capped_time_ / 10 * 9) {
-    remarks.warnings.push_back(
-        fmt::format("The trace is nearly all one pause, as if a time were wrong: {}; trace.max_gap "
-                    "shortens it.",
-                    longest_pause()));
+    remarks.warnings.push_back(fmt::format(
+        "The trace is nearly all one pause, as if a time were wrong: {}; {}trace.max_gap "
+        "shortens it.",
+        longest_pause(), max_gap_ == Time{} ? "" : "a smaller "));
   }
 }
 
