@@ -43,11 +43,13 @@ void Dispatcher::accept(HostCommand& command) {
 
 void Dispatcher::serve(Task& task, HostCommand& command) {
   task.serve(command.id, command.breakdown);
+  task.catch_up();
   task.spend(dispatch_);
   if (command.op == HostOp::flush) {
     ftl_.flush(task);
   } else {
-    // Nothing has blocked yet, so commands take their places in the order of their fetch.
+    // Nothing has blocked since their arrival, so commands take their places in the order of their
+    // fetch.
     RangeLocks::Hold hold(locks_, task, unit_of(command.sector),
                           unit_of(command.sector + command.sectors - 1),
                           command.op != HostOp::read);
@@ -93,6 +95,7 @@ void Dispatcher::read(Task& task, HostCommand& command) {
     split(sector, end, pieces);
     ftl_.read(task, pieces.all());
     for (Piece& piece : pieces) {
+      if (piece.data.has_lost_sectors()) command.status = CommandStatus::unrecovered_read_error;
       command.read_data.push_back({piece.sectors, std::move(piece.data)});
       command.unmapped |= piece.unmapped;
     }

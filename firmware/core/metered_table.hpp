@@ -12,18 +12,19 @@ namespace ssdtlm {
 template <class Value>
 class MeteredTable {
  public:
-  MeteredTable(FirmwareContext& context, std::uint32_t size) : table_(size) {
+  MeteredTable(FirmwareContext& context, std::uint32_t size)
+      : table_(size), offset_(context.claimed_ram()) {
     context.claim_ram(std::uint64_t{size} * sizeof(Value));
   }
 
   Value get(Task& task, std::uint32_t key) const {
-    task.look_up();
+    task.look_up_at(offset_ + std::uint64_t{key} * sizeof(Value));
     return table_.get(key);
   }
 
   /// The reference lasts until the next call of `at`.
   Value& at(Task& task, std::uint32_t key) {
-    task.look_up();
+    task.look_up_at(offset_ + std::uint64_t{key} * sizeof(Value));
     return table_.at(key);
   }
 
@@ -38,6 +39,7 @@ class MeteredTable {
 
  private:
   AddressTable<Value> table_;
+  std::uint64_t offset_;
 };
 
 }  // namespace ssdtlm

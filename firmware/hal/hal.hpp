@@ -16,7 +16,7 @@ struct Duty {
   std::uint64_t number = 0;
 };
 
-/// All that firmware can do to the hardware. None of these calls blocks.
+/// All that firmware can do to the hardware. Only `move_data` can block.
 class Hal {
  public:
   virtual ~Hal() = default;
@@ -39,7 +39,7 @@ class Hal {
   virtual void forget_page(PageAddress /*page*/) {}
 
   /// Starts a DMA of the command's next sectors, and moves its latency breakdown ahead to the end
-  /// of it.
+  /// of it. It blocks while the memory has not told when that is.
   virtual void move_data(HostCommand& command, std::uint32_t sectors) = 0;
   /// Posts the completion. The command is no longer the firmware's.
   virtual void complete(HostCommand& command) = 0;

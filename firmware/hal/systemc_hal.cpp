@@ -33,6 +33,7 @@ class SystemcHal::Worker final : public Task {
 
   void wake(Time at) override {
     if (std::exchange(waiting_for_, nullptr) == nullptr) return;
+    woken_by_ = hal_.running_ == nullptr ? Duty{} : hal_.running_->duty_;
     if (hal_.workers_.size() > workers_in_cache) {
       thread_.prefetch();
       load_soon(&breakdown(), sizeof(LatencyBreakdown));
@@ -51,6 +52,17 @@ class SystemcHal::Worker final : public Task {
     block();
   }
 
+  /// Blocks until `transfer_ended`, and then until the end that the hardware has told.
+  void await_transfer(const char* reason) {
+    in_transfer_ = true;
+    while (in_transfer_) sleep(reason);
+    catch_up();
+  }
+  void transfer_ended() {
+    in_transfer_ = false;
+    wake(breakdown().clock());
+  }
+
   void discard() { thread_.wake_at(now()); }
 
   [[nodiscard]] Time now() const override { return hal_.event_queue_.now(); }
@@ -63,12 +75,23 @@ class SystemcHal::Worker final : public Task {
 
  private:
   void block() {
+    hal_.running_ = nullptr;
     thread_.sleep();
+    hal_.running_ = this;
     if (hal_.power_ != Power::on) [[unlikely]]
       die();
   }
 
+  void charge_wait(Account stage) override {
+    const bool waited = breakdown().clock() < now();
+    breakdown().charge_until(stage, now());
+    if (Journal* journal = breakdown().journal();
+        journal != nullptr && waited && *woken_by_.name != '\0') [[unlikely]]
+      journal->entries.back().holder = {woken_by_.name, woken_by_.number};
+  }
+
   [[noreturn, gnu::cold, gnu::noinline]] void die() {
+    hal_.running_ = nullptr;
     while (hal_.power_ != Power::discarding) thread_.sleep();
     throw JobDiscarded{};
   }
@@ -82,6 +105,7 @@ class SystemcHal::Worker final : public Task {
     } catch (const JobDiscarded&) {
       waiting_for_ = nullptr;
       cycles_owed_ = lookups_owed_ = 0;
+      table_offsets_.clear();
       jobs_owed_ = {};
       job_ = nullptr;
     }
@@ -92,7 +116,9 @@ class SystemcHal::Worker final : public Task {
       const Time start = now();
       own_breakdown_.start(start);
       serve(no_request, own_breakdown_);
+      hal_.running_ = this;
       run_job();
+      hal_.running_ = nullptr;
       if (hal_.spans_.heard())
         hal_.spans_.publish({number_, duty_.traffic_class, duty_.name, duty_.number, start, now()});
       hal_.idle_.push_back(this);
@@ -105,17 +131,24 @@ class SystemcHal::Worker final : public Task {
       pay_jobs();
     pay_cycles();
     if (lookups_owed_ != 0) {
-      hal_.memory.use({.lookups = std::exchange(lookups_owed_, 0)}, breakdown(), Stage::memory);
+      if (!hal_.memory.look_up(std::exchange(lookups_owed_, 0),
+                               {table_offsets_.data(), table_offsets_.size()}, breakdown(), this))
+        await_transfer("the memory");
+      table_offsets_.clear();
     }
     catch_up();
   }
 
   void pay_cycles() {
     if (cycles_owed_ == 0) return;
-    hal_.cores.use({.cycles = std::exchange(cycles_owed_, 0),
-                    .traffic_class = duty_.traffic_class,
-                    .request = request()},
-                   breakdown(), Stage::firmware);
+    static_cast<CoreWork&>(hal_.core_work_) = {.cycles = std::exchange(cycles_owed_, 0),
+                                               .traffic_class = duty_.traffic_class,
+                                               .request = request(),
+                                               .breakdown = &breakdown()};
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay = hal_.event_queue_.delay_until(breakdown().clock());
+    hal_.cores->nb_transport_fw(hal_.core_work_, phase, delay);
+    breakdown().charge_until(Stage::firmware, hal_.event_queue_.time_after(delay));
   }
 
   /// The thread runs up to the hand-over, and then sleeps without a core until each result is back.
@@ -132,7 +165,7 @@ class SystemcHal::Worker final : public Task {
       tlm::tlm_phase phase = tlm::BEGIN_REQ;
       sc_core::sc_time delay;
       (*hal_.accelerators_[engine].socket)->nb_transport_fw(hal_.offload_, phase, delay);
-      breakdown().charge_until(Stage::accelerator, now() + from_sc(delay));
+      breakdown().charge_until(Stage::accelerator, hal_.event_queue_.time_after(delay));
     }
   }
 
@@ -141,18 +174,20 @@ class SystemcHal::Worker final : public Task {
   Duty duty_{};
   std::function<void(Task&)> job_;
   const char* waiting_for_ = nullptr;
+  Duty woken_by_{};
+  bool in_transfer_ = false;
   LatencyBreakdown own_breakdown_;
   Thread thread_;
 };
 
 SystemcHal::SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue,
-                       Probe<ThreadSpan>& spans)
+                       const bool& untimed, Probe<ThreadSpan>& spans)
     : sc_module(name),
-      cores("cores", event_queue),
-      memory("memory", event_queue),
+      memory(event_queue, 0, [](void* worker) { static_cast<Worker*>(worker)->transfer_ended(); }),
       event_queue_(event_queue),
+      untimed_(untimed),
       spans_(spans) {
-  host_interface.register_nb_transport_fw(this, &SystemcHal::command_fetched);
+  host_interface.register_nb_transport_fw(this, &SystemcHal::from_host_interface);
   interconnect.register_nb_transport_bw(this, &SystemcHal::op_returned);
 }
 
@@ -199,45 +234,53 @@ void SystemcHal::set_alarm(Time at, std::function<void()> ring) {
 
 void SystemcHal::submit(FlashOp& op) {
   if (op.command == FlashCommand::erase && erase_handler_) erase_handler_(op.address);
-  tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay;
   auto& payload = static_cast<FlashPayload&>(op);
-  if (interconnect->nb_transport_fw(payload, phase, delay) == tlm::TLM_COMPLETED) {
-    op_returned(payload, phase, delay);
+  sc_core::sc_time delay;
+  if (untimed_) {
+    interconnect->b_transport(payload, delay);
+    static_cast<FlashBatch*>(op.sender)->returned(op);
+    return;
   }
+  ++ops_out_;
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  interconnect->nb_transport_fw(payload, phase, delay);
 }
 
-void SystemcHal::forget(FlashCommand reach, PageAddress address) {
-  FlashPayload& hint = ops_.acquire();
-  hint.command = reach;
-  hint.address = address;
-  interconnect->transport_dbg(hint);
-  hint.release();
-}
-
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): a socket's callback.
 tlm::tlm_sync_enum SystemcHal::op_returned(FlashPayload& op, tlm::tlm_phase& /*phase*/,
-                                           sc_core::sc_time& /*delay*/) {
+                                           sc_core::sc_time& delay) {
+  --ops_out_;
+  op.breakdown.charge_until(Stage::interconnect, event_queue_.time_after(delay));
   static_cast<FlashBatch*>(op.sender)->returned(op);
   return tlm::TLM_COMPLETED;
 }
 
-tlm::tlm_sync_enum SystemcHal::command_fetched(CommandPayload& command, tlm::tlm_phase& /*phase*/,
-                                               sc_core::sc_time& /*delay*/) {
-  handler_(command);
+tlm::tlm_sync_enum SystemcHal::from_host_interface(CommandPayload& command, tlm::tlm_phase& phase,
+                                                   sc_core::sc_time& delay) {
+  command.breakdown.charge_until(Stage::link, event_queue_.time_after(delay));
+  if (phase == tlm::BEGIN_REQ) {
+    handler_(command);
+  } else {
+    moving_data_.extract(&command).mapped()->transfer_ended();
+  }
   return tlm::TLM_ACCEPTED;
 }
 
 void SystemcHal::move_data(HostCommand& command, std::uint32_t sectors) {
   static_cast<CommandPayload&>(command).set_data_length(sectors * sector_size);
-  tell_host_interface(command, MOVE_DATA);
+  if (tell_host_interface(command, MOVE_DATA) == tlm::TLM_UPDATED) return;
+  moving_data_[&command] = running_;
+  running_->await_transfer("a DMA");
 }
 
 void SystemcHal::complete(HostCommand& command) { tell_host_interface(command, tlm::BEGIN_RESP); }
 
-void SystemcHal::tell_host_interface(HostCommand& command, tlm::tlm_phase phase) {
+tlm::tlm_sync_enum SystemcHal::tell_host_interface(HostCommand& command, tlm::tlm_phase phase) {
   sc_core::sc_time delay = event_queue_.delay_until(command.breakdown.clock());
-  host_interface->nb_transport_bw(static_cast<CommandPayload&>(command), phase, delay);
+  const tlm::tlm_sync_enum status =
+      host_interface->nb_transport_bw(static_cast<CommandPayload&>(command), phase, delay);
+  if (status == tlm::TLM_UPDATED)
+    command.breakdown.charge_until(Stage::link, event_queue_.time_after(delay));
+  return status;
 }
 
 void SystemcHal::describe_waiting(std::vector<std::string>& lines) const {

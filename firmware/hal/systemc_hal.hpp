@@ -4,13 +4,15 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "firmware/hal/hal.hpp"
 #include "hw/base/kernel/event_queue.hpp"
+#include "hw/protocol/core_work.hpp"
+#include "hw/protocol/memory_port.hpp"
 #include "hw/protocol/offload.hpp"
 #include "hw/protocol/probe.hpp"
-#include "hw/protocol/service.hpp"
 #include "hw/protocol/spans.hpp"
 
 namespace ssdtlm {
@@ -19,14 +21,15 @@ namespace ssdtlm {
 /// reused last in, first out, which keeps their stacks in the cache.
 class SystemcHal final : public sc_core::sc_module, public Hal {
  public:
-  SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue,
+  /// While `untimed` holds, flash operations take the blocking transport, and no time.
+  SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue, const bool& untimed,
              Probe<ThreadSpan>& spans);
   ~SystemcHal() override;
 
   Target<SystemcHal, HostCommand> host_interface{"host_interface"};
   Initiator<SystemcHal, FlashOp> interconnect{"interconnect"};
-  ServicePort cores;
-  ServicePort memory;
+  Initiator<SystemcHal, CoreWork> cores{"cores"};
+  MemoryPort memory;
 
   using OffloadSocket = Initiator<SystemcHal, Offload>;
 
@@ -39,6 +42,12 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   /// It hears of every erase that is submitted.
   void on_erase(std::function<void(PageAddress)> handler) { erase_handler_ = std::move(handler); }
 
+  /// They hear which blocks and pages nothing will read before their erase.
+  void on_stale(std::function<void(PageAddress)> block, std::function<void(PageAddress)> page) {
+    stale_block_ = std::move(block);
+    stale_page_ = std::move(page);
+  }
+
   /// Adds a line for each thread that is in the middle of a job.
   void describe_waiting(std::vector<std::string>& lines) const;
 
@@ -49,6 +58,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   /// Only once that has happened.
   void restore_power() { power_ = Power::on; }
   [[nodiscard]] bool at_rest() const { return idle_.size() == workers_.size(); }
+  /// Whether every flash operation is back.
+  [[nodiscard]] bool flash_idle() const { return ops_out_ == 0; }
   /// Whether some thread has such an operation.
   [[nodiscard]] bool any_operation(const std::function<bool(const FlashOp&)>& matches) const;
   void for_each_operation(const std::function<void(const FlashOp&)>& visit) const;
@@ -59,8 +70,12 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   FlashOp& acquire_op() override { return ops_.acquire(); }
   void release_op(FlashOp& op) override { static_cast<FlashPayload&>(op).release(); }
   void submit(FlashOp& op) override;
-  void forget_block(PageAddress block) override { forget(FlashCommand::erase, block); }
-  void forget_page(PageAddress page) override { forget(FlashCommand::program, page); }
+  void forget_block(PageAddress block) override {
+    if (stale_block_) stale_block_(block);
+  }
+  void forget_page(PageAddress page) override {
+    if (stale_page_) stale_page_(page);
+  }
   void move_data(HostCommand& command, std::uint32_t sectors) override;
   void complete(HostCommand& command) override;
 
@@ -74,23 +89,28 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
     Cost hand_over{};
   };
 
-  tlm::tlm_sync_enum command_fetched(CommandPayload& command, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
+  tlm::tlm_sync_enum from_host_interface(CommandPayload& command, tlm::tlm_phase& phase,
+                                         sc_core::sc_time& delay);
   tlm::tlm_sync_enum op_returned(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
-  /// The hint reaches as far as that command would.
-  void forget(FlashCommand reach, PageAddress address);
-  void tell_host_interface(HostCommand& command, tlm::tlm_phase phase);
+  tlm::tlm_sync_enum tell_host_interface(HostCommand& command, tlm::tlm_phase phase);
 
   EventQueue& event_queue_;
+  const bool& untimed_;
   Power power_ = Power::on;
   Probe<ThreadSpan>& spans_;
   std::function<void(HostCommand&)> handler_;
   std::function<void(PageAddress)> erase_handler_;
+  std::function<void(PageAddress)> stale_block_;
+  std::function<void(PageAddress)> stale_page_;
   std::function<void()> ring_;
   Timer alarm_{event_queue_, [this] { ring_(); }};
   PayloadPool<FlashPayload> ops_;
+  std::uint64_t ops_out_ = 0;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Worker*> idle_;
+  Worker* running_ = nullptr;
+  std::unordered_map<const HostCommand*, Worker*> moving_data_;
+  CorePayload core_work_;
   std::array<AcceleratorPort, 4> accelerators_;  ///< For each Engine.
   OffloadPayload offload_;
 };

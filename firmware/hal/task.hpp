@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include <boost/container/small_vector.hpp>
+
 #include "hw/base/latency/latency_breakdown.hpp"
 #include "hw/protocol/flash_op.hpp"
 
@@ -35,7 +37,13 @@ class Task {
     cycles_owed_ += cost.cycles * times;
     *cost.spent += cost.cycles * times;
   }
+  /// Accesses to a list or hash table in the controller's RAM.
   void look_up(std::uint64_t accesses = 1) { lookups_owed_ += accesses; }
+  /// One to an array, at that offset in the RAM that the scheme has claimed.
+  void look_up_at(std::uint64_t offset) {
+    ++lookups_owed_;
+    table_offsets_.push_back(offset);
+  }
 
   /// Pays what is owed. Whatever was checked before this call may have changed after it.
   void settle() {
@@ -50,7 +58,7 @@ class Task {
     settle();
     while (!done()) {
       sleep(reason);
-      breakdown_->charge_until(stage, now());
+      charge_wait(stage);
     }
   }
 
@@ -75,9 +83,12 @@ class Task {
 
  protected:
   virtual void pay() = 0;
+  /// Charges the time since the thread fell asleep.
+  virtual void charge_wait(Account stage) { breakdown_->charge_until(stage, now()); }
 
   std::uint64_t cycles_owed_ = 0;
   std::uint64_t lookups_owed_ = 0;
+  boost::container::small_vector<std::uint64_t, 4> table_offsets_;
   bool owes_jobs_ = false;
   std::array<std::uint64_t, 4> jobs_owed_{};  ///< For each Engine.
 

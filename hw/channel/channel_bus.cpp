@@ -58,6 +58,7 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
       commands_first_(contended(context) && context.settings.get(bus_commands_first)),
       decision_(
           context.event_queue, [this] { arbitrate(); }, Timer::Turn::last),
+      early_arrival_(context.event_queue, [this] { admit_early(); }),
       busy_(context.statistics.utilization(channel_figure(channel, "utilization"),
                                            "Share of the run in which a die holds the bus.")),
       transferring_(context.statistics.utilization(
@@ -83,23 +84,38 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
   }
   controller.register_nb_transport_fw(this, &ChannelBus::request);
   controller.register_b_transport(this, &ChannelBus::pass_untimed);
-  controller.register_transport_dbg(this, &ChannelBus::pass_debug);
 }
 
-unsigned ChannelBus::pass_debug(Payload<Tenure>& tenure) {
-  return dies[static_cast<int>(tenure.die)]->transport_dbg(tenure);
-}
-
-void ChannelBus::pass_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay) {
+void ChannelBus::pass_untimed(TenurePayload& tenure, sc_core::sc_time& delay) {
   dies[static_cast<int>(tenure.die)]->b_transport(tenure, delay);
 }
 
-tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& /*phase*/,
-                                       sc_core::sc_time& /*delay*/) {
+tlm::tlm_sync_enum ChannelBus::request(TenurePayload& tenure, tlm::tlm_phase& /*phase*/,
+                                       sc_core::sc_time& delay) {
+  if (from_sc(delay) != Time{}) [[unlikely]] {
+    early_.emplace(context_.event_queue.time_after(delay), &tenure);
+    early_arrival_.fire_at(early_.begin()->first);
+    return tlm::TLM_ACCEPTED;
+  }
+  if (contend(tenure)) return tlm::TLM_ACCEPTED;
+  pass_to_die(tenure);
+  delay = context_.event_queue.delay_until(tenure.ready_at);
+  return tlm::TLM_COMPLETED;
+}
+
+void ChannelBus::admit_early() {
+  TenurePayload& tenure = *early_.extract(early_.begin()).mapped();
+  if (!early_.empty()) early_arrival_.fire_at(early_.begin()->first);
+  if (contend(tenure)) return;
+  pass_to_die(tenure);
+  respond(tenure);
+}
+
+bool ChannelBus::contend(TenurePayload& tenure) {
   tenure.requested = context_.event_queue.now();
   tenure.command_time = timing_.chip_select();
   tenure.transfer_time = {};
-  for (OnfiStep& step : tenure.steps) {  // Times from the grant, until `drive` knows it.
+  for (OnfiStep& step : tenure.steps) {  // Times from the grant, until that is known.
     step.start = tenure.command_time + tenure.transfer_time;
     tenure.command_time += timing_.overhead(step.command);
     if (step.bytes != 0) {
@@ -108,10 +124,7 @@ tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& 
     }
     step.end = tenure.command_time + tenure.transfer_time;
   }
-  if (tenure.end() == Time{}) {  // What takes no time contends with nothing.
-    drive(tenure);
-    return tlm::TLM_COMPLETED;
-  }
+  if (tenure.end() == Time{}) return false;
   worst_waits_.advance(tenure.requested, waiting());
   (commands_first_ && tenure.transfer_time == Time{} ? waiting_first_ : waiting_)
       .push_back(&tenure);
@@ -120,7 +133,7 @@ tlm::tlm_sync_enum ChannelBus::request(Payload<Tenure>& tenure, tlm::tlm_phase& 
     use_signals_[tenure.die].set(raw(BusUse::waiting));
   }
   if (!decision_.armed()) decide_from(std::max(tenure.requested, free_at_));
-  return tlm::TLM_ACCEPTED;
+  return true;
 }
 
 void ChannelBus::decide_from(Time at) {
@@ -134,10 +147,10 @@ void ChannelBus::arbitrate() {
   if (place >= queue.size()) [[unlikely]]
     throw Fault(fmt::format("bus.arbiter has chosen place {} of {} waiting", place, queue.size()));
   const auto winner = queue.begin() + static_cast<std::ptrdiff_t>(place);
-  auto& tenure = static_cast<Payload<Tenure>&>(**winner);
+  auto& tenure = static_cast<TenurePayload&>(**winner);
   queue.erase(winner);
 
-  drive(tenure);
+  pass_to_die(tenure);
   free_at_ = tenure.end();
   if (waiting_signal_.recorded()) {
     waiting_signal_.set(waiting());
@@ -148,21 +161,28 @@ void ChannelBus::arbitrate() {
   waited_ += tenure.start() - tenure.requested;
   ++tenures_;
   if (!waiting_first_.empty() || !waiting_.empty()) decide_from(free_at_);
+  respond(tenure);
+}
 
-  tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = context_.event_queue.delay_until(free_at_);
+void ChannelBus::respond(TenurePayload& tenure) {
+  tlm::tlm_phase phase = tlm::END_REQ;
+  sc_core::sc_time delay = context_.event_queue.delay_until(tenure.end());
+  controller->nb_transport_bw(tenure, phase, delay);
+  phase = tlm::BEGIN_RESP;
+  delay = context_.event_queue.delay_until(tenure.ready_at);
   controller->nb_transport_bw(tenure, phase, delay);
 }
 
-void ChannelBus::drive(Payload<Tenure>& tenure) {
+void ChannelBus::pass_to_die(TenurePayload& tenure) {
   for (OnfiStep& step : tenure.steps) {
     step.start += context_.event_queue.now();
     step.end = later(context_.event_queue.now(), step.end);
   }
   if (context_.bus_spans.heard()) publish(tenure);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay;
+  sc_core::sc_time delay = context_.event_queue.delay_until(tenure.end());
   dies[static_cast<int>(tenure.die)]->nb_transport_fw(tenure, phase, delay);
+  tenure.ready_at = context_.event_queue.time_after(delay);
   if (context_.grants.heard()) context_.grants.publish({channel_, tenure});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -22,13 +23,15 @@ class ChannelBus : public sc_core::sc_module {
   MultiInitiator<ChannelBus, Tenure> dies{"dies"};
 
  private:
-  tlm::tlm_sync_enum request(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
-                             sc_core::sc_time& delay);
-  void pass_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay);
-  unsigned pass_debug(Payload<Tenure>& tenure);
+  tlm::tlm_sync_enum request(TenurePayload& tenure, tlm::tlm_phase& phase, sc_core::sc_time& delay);
+  void pass_untimed(TenurePayload& tenure, sc_core::sc_time& delay);
+  /// Returns false for a tenure that takes no time, which contends with nothing.
+  bool contend(TenurePayload& tenure);
+  void admit_early();
   void decide_from(Time at);
   void arbitrate();
-  void drive(Payload<Tenure>& tenure);
+  void pass_to_die(TenurePayload& tenure);
+  void respond(TenurePayload& tenure);
   void publish(const Tenure& tenure);
   [[nodiscard]] std::size_t waiting() const { return waiting_first_.size() + waiting_.size(); }
 
@@ -42,6 +45,8 @@ class ChannelBus : public sc_core::sc_module {
   std::vector<Tenure*> waiting_;
   Time free_at_{};
   Timer decision_;
+  std::multimap<Time, TenurePayload*> early_;  ///< Requests annotated with a time still to come.
+  Timer early_arrival_;
 
   TimeSum& busy_;
   TimeSum& transferring_;

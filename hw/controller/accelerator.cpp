@@ -28,7 +28,7 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, HardwareContext& c
 tlm::tlm_sync_enum Accelerator::execute(OffloadPayload& job, tlm::tlm_phase& /*phase*/,
                                         sc_core::sc_time& delay) {
   if (context_.untimed) return tlm::TLM_COMPLETED;
-  const Time ready = context_.event_queue.now() + from_sc(delay);
+  const Time ready = context_.event_queue.time_after(delay);
   Time& place = places_[next_place_];
   next_place_ = (next_place_ + 1) % places_.size();
   const Time admitted = std::max(ready, place);

@@ -3,44 +3,41 @@
 namespace ssdtlm {
 namespace {
 
-const DurationSetting interconnect_latency{
-    {.key = "controller.interconnect_latency",
-     .initial = "50ns",
-     .max = "1s",
-     .description = "Time for a flash operation to reach its flash controller, and again for its "
-                    "result to return."}};
+const ChoiceSetting interconnect_model{
+    {.key = "controller.interconnect",
+     .initial = "crossbar",
+     .choices = Registry<InterconnectFactory>::names,
+     .description = "The model of the way between the cores and the flash controllers; see `ssdtlm "
+                    "list interconnects`."}};
 
 }  // namespace
 
+std::unique_ptr<Interconnect> make_interconnect(const char* name, HardwareContext& context) {
+  return Registry<InterconnectFactory>::find(context.settings.get(interconnect_model))
+      .make(name, context);
+}
+
 Interconnect::Interconnect(const sc_core::sc_module_name& name, HardwareContext& context)
-    : sc_module(name), context_(context), latency_(context.settings.get(interconnect_latency)) {
+    : sc_module(name), geometry_(context.geometry) {
   from_cores.register_nb_transport_fw(this, &Interconnect::forward);
-  from_cores.register_transport_dbg(this, &Interconnect::forget);
+  from_cores.register_b_transport(this, &Interconnect::forward_untimed);
   to_channels.register_nb_transport_bw(this, &Interconnect::backward);
 }
 
-unsigned Interconnect::forget(FlashPayload& stale) {
-  const auto channel = static_cast<int>(context_.geometry.channel_of(stale.address.plane));
-  return to_channels[channel]->transport_dbg(stale);
-}
-
-void Interconnect::cross(FlashOp& op, sc_core::sc_time& delay) const {
-  if (context_.untimed) return;
-  op.breakdown.add(Stage::interconnect, latency_);
-  delay += to_sc(latency_);
-}
-
-tlm::tlm_sync_enum Interconnect::forward(FlashPayload& op, tlm::tlm_phase& phase,
+tlm::tlm_sync_enum Interconnect::forward(FlashPayload& op, tlm::tlm_phase& /*phase*/,
                                          sc_core::sc_time& delay) {
-  cross(op, delay);
-  const auto channel = static_cast<int>(context_.geometry.channel_of(op.address.plane));
-  return to_channels[channel]->nb_transport_fw(op, phase, delay);
+  carry_request(op, delay);
+  return tlm::TLM_ACCEPTED;
 }
 
-tlm::tlm_sync_enum Interconnect::backward(int /*channel*/, FlashPayload& op, tlm::tlm_phase& phase,
-                                          sc_core::sc_time& delay) {
-  cross(op, delay);
-  return from_cores->nb_transport_bw(op, phase, delay);
+tlm::tlm_sync_enum Interconnect::backward(int /*channel*/, FlashPayload& op,
+                                          tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) {
+  carry_response(op, delay);
+  return tlm::TLM_COMPLETED;
+}
+
+void Interconnect::forward_untimed(FlashPayload& op, sc_core::sc_time& delay) {
+  to_channels[channel_of(op)]->b_transport(op, delay);
 }
 
 }  // namespace ssdtlm

@@ -34,10 +34,10 @@ Processor::Processor(const sc_core::sc_module_name& name, HardwareContext& conte
   }
 }
 
-tlm::tlm_sync_enum Processor::execute(ServicePayload& work, tlm::tlm_phase& /*phase*/,
+tlm::tlm_sync_enum Processor::execute(CorePayload& work, tlm::tlm_phase& /*phase*/,
                                       sc_core::sc_time& delay) {
   if (context_.untimed) return tlm::TLM_COMPLETED;
-  const Time ready = context_.event_queue.now() + from_sc(delay);
+  const Time ready = context_.event_queue.time_after(delay);
   const Time service = frequency_.time_for(work.cycles);
   const auto number =
       static_cast<std::uint32_t>(std::ranges::min_element(free_at_) - free_at_.begin());

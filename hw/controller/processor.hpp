@@ -4,7 +4,7 @@
 
 #include "hw/base/latency/holders.hpp"
 #include "hw/context.hpp"
-#include "hw/protocol/service.hpp"
+#include "hw/protocol/core_work.hpp"
 
 namespace ssdtlm {
 
@@ -14,10 +14,10 @@ class Processor : public sc_core::sc_module {
  public:
   Processor(const sc_core::sc_module_name& name, HardwareContext& context);
 
-  Target<Processor, Service> socket{"socket"};
+  Target<Processor, CoreWork> socket{"socket"};
 
  private:
-  tlm::tlm_sync_enum execute(ServicePayload& work, tlm::tlm_phase& phase, sc_core::sc_time& delay);
+  tlm::tlm_sync_enum execute(CorePayload& work, tlm::tlm_phase& phase, sc_core::sc_time& delay);
 
   HardwareContext& context_;
   Rate frequency_;

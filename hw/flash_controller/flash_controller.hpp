@@ -2,17 +2,16 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
 
+#include "hw/base/util/registry.hpp"
 #include "hw/context.hpp"
-#include "hw/flash_controller/die_sequencer.hpp"
-#include "hw/flash_controller/ecc_engine.hpp"
-#include "hw/protocol/service.hpp"
+#include "hw/protocol/memory_port.hpp"
 
 namespace ssdtlm {
 
-/// The controller of one channel: a queue and a sequencer for each die, ECC, and the DMA between
-/// the bus and the buffer memory.
+/// The controller of one channel, which turns flash operations into tenures of its bus. This class
+/// speaks the protocols of its three sockets, and carries out the untimed operations of
+/// preconditioning. A model derives from it, and decides what happens when.
 class FlashController : public sc_core::sc_module {
  public:
   FlashController(const sc_core::sc_module_name& name, HardwareContext& context,
@@ -20,42 +19,65 @@ class FlashController : public sc_core::sc_module {
 
   Target<FlashController, FlashOp> interconnect{"interconnect"};
   Initiator<FlashController, Tenure> bus{"bus"};
-  ServicePort memory;
+  MemoryPort memory;
 
-  [[nodiscard]] const Holders& bus_holders() const { return bus_holders_; }
+  /// At a power cut it may `respond` at once to the operations that have not begun. Those that it
+  /// carries out change no cell.
+  virtual void drop_queues() {}
+  /// The power returns when this holds, and every operation is back.
+  [[nodiscard]] virtual bool at_rest() const { return true; }
 
-  /// For a power cut: forgets the operations that have not begun.
-  void drop_queues();
-  [[nodiscard]] bool at_rest() const;
+ protected:
+  /// The operation is there at `arrival`, which may lie ahead.
+  virtual void accept(FlashOp& op, Time arrival) = 0;
+  /// The tenure holds the bus until `released`, and its die is ready at `ready`. Both may lie
+  /// ahead.
+  virtual void granted(TenurePayload& tenure, Time released, Time ready) = 0;
+  /// Ends a `dma` that has returned false.
+  virtual void dma_ended(FlashOp& /*op*/) {}
 
- private:
-  [[nodiscard]] Time oldest_bus_wait() const;
-  friend class DieSequencer;
-
-  tlm::tlm_sync_enum accept(FlashPayload& op, tlm::tlm_phase& phase, sc_core::sc_time& delay);
-  unsigned forget(FlashPayload& stale);
-  tlm::tlm_sync_enum granted(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
-                             sc_core::sc_time& delay);
-  /// Takes a read through ECC and into memory. Returns false if it must be tried again.
-  bool deliver_read(FlashOp& op, std::uint32_t erases);
-  /// Returns an operation to the firmware.
-  void deliver(FlashOp& op);
-
-  /// A program moves the whole page, and a read the whole codewords that hold its sectors.
-  [[nodiscard]] std::uint32_t data_bytes(const FlashOp& op) const;
-  /// The data bytes with their share of the spare area.
-  [[nodiscard]] std::uint32_t bus_bytes(const FlashOp& op) const;
-
-  [[nodiscard]] std::uint32_t spare_bytes(std::uint32_t data) const;
-  [[nodiscard]] std::uint32_t spare_bytes_of_page() const {
-    return spare_bytes(context_.geometry.page_size);
+  /// Asks for the bus from `at` on. A tenure that takes no time is granted within this call.
+  void request_bus(TenurePayload& tenure, Time at) {
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay = event_queue_.delay_until(at);
+    if (bus->nb_transport_fw(tenure, phase, delay) == tlm::TLM_COMPLETED)
+      granted(tenure, at, event_queue_.time_after(delay));
   }
 
-  HardwareContext& context_;
-  EccEngine ecc_;
-  double spare_ratio_;
-  std::vector<std::unique_ptr<DieSequencer>> sequencers_;
-  Holders bus_holders_{[this] { return oldest_bus_wait(); }};
+  /// Moves a program's bytes out of the buffer memory, or a read's into it, from the clock of the
+  /// operation's latency breakdown. Returns true if that clock already stands at the end.
+  bool dma(FlashOp& op, std::uint32_t bytes) {
+    const bool into_memory = op.command == FlashCommand::read;
+    return memory.dma(into_memory ? MemoryAccess::Kind::write : MemoryAccess::Kind::read, bytes,
+                      op.breakdown, &op);
+  }
+
+  /// Returns the operation at `at`. Time that no stage has been charged with counts as `array`.
+  void respond(FlashOp& op, Time at) {
+    op.breakdown.charge_until(Stage::array, at);
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay = event_queue_.delay_until(at);
+    interconnect->nb_transport_bw(static_cast<FlashPayload&>(op), phase, delay);
+  }
+
+ private:
+  tlm::tlm_sync_enum from_interconnect(FlashPayload& op, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay);
+  tlm::tlm_sync_enum from_bus(TenurePayload& tenure, tlm::tlm_phase& phase,
+                              sc_core::sc_time& delay);
+  void run_untimed(FlashPayload& op, sc_core::sc_time& delay);
+
+  const Geometry& geometry_;
+  const EventQueue& event_queue_;
+  Time released_{};  ///< Of the tenure between its END_REQ and its BEGIN_RESP.
+  TenurePayload untimed_;
 };
+
+using FlashControllerFactory =
+    Factory<FlashController, const sc_core::sc_module_name&, HardwareContext&, std::uint32_t>;
+
+/// The model that `flash.controller` names.
+std::unique_ptr<FlashController> make_flash_controller(const char* name, HardwareContext& context,
+                                                       std::uint32_t channel);
 
 }  // namespace ssdtlm

@@ -41,32 +41,20 @@ const FlagSetting sata_queued_trim{
 
 }  // namespace
 
-HostInterface::Entry::Entry(HostInterface& owner)
-    : timer(owner.context_.event_queue, [this, &owner] {
-        if (progress == Progress::fetching) {
-          owner.hand_to_firmware(*this);
-        } else if (progress == Progress::completing) {
-          owner.finish(*this);
-        } else {
-          owner.deliver(*this);
-        }
-      }) {}
-
 HostInterface::QueuePair::QueuePair(HostInterface& owner, std::size_t number)
-    : coalescing(owner.context_.event_queue, [this, &owner] { owner.interrupt(*this); }),
-      fetched(owner.context_.statistics.counter(fmt::format("host.queues.{}.commands", number),
+    : fetched(owner.context_.statistics.counter(fmt::format("host.queues.{}.commands", number),
                                                 "Commands fetched from this queue.")),
       outstanding_signal(
           owner.context_.signals.declare({fmt::format("host.queue{}.outstanding", number)})),
       submitted_signal(
           owner.context_.signals.declare({fmt::format("host.queue{}.unfetched", number)})),
-      unannounced_signal(
-          owner.context_.signals.declare({fmt::format("host.queue{}.coalescing", number)})) {}
+      interrupt(owner.context_, owner.link_, number) {}
 
 HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContext& context,
                              std::uint64_t capacity_sectors)
     : sc_module(name),
-      memory("memory", context.event_queue),
+      memory(context.event_queue, 0,
+             [this](void* entry) { dma_ended(*static_cast<HostEntry*>(entry)); }),
       context_(context),
       namespaces_(context.settings, capacity_sectors, context.geometry.sectors_per_page()),
       sata_(is_sata(context.settings)),
@@ -76,22 +64,11 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContex
       link_(context),
       arbitration_(
           context.event_queue, [this] { fill_slots(); }, Timer::Turn::last),
-      response_gap_(context.event_queue, [this] { respond(); }),
-      early_arrival_(context.event_queue,
-                     [this] {
-                       held_back_.push(early_);
-                       admit_held_back();
-                     }),
-      interrupts_raised_(context.statistics.counter("host.interrupts", "NVMe interrupts raised.")),
       ran_alone_(context.statistics.counter("host.non_queued_commands",
                                             "SATA commands for which the drive was emptied.")),
       slots_signal_(context.signals.declare({"host.slots_in_use"})) {
-  host.register_nb_transport_fw(this, &HostInterface::from_host);
-  host.register_b_transport(this, &HostInterface::block_host);
-  host.register_get_direct_mem_ptr(this, &HostInterface::deny_direct_access);
   firmware.register_nb_transport_bw(this, &HostInterface::from_firmware);
   if (sata_) slots_ = std::min(slots_, context.settings.get32(sata_tags));
-  if (!sata_) interrupts_ = Interrupts::if_enabled(context.settings);
   context.statistics.constant("host.command_slots", "Commands that can be in service at once.",
                               slots_);
   context.statistics.constant("host.queue_depth", "Commands that each queue holds.", queue_depth_);
@@ -110,8 +87,8 @@ void HostInterface::create_queues(std::span<const std::uint32_t> weights) {
                                                     : QueueArbiter(weights.size(), burst);
 }
 
-void HostInterface::submit(Entry& entry) {
-  QueuePair& pair = *entry.pair;
+void HostInterface::submit(HostEntry& entry) {
+  QueuePair& pair = *pairs_[entry.queue];
   pair.outstanding_signal.set(++pair.outstanding);
   entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
   link_.ring_doorbell(entry.breakdown);
@@ -136,7 +113,7 @@ void HostInterface::request_fetch() {
 
 void HostInterface::fill_slots() {
   while (unfetched_ != 0 && slots_in_use_ < slots_ && alone_ == nullptr) {
-    Entry& entry = take_submitted();
+    HostEntry& entry = take_submitted();
     if (runs_alone(entry)) {
       alone_ = &entry;
       ++ran_alone_;
@@ -147,25 +124,25 @@ void HostInterface::fill_slots() {
   if (alone_ != nullptr && slots_in_use_ == 0) fetch(*alone_);
 }
 
-HostInterface::Entry& HostInterface::take_submitted() {
+HostEntry& HostInterface::take_submitted() {
   const auto waits = [this](std::size_t queue) { return !pairs_[queue]->submitted.empty(); };
   QueuePair& pair = *pairs_[arbiter_ ? arbiter_->choose(waits).value() : 0];
   --unfetched_;
   pair.submitted_signal.set(pair.submitted.size() - 1);
   if (pair.submitted.size() > 2) {  // In a deep queue they have left the simulator's cache.
     load_soon(pair.submitted[1]->request, sizeof(CommandPayload) + cache_line);
-    load_soon(pair.submitted[2], sizeof(Entry));
+    load_soon(pair.submitted[2], sizeof(HostEntry));
   }
   return *pair.submitted.pop();
 }
 
-bool HostInterface::runs_alone(const Entry& entry) const {
+bool HostInterface::runs_alone(const HostEntry& entry) const {
   return sata_ && (entry.op == HostOp::flush || (entry.op == HostOp::trim && trims_run_alone_));
 }
 
-void HostInterface::fetch(Entry& entry) {
+void HostInterface::fetch(HostEntry& entry) {
   slots_signal_.set(++slots_in_use_);
-  ++entry.pair->fetched;
+  ++pairs_[entry.queue]->fetched;
   entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
   link_.fetch_command(entry.breakdown);
   // Commands arrive as they were fetched.
@@ -177,7 +154,7 @@ void HostInterface::fetch(Entry& entry) {
   if (context_.fetches.heard()) context_.fetches.publish(entry.request);
 }
 
-void HostInterface::hand_to_firmware(Entry& entry) {
+void HostInterface::hand_to_firmware(HostEntry& entry) {
   entry.progress = Progress::in_service;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
@@ -186,54 +163,92 @@ void HostInterface::hand_to_firmware(Entry& entry) {
 
 tlm::tlm_sync_enum HostInterface::from_firmware(CommandPayload& command, tlm::tlm_phase& phase,
                                                 sc_core::sc_time& delay) {
-  auto& entry = static_cast<Entry&>(command);
+  auto& entry = static_cast<HostEntry&>(command);
+  entry.breakdown.charge_until(Stage::firmware, context_.event_queue.time_after(delay));
   if (phase == tlm::BEGIN_RESP) {
     link_.post_completion(entry.breakdown);
     entry.progress = Progress::completing;
     entry.timer.fire_at(entry.breakdown.clock());
     return tlm::TLM_COMPLETED;
   }
-  move_data(entry);
+  if (!move_data(entry)) return tlm::TLM_ACCEPTED;
+  phase = DATA_MOVED;
   delay = context_.event_queue.delay_until(entry.breakdown.clock());
   return tlm::TLM_UPDATED;
 }
 
-void HostInterface::move_data(Entry& entry) {
+bool HostInterface::move_data(HostEntry& entry) {
   const std::uint64_t bytes = entry.get_data_length();
   if (entry.op == HostOp::write) {
     link_.fetch_data(entry.breakdown, bytes);
-    memory.use({.bytes = bytes}, entry.breakdown, Stage::memory);
-  } else {
-    memory.use({.bytes = bytes}, entry.breakdown, Stage::memory);
-    link_.return_data(entry.breakdown, bytes);
+    return memory.dma(MemoryAccess::Kind::write, bytes, entry.breakdown, &entry);
   }
+  if (!memory.dma(MemoryAccess::Kind::read, bytes, entry.breakdown, &entry)) return false;
+  link_.return_data(entry.breakdown, bytes);
+  return true;
+}
+
+void HostInterface::dma_ended(HostEntry& entry) {
+  if (entry.op == HostOp::read) link_.return_data(entry.breakdown, entry.get_data_length());
+  tlm::tlm_phase phase = DATA_MOVED;
+  sc_core::sc_time delay = context_.event_queue.delay_until(entry.breakdown.clock());
+  firmware->nb_transport_fw(entry, phase, delay);
+}
+
+void HostInterface::advance(HostEntry& entry) {
+  if (entry.progress == Progress::fetching) {
+    hand_to_firmware(entry);
+  } else if (entry.progress == Progress::completing) {
+    finish(entry);
+  } else {
+    deliver(entry);
+  }
+}
+
+void HostInterface::finish(HostEntry& entry) {
+  slots_signal_.set(--slots_in_use_);
+  if (&entry == alone_) alone_ = nullptr;
+  if (unfetched_ != 0 || alone_ != nullptr) request_fetch();
+  InterruptLine& interrupt = pairs_[entry.queue]->interrupt;
+  if (interrupt.enabled() && !context_.untimed) {
+    interrupt.announce(entry);
+  } else {
+    deliver(entry);
+  }
+}
+
+void HostInterface::deliver(HostEntry& entry) {
+  QueuePair& pair = *pairs_[entry.queue];
+  pair.outstanding_signal.set(--pair.outstanding);
+  host_.deliver(entry);
 }
 
 bool HostInterface::completing() const {
   bool found = false;
-  entries_.for_each_in_use(
-      [&](const Entry& entry) { found |= entry.progress >= Progress::completing; });
+  host_.entries.for_each_in_use(
+      [&](const HostEntry& entry) { found |= entry.progress >= Progress::completing; });
   return found;
 }
 
 void HostInterface::fetch_again() {
-  std::vector<Entry*> open;
-  entries_.for_each_in_use([&](Entry& entry) {
+  std::vector<HostEntry*> open;
+  host_.entries.for_each_in_use([&](HostEntry& entry) {
     if (entry.progress == Progress::fetching || entry.progress == Progress::in_service)
       open.push_back(&entry);
   });
-  std::ranges::sort(open, {}, &Entry::fetch_number);
-  for (Entry* entry : open) {
+  std::ranges::sort(open, {}, &HostEntry::fetch_number);
+  for (HostEntry* entry : open) {
     --slots_in_use_;
     entry->read_data.clear();
     entry->unmapped = false;
+    entry->status = CommandStatus::success;
     entry->breakdown.charge_until(Stage::outage, context_.event_queue.now());
     fetch(*entry);
   }
 }
 
 void HostInterface::describe_outstanding(std::vector<std::string>& lines) const {
-  entries_.for_each_in_use([&](const Entry& entry) {
+  host_.entries.for_each_in_use([&](const HostEntry& entry) {
     lines.push_back(fmt::format(
         "request {} ({} of {} sectors at sector {}) {}", entry.id, name_of(entry.op), entry.sectors,
         entry.sector,

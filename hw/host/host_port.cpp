@@ -63,6 +63,7 @@ tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
   }
   command.read_data.clear();
   command.unmapped = false;
+  command.status = CommandStatus::success;
   if (space > namespaces.count()) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   if (command.op == HostOp::flush) return tlm::TLM_OK_RESPONSE;
   if (command.sectors == 0) return tlm::TLM_BURST_ERROR_RESPONSE;
@@ -78,11 +79,12 @@ tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
 }
 
 void encode_response(HostCommand& command, tlm::tlm_generic_payload& request) {
-  bool lost = false;
-  for (const Segment& segment : command.read_data) lost |= segment.data.has_lost_sectors();
-  request.set_response_status(lost ? tlm::TLM_GENERIC_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE);
+  request.set_response_status(command.status == CommandStatus::success
+                                  ? tlm::TLM_OK_RESPONSE
+                                  : tlm::TLM_GENERIC_ERROR_RESPONSE);
   if (auto* result = request.get_extension<HostExtension>()) {
     result->read_data.swap(command.read_data);
+    result->status = command.status;
     result->unmapped = command.unmapped;
     result->breakdown = command.breakdown;
     return;

@@ -19,8 +19,8 @@ using HostExtension = Extension<HostCommand>;
 tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
                                         const Namespaces& namespaces, HostCommand& command);
 
-/// Hands the command's result to the host's payload. A read with lost sectors gets
-/// TLM_GENERIC_ERROR_RESPONSE, and still returns the others.
+/// Hands the command's result to the host's payload. Any status but success is
+/// TLM_GENERIC_ERROR_RESPONSE. A read with lost sectors still returns the others.
 void encode_response(HostCommand& command, tlm::tlm_generic_payload& request);
 
 }  // namespace ssdtlm

@@ -1,6 +1,7 @@
-// The host interface's side of the TLM-2.0 base protocol.
+#include "hw/host/host_socket.hpp"
 
 #include <limits>
+#include <utility>
 
 #include "hw/base/util/errors.hpp"
 #include "hw/host/host_interface.hpp"
@@ -8,31 +9,43 @@
 
 namespace ssdtlm {
 
-HostInterface::Entry& HostInterface::decode(tlm::tlm_generic_payload& request, Time at) {
-  Entry& entry = entries_.acquire(*this);
+HostSocket::HostSocket(HostInterface& queues, EventQueue& event_queue, const Namespaces& namespaces)
+    : queues_(queues),
+      event_queue_(event_queue),
+      namespaces_(namespaces),
+      advance_([&queues](HostEntry& entry) { queues.advance(entry); }),
+      early_arrival_(event_queue,
+                     [this] {
+                       held_back_.push(early_);
+                       admit_held_back();
+                     }),
+      response_gap_(event_queue, [this] { respond(); }) {
+  socket.register_nb_transport_fw(this, &HostSocket::from_host);
+  socket.register_b_transport(this, &HostSocket::block_host);
+  socket.register_get_direct_mem_ptr(this, &HostSocket::deny_direct_access);
+}
+
+HostEntry& HostSocket::decode(tlm::tlm_generic_payload& request, Time at) {
+  HostEntry& entry = entries.acquire(event_queue_, advance_);
   entry.id = commands_++;
   entry.request = &request;
   entry.blocking = false;
-  entry.progress = Progress::submitted;
+  entry.progress = HostEntry::Progress::submitted;
   const auto* extension = request.get_extension<HostExtension>();
   entry.breakdown.start(at, extension != nullptr ? extension->breakdown.journal() : nullptr);
   entry.verdict = decode_request(request, namespaces_, entry);
-  if (entry.verdict != tlm::TLM_OK_RESPONSE) return entry;
-  if (entry.queue < pairs_.size()) {
-    entry.pair = pairs_[entry.queue].get();
-  } else {
+  if (entry.verdict == tlm::TLM_OK_RESPONSE && entry.queue >= queues_.queue_count())
     entry.verdict = tlm::TLM_COMMAND_ERROR_RESPONSE;
-  }
   return entry;
 }
 
-bool HostInterface::must_wait(const Entry& entry) const {
-  return entry.pair->outstanding == queue_depth_ || host_held_ || !held_back_.empty();
+bool HostSocket::must_wait(const HostEntry& entry) const {
+  return !queues_.has_room(entry.queue) || host_held_ || !held_back_.empty();
 }
 
-tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
-                                            tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  const Time at = context_.event_queue.now() + from_sc(delay);
+tlm::tlm_sync_enum HostSocket::from_host(tlm::tlm_generic_payload& request, tlm::tlm_phase& phase,
+                                         sc_core::sc_time& delay) {
+  const Time at = event_queue_.time_after(delay);
   if (phase == tlm::END_RESP) {
     if (responding_ == nullptr || responding_->request != &request) {
       throw Fault("the host sent END_RESP for a payload whose response is not in progress");
@@ -44,10 +57,10 @@ tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
   if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
   if (end_request_due_) throw Fault("the host sent BEGIN_REQ before the last one's END_REQ");
 
-  Entry& entry = decode(request, at);
+  HostEntry& entry = decode(request, at);
   if (entry.verdict != tlm::TLM_OK_RESPONSE) return refuse(entry, phase);
   if (request.has_mm()) request.acquire();
-  if (at > context_.event_queue.now()) {
+  if (at > event_queue_.now()) {
     // Until its time has come, blocking calls may still go before it.
     early_ = &entry;
     end_request_due_ = true;
@@ -59,13 +72,13 @@ tlm::tlm_sync_enum HostInterface::from_host(tlm::tlm_generic_payload& request,
     end_request_due_ = true;
     return tlm::TLM_ACCEPTED;
   }
-  submit(entry);
+  queues_.submit(entry);
   phase = tlm::END_REQ;
   return tlm::TLM_UPDATED;
 }
 
 /// TLM_COMPLETED implies a BEGIN_RESP, which has to wait while another response is in progress.
-tlm::tlm_sync_enum HostInterface::refuse(Entry& entry, tlm::tlm_phase& phase) {
+tlm::tlm_sync_enum HostSocket::refuse(HostEntry& entry, tlm::tlm_phase& phase) {
   if (responding_ == nullptr) {
     entry.request->set_response_status(entry.verdict);
     entry.release();
@@ -77,26 +90,22 @@ tlm::tlm_sync_enum HostInterface::refuse(Entry& entry, tlm::tlm_phase& phase) {
   return tlm::TLM_UPDATED;
 }
 
-void HostInterface::block_host(tlm::tlm_generic_payload& request, sc_core::sc_time& delay) {
+void HostSocket::block_host(tlm::tlm_generic_payload& request, sc_core::sc_time& delay) {
   // Commands contend in the order of their arrival, so an initiator that runs ahead has to wait.
   if (delay != sc_core::SC_ZERO_TIME) sc_core::wait(delay);
   delay = sc_core::SC_ZERO_TIME;
   serve_blocking(request, nullptr);
 }
 
-void HostInterface::execute(tlm::tlm_generic_payload& request, Thread& caller) {
-  serve_blocking(request, &caller);
-}
-
-void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, Thread* caller) {
-  Entry& entry = decode(request, context_.event_queue.now());
+void HostSocket::serve_blocking(tlm::tlm_generic_payload& request, Thread* caller) {
+  HostEntry& entry = decode(request, event_queue_.now());
   if (entry.verdict == tlm::TLM_OK_RESPONSE) {
     entry.blocking = true;
     entry.caller = caller;
     if (caller == nullptr && must_wait(entry)) {
       held_back_.push(&entry);
     } else {
-      submit(entry);
+      queues_.submit(entry);
     }
     if (caller != nullptr) {
       caller->sleep();
@@ -117,36 +126,48 @@ void HostInterface::serve_blocking(tlm::tlm_generic_payload& request, Thread* ca
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): a socket's callback.
-bool HostInterface::deny_direct_access(tlm::tlm_generic_payload& /*request*/,
-                                       tlm::tlm_dmi& access) {
+bool HostSocket::deny_direct_access(tlm::tlm_generic_payload& /*request*/, tlm::tlm_dmi& access) {
   access.allow_read_write();  // What is denied, and where, so that the initiator asks only once.
   access.set_start_address(0);
   access.set_end_address(std::numeric_limits<sc_dt::uint64>::max());
   return false;
 }
 
-void HostInterface::hold_host(bool held) {
+void HostSocket::hold(bool held) {
   host_held_ = held;
   admit_held_back();
 }
 
-void HostInterface::admit_held_back() {
-  while (!host_held_ && !held_back_.empty() &&
-         held_back_.front()->pair->outstanding < queue_depth_) {
-    Entry& entry = *held_back_.pop();
-    submit(entry);
+void HostSocket::admit_held_back() {
+  while (!host_held_ && !held_back_.empty() && queues_.has_room(held_back_.front()->queue)) {
+    HostEntry& entry = *held_back_.pop();
+    queues_.submit(entry);
     if (entry.blocking) continue;
     end_request_due_ = false;
     tlm::tlm_phase phase = tlm::END_REQ;
     sc_core::sc_time delay;
-    host->nb_transport_bw(*entry.request, phase, delay);
+    socket->nb_transport_bw(*entry.request, phase, delay);
   }
 }
 
-void HostInterface::respond() {
+void HostSocket::deliver(HostEntry& entry) {
+  if (!held_back_.empty()) admit_held_back();
+  if (!entry.blocking) {
+    responses_.push(&entry);
+    respond();
+  } else if (entry.caller != nullptr) {
+    entry.caller->wake_at(event_queue_.now());
+  } else if (std::exchange(entry.request, nullptr) == nullptr) {  // Its thread has gone.
+    entry.release();
+  } else {
+    entry.completed->notify();
+  }
+}
+
+void HostSocket::respond() {
   while (responding_ == nullptr && !response_gap_.armed() && !responses_.empty()) {
-    Entry& entry = *(responding_ = responses_.pop());
-    entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
+    HostEntry& entry = *(responding_ = responses_.pop());
+    entry.breakdown.charge_until(Stage::host_queue, event_queue_.now());
     if (entry.verdict == tlm::TLM_OK_RESPONSE) {
       encode_response(entry, *entry.request);
     } else {
@@ -154,18 +175,18 @@ void HostInterface::respond() {
     }
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
     // Only a refused request can have been annotated with a time that is still to come.
-    sc_core::sc_time delay = context_.event_queue.delay_until(entry.breakdown.clock());
-    if (host->nb_transport_bw(*entry.request, phase, delay) != tlm::TLM_ACCEPTED) {
+    sc_core::sc_time delay = event_queue_.delay_until(entry.breakdown.clock());
+    if (socket->nb_transport_bw(*entry.request, phase, delay) != tlm::TLM_ACCEPTED) {
       if (responding_ == nullptr) throw Fault("the host ended one response twice");
-      end_response(context_.event_queue.now() + from_sc(delay));
+      end_response(event_queue_.time_after(delay));
     }
   }
 }
 
-void HostInterface::end_response(Time at) {
+void HostSocket::end_response(Time at) {
   if (responding_->request->has_mm()) responding_->request->release();
   std::exchange(responding_, nullptr)->release();
-  if (at > context_.event_queue.now()) response_gap_.fire_at(at);
+  if (at > event_queue_.now()) response_gap_.fire_at(at);
 }
 
 }  // namespace ssdtlm

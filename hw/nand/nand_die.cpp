@@ -25,8 +25,9 @@ NandDie::NandDie(const sc_core::sc_module_name& name, HardwareContext& context,
                  DiePosition position)
     : sc_module(name),
       geometry_(context.geometry),
+      event_queue_(context.event_queue),
       array_(context, position),
-      timing_(context, position),
+      state_(context, position),
       reads_(context, position, "reads"),
       programs_(context, position, "programs"),
       erases_(context, position, "erases"),
@@ -42,7 +43,6 @@ NandDie::NandDie(const sc_core::sc_module_name& name, HardwareContext& context,
           "Pages moved within their plane. Each is also a read and a program.")) {
   bus.register_nb_transport_fw(this, &NandDie::receive);
   bus.register_b_transport(this, &NandDie::receive_untimed);
-  bus.register_transport_dbg(this, &NandDie::forget);
   context.statistics.constant(geometry_.figure(position, "channel"), "The die's channel.",
                               position.channel);
   context.statistics.constant(geometry_.figure(position, "chip"), "Its chip on that channel.",
@@ -51,33 +51,48 @@ NandDie::NandDie(const sc_core::sc_module_name& name, HardwareContext& context,
                               position.die);
 }
 
-tlm::tlm_sync_enum NandDie::receive(Payload<Tenure>& tenure, tlm::tlm_phase& /*phase*/,
-                                    sc_core::sc_time& /*delay*/) {
-  timing_.held_bus(tenure);
+tlm::tlm_sync_enum NandDie::receive(TenurePayload& tenure, tlm::tlm_phase& /*phase*/,
+                                    sc_core::sc_time& delay) {
+  state_.held_bus(tenure);
+  const OnfiStep& last = tenure.steps.back();
+  std::size_t planes = 0;
   for (const OnfiStep& step : tenure.steps) {
-    timing_.admit(step);
-    if (step.command == OnfiCommand::status) continue;
-    const std::size_t planes = apply(step, tenure);
-    if (step.command != OnfiCommand::data_out) timing_.advance(step, planes);
+    if (&step != &last && acts_on_array(step.command)) [[unlikely]]
+      throw Fault("broken NAND rule: a command in the tenure that has made the die busy");
+    state_.admit(step);
+    planes = apply(step, tenure);
   }
-  timing_.answer(tenure);
+  const Time end = event_queue_.time_after(delay);
+  // The work may have ended while a suspend command waited for the bus.
+  if (acts_on_array(last.command) &&
+      (last.command != OnfiCommand::suspend || state_.can_suspend(end))) {
+    start_array(tenure, planes, delay);
+  } else {
+    delay = event_queue_.delay_until(std::max(state_.ready_at(), end));
+  }
+  tenure.ready = state_.ready_at() <= last.start;
+  tenure.array_ready_at = state_.array_ready_at();
+  tenure.suspended = state_.suspended();
   if (started_) [[unlikely]]
     follow_changes(tenure);
   return tlm::TLM_COMPLETED;
 }
 
-void NandDie::receive_untimed(Payload<Tenure>& tenure, sc_core::sc_time& /*delay*/) {
-  for (const OnfiStep& step : tenure.steps) apply(step, tenure);
+void NandDie::start_array(Tenure& tenure, std::size_t planes, sc_core::sc_time& delay) {
+  const OnfiCommand command = tenure.steps.back().command;
+  const Time end = event_queue_.time_after(delay);
+  tenure.array_ready_at = state_.array_ready_at();
+  operate(tenure, delay);
+  const Time ready_at = event_queue_.time_after(delay);
+  if (ready_at < end) [[unlikely]]
+    throw Fault(fmt::format("nand.model: {} has reduced the annotated delay", name()));
+  const bool cached = command == OnfiCommand::cache_read || command == OnfiCommand::cache_program;
+  state_.start(command, planes, end, ready_at,
+               cached ? std::max(ready_at, tenure.array_ready_at) : ready_at);
 }
 
-unsigned NandDie::forget(Payload<Tenure>& hint) {
-  const FlashOp& stale = *hint.steps.front().op;
-  if (stale.command == FlashCommand::erase) {
-    array_.forget_block(stale.address);
-  } else {
-    array_.forget_page(stale.address);
-  }
-  return 0;
+void NandDie::receive_untimed(TenurePayload& tenure, sc_core::sc_time& /*delay*/) {
+  for (const OnfiStep& step : tenure.steps) apply(step, tenure);
 }
 
 // The cells change when the command comes. Here the die notes until when that is not yet true.

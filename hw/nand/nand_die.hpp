@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "hw/context.hpp"
-#include "hw/nand/die_timing.hpp"
+#include "hw/nand/die_state.hpp"
 #include "hw/nand/nand_array.hpp"
 #include "hw/protocol/sockets.hpp"
 
 namespace ssdtlm {
 
 /// One NAND die: it decodes commands, and keeps its planes' page and cache registers. It refuses
-/// what silicon refuses, with a Fault.
+/// what silicon refuses, with a Fault. How long it is busy is left to a model, which derives from
+/// it.
 class NandDie : public sc_core::sc_module {
  public:
   NandDie(const sc_core::sc_module_name& name, HardwareContext& context, DiePosition position);
@@ -35,6 +36,13 @@ class NandDie : public sc_core::sc_module {
   /// Until `restore_power`, commands change no cell and are not counted.
   Damage cut_power(Time now);
   void restore_power() { powered_ = true; }
+
+ protected:
+  /// The tenure's last step acts on the array, and the cells have changed. `delay` reaches to the
+  /// end of the tenure: add the time for which the ready/busy line shows busy after it.
+  /// `tenure.array_ready_at` comes in as the end of the array's earlier work. A cache read or cache
+  /// program sets it to the end of its own.
+  virtual void operate(Tenure& tenure, sc_core::sc_time& delay) = 0;
 
  private:
   /// A program or erase that may not have ended.
@@ -58,10 +66,9 @@ class NandDie : public sc_core::sc_module {
     std::array<std::uint64_t*, cause_names.size()> by_cause{};
   };
 
-  tlm::tlm_sync_enum receive(Payload<Tenure>& tenure, tlm::tlm_phase& phase,
-                             sc_core::sc_time& delay);
-  void receive_untimed(Payload<Tenure>& tenure, sc_core::sc_time& delay);
-  unsigned forget(Payload<Tenure>& hint);
+  tlm::tlm_sync_enum receive(TenurePayload& tenure, tlm::tlm_phase& phase, sc_core::sc_time& delay);
+  void receive_untimed(TenurePayload& tenure, sc_core::sc_time& delay);
+  void start_array(Tenure& tenure, std::size_t planes, sc_core::sc_time& delay);
   /// Returns the planes on which the step starts an operation.
   std::size_t apply(const OnfiStep& step, Tenure& tenure);
   std::size_t start(OnfiCommand command, FlashOp& last);
@@ -74,8 +81,9 @@ class NandDie : public sc_core::sc_module {
   void require_in_register(PageAddress address) const;
 
   const Geometry& geometry_;
+  const EventQueue& event_queue_;
   NandArray array_;
-  DieTiming timing_;
+  DieState state_;
   std::vector<FlashOp*> queued_;  ///< The planes of a multi-plane command so far.
   // The pages in the planes' registers. Data leaves from the cache registers, which are the page
   // registers' twins except in a cache read.

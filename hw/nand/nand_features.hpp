@@ -20,14 +20,15 @@ struct NandFeatures {
 
 /// The array's part of a NAND datasheet.
 struct ArrayTimes {
+  ArrayTimes() = default;
   explicit ArrayTimes(const Settings& settings);
 
   [[nodiscard]] Time read(std::uint32_t page) const { return of_page(t_read, page); }
   [[nodiscard]] Time program(std::uint32_t page) const { return of_page(t_program, page); }
 
-  std::vector<Time> t_read;  ///< By page type.
-  std::vector<Time> t_program;
-  Time t_erase;
+  std::vector<Time> t_read{Time{}};  ///< By page type.
+  std::vector<Time> t_program{Time{}};
+  Time t_erase{};
   Time t_rcbsy{};
   Time t_cbsy{};
   Time t_suspend{};

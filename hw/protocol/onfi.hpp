@@ -34,6 +34,13 @@ inline constexpr auto onfi_command_names = std::to_array<std::string_view>(
      "multi-plane program", "program", "cache program", "copy-back program", "multi-plane erase",
      "erase", "status", "suspend", "resume"});
 
+/// Whether the command sets the die's array to work, or interrupts that work.
+constexpr bool acts_on_array(OnfiCommand command) {
+  return command != OnfiCommand::status && command != OnfiCommand::data_out &&
+         command != OnfiCommand::read_plane && command != OnfiCommand::program_plane &&
+         command != OnfiCommand::erase_plane;
+}
+
 struct OnfiStep {
   OnfiCommand command = OnfiCommand::status;
   FlashOp* op = nullptr;
@@ -43,23 +50,23 @@ struct OnfiStep {
   Time end{};
 };
 
-/// One hold of a channel's bus for one die.
+/// One hold of a channel's bus for one die. Only its last step may act on the array.
 ///
-/// A flash controller asks for it with BEGIN_REQ. At the grant the bus passes it to the die, and
-/// answers with BEGIN_RESP, annotated with its duration. Untimed, it goes through b_transport.
-/// The debug transport of a flash operation goes on as that of a tenure.
+/// A flash controller asks for it with BEGIN_REQ. At the grant the bus passes it to the die, which
+/// adds its busy time to the annotated delay. The bus then sends END_REQ, annotated with the end of
+/// the tenure, and BEGIN_RESP, annotated with the time at which the die is ready.
 struct Tenure {
   std::uint32_t die = 0;  ///< Its number on the channel.
   std::vector<OnfiStep> steps;
 
-  // The bus fills these in.
+  // The bus records these, for arbiters and observers.
   Time requested{};
   Time command_time{};  ///< Everything but the transfer of bytes.
   Time transfer_time{};
+  Time ready_at{};  ///< When the die's ready/busy line next shows ready.
 
   // The die fills these in.
-  Time ready_at{};        ///< When its ready/busy line next shows ready.
-  Time array_ready_at{};  ///< Later than that in a cache operation.
+  Time array_ready_at{};  ///< ONFI's ARDY, which comes after ready in a cache operation.
   bool ready = false;     ///< What a status command read.
   bool suspended = false;
   std::uint32_t erases = 0;  ///< Of the block that a data output came from; errors grow with them.

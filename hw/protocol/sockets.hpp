@@ -7,6 +7,7 @@
 
 #include "hw/protocol/flash_op.hpp"
 #include "hw/protocol/host_command.hpp"
+#include "hw/protocol/onfi.hpp"
 #include "hw/protocol/payload.hpp"
 
 namespace ssdtlm {
@@ -24,15 +25,25 @@ template <class Module, class Body>
 using MultiTarget =
     tlm_utils::multi_passthrough_target_socket<Module, socket_width, Protocol<Body>>;
 
-/// Firmware to flash controller. BEGIN_REQ submits an operation, and BEGIN_RESP, with an annotated
-/// delay, returns it. Untimed hardware completes it within the first call. A debug transport says
-/// that the block at its address will not be read before it is erased.
+/// Any kind of target socket for `Body`.
+template <class Body>
+using AnyTarget =
+    tlm::tlm_base_target_socket_b<socket_width, tlm::tlm_fw_transport_if<Protocol<Body>>,
+                                  tlm::tlm_bw_transport_if<Protocol<Body>>>;
+
+// docs/protocols/ has the rules of each protocol.
+
+/// Firmware to flash controller. BEGIN_REQ submits an operation, and BEGIN_RESP returns it.
 using FlashPayload = Payload<FlashOp>;
 
-/// Host interface to firmware. BEGIN_REQ hands over a fetched command. On the backward path
-/// MOVE_DATA starts a DMA of the payload's data length, and returns its duration; BEGIN_RESP posts
-/// the completion.
+/// Flash controller to bus, and bus to die.
+using TenurePayload = Payload<Tenure>;
+
+/// Host interface to firmware. BEGIN_REQ hands over a fetched command. The firmware's MOVE_DATA
+/// starts a DMA of the payload's data length, which DATA_MOVED ends; BEGIN_RESP posts the
+/// completion.
 using CommandPayload = Payload<HostCommand>;
 TLM_DECLARE_EXTENDED_PHASE(MOVE_DATA);
+TLM_DECLARE_EXTENDED_PHASE(DATA_MOVED);
 
 }  // namespace ssdtlm

@@ -16,12 +16,12 @@
 #include "hw/channel/channel_bus.hpp"
 #include "hw/controller/accelerator.hpp"
 #include "hw/controller/interconnect.hpp"
-#include "hw/controller/memory.hpp"
 #include "hw/controller/processor.hpp"
 #include "hw/energy.hpp"
 #include "hw/flash_controller/flash_controller.hpp"
 #include "hw/host/host_interface.hpp"
-#include "hw/nand/nand_die.hpp"
+#include "hw/memory/memory_bus.hpp"
+#include "hw/nand/die_factory.hpp"
 #include "hw/nand/slot_archive.hpp"
 #include "tb/drive/power_supply.hpp"
 
@@ -30,50 +30,65 @@ namespace {
 
 /// A flash controller with its bus and dies.
 struct Channel : sc_core::sc_module {
-  Channel(const sc_core::sc_module_name& name, HardwareContext& context, std::uint32_t number)
-      : sc_module(name), controller("controller", context, number), bus("bus", context, number) {
-    controller.bus.bind(bus.controller);
+  Channel(const sc_core::sc_module_name& name, HardwareContext& context, Wiring& wiring,
+          std::uint32_t number)
+      : sc_module(name),
+        controller(make_flash_controller("controller", context, number)),
+        bus("bus", context, number) {
+    controller->bus.bind(wiring.bus(bus.controller, {"flash controller", "bus"}));
+    const DieFactory& model = chosen_die(context.settings);
     for (std::uint32_t die = 0; die < context.geometry.dies_per_channel(); ++die) {
       const DiePosition at = context.geometry.die_position(number, die);
-      dies.emplace_back(fmt::format("chip{}_die{}", at.chip, at.die).c_str(), context, at);
-      bus.dies.bind(dies.back().bus);
+      dies.push_back(model.make(fmt::format("chip{}_die{}", at.chip, at.die).c_str(), context, at));
+      bus.dies.bind(wiring.die(dies.back()->bus, {"bus", "die"}));
     }
   }
 
-  FlashController controller;
+  std::unique_ptr<FlashController> controller;
   ChannelBus bus;
-  std::deque<NandDie> dies;
+  std::vector<std::unique_ptr<NandDie>> dies;
 };
 
 }  // namespace
 
 struct DriveModel::Parts {
-  explicit Parts(HardwareContext& context)
-      : hal("hal", context.event_queue, context.thread_spans),
+  Parts(HardwareContext& context, Wiring& wiring)
+      : geometry(context.geometry),
+        hal("hal", context.event_queue, context.untimed, context.thread_spans),
         firmware(context, hal),
         host_interface(
             "host_interface", context,
             std::uint64_t{firmware.exported_units()} * context.geometry.sectors_per_slot()),
         processor("processor", context),
-        memory("memory", context),
-        interconnect("interconnect", context) {
+        memory(
+            "memory", context,
+            [&wiring](tlm::tlm_initiator_socket<>& port) -> auto& { return wiring.memory(port); }),
+        interconnect(make_interconnect("interconnect", context)) {
     hal.on_command([this](HostCommand& command) {
       if (!power || power->serving()) firmware.accept(command);
     });
-    PowerSupply::Consumers consumers{hal, firmware, host_interface, {}, {}};
+    PowerSupply::Consumers consumers{hal, firmware, host_interface, memory, {}, {}};
     hal.on_erase([this](PageAddress block) { firmware.erased(block); });
-    host_interface.firmware.bind(hal.host_interface);
-    host_interface.memory.socket.bind(memory.socket);
-    hal.cores.socket.bind(processor.socket);
-    hal.memory.socket.bind(memory.socket);
-    hal.interconnect.bind(interconnect.from_cores);
+    hal.on_stale([this](PageAddress block) { array_of(block).forget_block(block); },
+                 [this](PageAddress page) { array_of(page).forget_page(page); });
+    const auto bind_memory = [&](MemoryPort& port, const char* initiator) {
+      port.socket.bind(wiring.accesses(memory.socket, {initiator, "memory bus"}));
+    };
+    host_interface.firmware.bind(
+        wiring.commands(hal.host_interface, {"host interface", "firmware"}));
+    bind_memory(host_interface.memory, "host interface");
+    hal.cores.bind(wiring.cores(processor.socket, {"firmware", "processor"}));
+    bind_memory(hal.memory, "firmware");
+    hal.interconnect.bind(
+        wiring.operations(interconnect->from_cores, {"firmware", "interconnect"}));
     for (std::uint32_t number = 0; number < context.geometry.channels; ++number) {
-      auto channel =
-          std::make_unique<Channel>(fmt::format("channel{}", number).c_str(), context, number);
-      interconnect.to_channels.bind(channel->controller.interconnect);
-      channel->controller.memory.socket.bind(memory.socket);
-      consumers.controllers.push_back(&channel->controller);
-      for (NandDie& die : channel->dies) dies.push_back(&die);
+      auto channel = std::make_unique<Channel>(fmt::format("channel{}", number).c_str(), context,
+                                               wiring, number);
+      interconnect->to_channels.bind(wiring.operations(channel->controller->interconnect,
+                                                       {"interconnect", "flash controller"}));
+      bind_memory(channel->controller->memory, "flash controller");
+      consumers.controllers.push_back(channel->controller.get());
+      for (const auto& die : channel->dies) dies.push_back(die.get());
       channels.push_back(std::move(channel));
     }
     for (const Engine engine : {Engine::map_lookup, Engine::victim_search, Engine::gc_copy}) {
@@ -81,18 +96,26 @@ struct DriveModel::Parts {
       if (!context.settings.get(group.enabled)) continue;
       const std::string name = group.name.substr(group.name.find('.') + 1) + "_accelerator";
       hal.add_accelerator(engine, offload_cost(firmware.context()))
-          .bind(accelerators.emplace_back(name.c_str(), context, group).socket);
+          .bind(wiring.offload(accelerators.emplace_back(name.c_str(), context, group).socket,
+                               {"firmware", "accelerator"}));
     }
     consumers.dies = dies;
     if (power_will_be_cut(context.settings)) power.emplace(context, std::move(consumers));
   }
 
+  [[nodiscard]] NandArray& array_of(PageAddress at) const {
+    return dies[geometry.channel_of(at.plane) * geometry.dies_per_channel() +
+                geometry.die_on_channel(at.plane)]
+        ->array();
+  }
+
+  const Geometry& geometry;
   SystemcHal hal;
   Firmware firmware;
   HostInterface host_interface;
   Processor processor;
-  Memory memory;
-  Interconnect interconnect;
+  MemoryBus memory;
+  std::unique_ptr<Interconnect> interconnect;
   std::vector<std::unique_ptr<sc_core::sc_module>> channels;
   std::vector<NandDie*> dies;
   std::deque<Accelerator> accelerators;
@@ -100,13 +123,16 @@ struct DriveModel::Parts {
   bool timed = true;
 };
 
-DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings)
+DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings,
+                       std::unique_ptr<Wiring> wiring)
     : sc_module(name),
-      settings_(resolve_yielding_defaults(std::move(settings))),
+      settings_(resolve_yielding_defaults(limit_to_die_features(std::move(settings)))),
       geometry_(settings_),
       context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_},
-      parts_(std::make_unique<Parts>(context_)) {
-  host.bind(parts_->host_interface.host);
+      wiring_(std::move(wiring)) {
+  wiring_->begin(context_);
+  parts_ = std::make_unique<Parts>(context_, *wiring_);
+  host.bind(parts_->host_interface.host().socket);
   declare_energy(context_);
 }
 
@@ -144,10 +170,7 @@ void DriveModel::count_carried_bytes() {
   std::set<LogicalUnit> counted;
   parts_->hal.for_each_operation([&](const FlashOp& op) {
     if (op.command != FlashCommand::program || op.cause != Cause::host) return;
-    const std::uint32_t place =
-        geometry_.channel_of(op.address.plane) * geometry_.dies_per_channel() +
-        geometry_.die_on_channel(op.address.plane);
-    for (const Slot& slot : parts_->dies[place]->array().page(op.address).slots) {
+    for (const Slot& slot : parts_->array_of(op.address).page(op.address).slots) {
       if (slot.spare.kind == SlotKind::data) counted.insert(LogicalUnit{slot.spare.address});
     }
   });
@@ -165,15 +188,20 @@ void DriveModel::prefetch_overwrite(std::uint64_t sector) const {
   parts_->firmware.prefetch_overwrite(sector);
 }
 
-void DriveModel::hold_host(bool held) { parts_->host_interface.hold_host(held); }
+void DriveModel::hold_host(bool held) { parts_->host_interface.host().hold(held); }
 
 void DriveModel::execute(tlm::tlm_generic_payload& request, Thread& caller) {
-  parts_->host_interface.execute(request, caller);
+  parts_->host_interface.host().execute(request, caller);
 }
 
 void DriveModel::drain() { parts_->firmware.drain(); }
 
 void DriveModel::go_cold() { parts_->firmware.go_cold(); }
+
+void DriveModel::pause_when_idle() {
+  event_queue_.pause_when_idle(
+      [this] { return parts_->hal.flash_idle() && parts_->memory.idle(); });
+}
 
 std::vector<std::string> DriveModel::describe_waiting() const {
   std::vector<std::string> lines;

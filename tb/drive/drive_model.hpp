@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hw/context.hpp"
+#include "tb/drive/wiring.hpp"
 
 namespace ssdtlm {
 
@@ -17,7 +18,8 @@ class PowerSupply;
 class DriveModel : public sc_core::sc_module {
  public:
   /// Throws an InputError for settings that cannot work.
-  DriveModel(const sc_core::sc_module_name& name, Settings settings);
+  DriveModel(const sc_core::sc_module_name& name, Settings settings,
+             std::unique_ptr<Wiring> wiring = std::make_unique<Wiring>());
   ~DriveModel() override;
 
   tlm::tlm_target_socket<> host{"host"};
@@ -63,6 +65,10 @@ class DriveModel : public sc_core::sc_module {
   /// The same, and its caches are emptied: the last step of preconditioning.
   void go_cold();
 
+  /// Has `sc_start` return when the drive has nothing left to do, even if a module of the user's
+  /// has.
+  void pause_when_idle();
+
   /// Who waits for what, a line each. Empty when the drive is at rest.
   [[nodiscard]] std::vector<std::string> describe_waiting() const;
 
@@ -82,6 +88,7 @@ class DriveModel : public sc_core::sc_module {
   RandomStreams random_{settings_};
   EventQueue event_queue_{"event_queue"};
   HardwareContext context_;
+  std::unique_ptr<Wiring> wiring_;
   std::unique_ptr<Parts> parts_;
 };
 

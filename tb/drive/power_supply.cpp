@@ -7,6 +7,7 @@
 #include "firmware/recovery/power_settings.hpp"
 #include "hw/flash_controller/flash_controller.hpp"
 #include "hw/host/host_interface.hpp"
+#include "hw/memory/memory_bus.hpp"
 #include "hw/nand/nand_die.hpp"
 
 namespace ssdtlm {
@@ -139,7 +140,7 @@ void PowerSupply::go_dark() {
 void PowerSupply::await_quiet() {
   const Time now = context_.event_queue.now();
   if (!std::ranges::all_of(drive_.controllers, &FlashController::at_rest) ||
-      drive_.host_interface.completing()) {
+      !drive_.hal.flash_idle() || !drive_.memory.idle() || drive_.host_interface.completing()) {
     return continue_at(now + 10 * glance, &PowerSupply::await_quiet);
   }
   drive_.hal.discard_jobs();

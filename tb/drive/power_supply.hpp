@@ -14,6 +14,7 @@ namespace ssdtlm {
 class Firmware;
 class FlashController;
 class HostInterface;
+class MemoryBus;
 class NandDie;
 class SystemcHal;
 
@@ -40,6 +41,7 @@ class PowerSupply {
     SystemcHal& hal;
     Firmware& firmware;
     HostInterface& host_interface;
+    const MemoryBus& memory;
     std::vector<FlashController*> controllers;
     std::vector<NandDie*> dies;
   };

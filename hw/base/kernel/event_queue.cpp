@@ -6,8 +6,6 @@
 #include <new>
 #include <stdexcept>
 
-#include "hw/base/util/errors.hpp"
-
 namespace ssdtlm {
 namespace {
 
@@ -68,14 +66,19 @@ sc_core::sc_event* EventQueue::fire_due() {
     Timer* timer = take_due();
     if (timer == nullptr) {
       being_worked_ = false;
-      if (!future_.empty()) due_.notify(delay_until(future_.top().at));
-      break;
+      if (!future_.empty()) {
+        due_.notify(delay_until(future_.top().at));
+      } else if (done_ && done_()) {
+        sc_core::sc_pause();
+      }
+      return nullptr;
     }
     timer->ticket_ = 0;
     last_activity_ = now();
     if (timer->thread_event_ != nullptr) return timer->thread_event_;
     timer->action_();
   }
+  if (done_ && !failure_) sc_core::sc_pause();
   return nullptr;
 }
 
@@ -91,6 +94,12 @@ void EventQueue::on_due() {
     note_failure();
     throw;
   }
+}
+
+void EventQueue::fail(const Fault& fault) {
+  halt();
+  if (!failure_) failure_ = std::make_exception_ptr(fault);
+  throw Fault(fault);
 }
 
 void EventQueue::note_failure() {

@@ -10,6 +10,7 @@
 
 #include "hw/base/kernel/time_queue.hpp"
 #include "hw/base/util/cache_hint.hpp"
+#include "hw/base/util/errors.hpp"
 #include "hw/base/util/fifo.hpp"
 #include "hw/base/util/units.hpp"
 
@@ -42,6 +43,11 @@ class EventQueue : public sc_core::sc_module {
   /// The annotated delay of a transaction that takes effect at `at`.
   [[nodiscard]] sc_core::sc_time delay_until(Time at) const { return to_sc(at - now()); }
 
+  /// When a transaction with that annotated delay takes effect.
+  [[nodiscard]] Time time_after(const sc_core::sc_time& delay) const {
+    return now() + from_sc(delay);
+  }
+
   /// When the last entry fired. The kernel's clock can be later, after a cancelled one.
   [[nodiscard]] Time last_activity() const { return last_activity_; }
 
@@ -50,6 +56,13 @@ class EventQueue : public sc_core::sc_module {
 
   /// Fires nothing more, so that the simulation runs out of events.
   void halt() { halted_ = true; }
+
+  /// Pauses the kernel whenever nothing is left to fire and `done` holds. A user's module with a
+  /// clock or a refresh would never let it run out of events.
+  void pause_when_idle(std::function<bool()> done) { done_ = std::move(done); }
+
+  /// Throws the fault, and keeps it as `failure`. For code that a user's own process can call.
+  [[noreturn]] void fail(const Fault& fault);
 
   /// The exception that left the model, with its type. The kernel passes on only its text.
   [[nodiscard]] std::exception_ptr failure() const { return failure_; }
@@ -88,6 +101,7 @@ class EventQueue : public sc_core::sc_module {
   bool being_worked_ = false;
   bool halted_ = false;
   std::exception_ptr failure_;
+  std::function<bool()> done_;
   sc_core::sc_event due_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
 #include <optional>
 #include <string_view>
@@ -19,11 +20,18 @@ class Journal {
     PageAddress address;
   };
 
+  /// A firmware thread, by its duty: {"request", 17}.
+  struct Holder {
+    const char* duty = nullptr;
+    std::uint64_t number = 0;
+  };
+
   struct Entry {
     Account account;
     Time from;
     Time to;
     const Journal* source;  ///< The flash operation that it was adopted from, or an absorbed part.
+    Holder holder{};        ///< Of a wait: the thread that ended it by giving up what it held.
   };
 
   /// A journal for a part of the work. It lasts as long as this one.

@@ -45,7 +45,7 @@ void LatencyBreakdown::note_adoption(const LatencyBreakdown& finisher) const {
     const Time part = std::min(taken.stages_.of(entry->account), entry->to - entry->from);
     if (part == Time{}) continue;
     taken.stages_.of(entry->account) -= part;
-    entries.push_back({entry->account, end - part, end, finisher.journal_});
+    entries.push_back({entry->account, end - part, end, finisher.journal_, entry->holder});
     end -= part;
   }
   std::reverse(entries.begin() + static_cast<std::ptrdiff_t>(first), entries.end());

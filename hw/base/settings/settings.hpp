@@ -51,6 +51,8 @@ class Settings {
   /// came after it.
   void fill_with_plain();
 
+  /// For a value that the drive itself has chosen, and that is so not to count as without effect.
+  void note_read(const std::string& key) const;
   /// The keys that differ from their defaults, and that nothing has read from this or a copy.
   [[nodiscard]] std::vector<std::string> without_effect() const;
 
@@ -71,7 +73,6 @@ class Settings {
 
  private:
   [[nodiscard]] SettingValue default_of(const SettingSpec& spec) const;
-  void note_read(const std::string& key) const;
   [[nodiscard]] const std::string& origin(const std::string& key) const;
 
   std::map<std::string, std::size_t, std::less<>> lengths_;

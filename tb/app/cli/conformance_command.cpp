@@ -40,7 +40,8 @@ ExitStatus run_conformance(const Arguments& arguments) {
   if (const auto scheme = arguments.one("ftl"))
     subject.insert(subject.begin(), "ftl.scheme=" + *scheme);
   if (subject.empty())
-    throw InputError("say what to test: --ftl NAME, or a policy, as --set gc.policy=NAME");
+    throw InputError(
+        "say what to test: --ftl NAME, or a policy or a model, as --set gc.policy=NAME");
   Trials trials(subject);
   const auto names = arguments.has("check") ? arguments.all("check") : Checks::names();
   for (const std::string& name : names) {
@@ -68,7 +69,8 @@ std::vector<Option> conformance_options() {
   std::vector<Option> options = settings_options();
   std::erase_if(options, [](auto& option) { return option.name != "ftl" && option.name != "set"; });
   std::ranges::find(options, "set", &Option::name)->help =
-      "A policy to test, or a setting that it needs. The checks choose the drive and the load.";
+      "A policy or a model to test, or a setting that it needs. The checks choose the drive and "
+      "the load.";
   options.push_back({.name = "check",
                      .value = "NAME",
                      .help = "Run only this check. It may be repeated.",
@@ -79,7 +81,7 @@ std::vector<Option> conformance_options() {
 
 const Registration<Command> conformance_registration{
     {.name = "conformance",
-     .description = "Test an FTL, a GC policy, a scheduler or an arbiter on hard cases.",
+     .description = "Test an FTL, a policy or a model of hardware on hard cases.",
      .options = conformance_options(),
      .examples = {"ssdtlm conformance --plugin build/libmine.so --ftl mine",
                   "ssdtlm conformance --set gc.policy=fifo --check stalls"},

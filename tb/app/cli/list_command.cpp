@@ -5,7 +5,11 @@
 #include "firmware/core/ftl.hpp"
 #include "firmware/space/gc/victim_policy.hpp"
 #include "hw/channel/arbiter.hpp"
+#include "hw/controller/interconnect.hpp"
+#include "hw/flash_controller/flash_controller.hpp"
 #include "hw/flash_controller/scheduler.hpp"
+#include "hw/memory/memory_model.hpp"
+#include "hw/nand/die_factory.hpp"
 #include "tb/app/cli/command.hpp"
 #include "tb/app/config/presets.hpp"
 #include "tb/stimulus/trace/parse/trace_format.hpp"
@@ -22,9 +26,16 @@ void print_registry() {
 }
 
 const std::map<std::string, void (*)()> listings{
-    {"arbiters", print_registry<ArbiterFactory>}, {"configs", print_registry<Preset>},
-    {"formats", print_registry<TraceFormat>},     {"ftl", print_registry<FtlFactory>},
-    {"gc", print_registry<VictimPolicyFactory>},  {"schedulers", print_registry<SchedulerFactory>}};
+    {"arbiters", print_registry<ArbiterFactory>},
+    {"configs", print_registry<Preset>},
+    {"dies", print_registry<DieFactory>},
+    {"flash-controllers", print_registry<FlashControllerFactory>},
+    {"interconnects", print_registry<InterconnectFactory>},
+    {"memories", print_registry<MemoryFactory>},
+    {"formats", print_registry<TraceFormat>},
+    {"ftl", print_registry<FtlFactory>},
+    {"gc", print_registry<VictimPolicyFactory>},
+    {"schedulers", print_registry<SchedulerFactory>}};
 
 std::vector<std::string> listing_names() {
   std::vector<std::string> names;

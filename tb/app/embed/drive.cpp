@@ -7,6 +7,7 @@
 #include "tb/app/config/settings_file.hpp"
 #include "tb/app/embed/loader.hpp"
 #include "tb/check/monitor/base_protocol_monitor.hpp"
+#include "tb/check/monitor/monitored_wiring.hpp"
 #include "tb/check/monitor/onfi_monitor.hpp"
 #include "tb/drive/drive_model.hpp"
 
@@ -30,7 +31,8 @@ Settings read_settings(const std::vector<std::string>& configs) {
 }
 
 struct Drive::Parts {
-  explicit Parts(const Settings& settings) : model("model", detached(settings)) {}
+  explicit Parts(const Settings& settings)
+      : model("model", detached(settings), monitored_wiring()) {}
 
   DriveModel model;
   std::shared_ptr<OnfiMonitor> bus_monitor = monitor_if_asked(model.hardware());

@@ -4,10 +4,12 @@
 
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
+#include "hw/nand/die_factory.hpp"
 #include "tb/app/plugins/identity.hpp"
 #include "tb/app/run/fit.hpp"
 #include "tb/app/run/memory_estimate.hpp"
 #include "tb/app/run/progress.hpp"
+#include "tb/check/monitor/monitored_wiring.hpp"
 #include "tb/check/monitor/onfi_monitor.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
 #include "tb/drive/snapshot/snapshot_file.hpp"
@@ -50,8 +52,8 @@ std::string stuck_report(std::vector<std::string> waiting, Time at) {
 }  // namespace
 
 Simulation::Simulation(const Settings& settings)
-    : settings_(fit_drive(settings)),
-      drive_("drive", settings_),
+    : settings_(fit_drive(limit_to_die_features(settings))),
+      drive_("drive", settings_, monitored_wiring()),
       monitor_(monitor_if_asked(drive_.hardware())),
       host_("host", settings_, drive_),
       workload_(settings_, shape_of_drive(settings_, drive_.geometry(), drive_.capacity())),
@@ -61,6 +63,7 @@ Simulation::Simulation(const Settings& settings)
   std::vector<std::uint32_t> weights;
   for (const Flow& flow : workload_.flows()) weights.push_back(flow.weight);
   drive_.create_queues(weights);
+  drive_.pause_when_idle();
   if (workload_.lists_flows()) {
     flow_statistics_.flows.resize(weights.size());
     listen(flow_statistics_);

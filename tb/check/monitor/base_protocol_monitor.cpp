@@ -57,17 +57,20 @@ BaseProtocolMonitor::Attributes::Attributes(const Transaction& payload)
       write_data_hash(hash_of_write_data(payload)) {}
 
 BaseProtocolMonitor::BaseProtocolMonitor(const sc_core::sc_module_name& name,
-                                         std::uint64_t& checked)
-    : sc_module(name), checked_(checked) {
+                                         std::uint64_t& checked, EventQueue* event_queue)
+    : sc_module(name), checked_(checked), event_queue_(event_queue) {
   from_initiator.bind(*this);
   to_target.bind(*this);
 }
 
 void BaseProtocolMonitor::require(bool holds, Side side, std::string_view misdeed) const {
   if (holds) return;
-  throw Fault(fmt::format("broken base protocol at {}, at {} ns: the {} {}", name(),
-                          to_ns(from_sc(sc_core::sc_time_stamp())),
-                          side == Side::initiator ? "initiator" : "target", misdeed));
+  const std::string message =
+      fmt::format("broken base protocol at {}, at {} ns: the {} {}", name(),
+                  to_ns(from_sc(sc_core::sc_time_stamp())),
+                  side == Side::initiator ? "initiator" : "target", misdeed);
+  if (event_queue_ != nullptr) event_queue_->fail(Fault(message));
+  throw Fault(message);
 }
 
 void BaseProtocolMonitor::b_transport(Transaction& payload, sc_core::sc_time& delay) {

@@ -19,8 +19,10 @@ class BaseProtocolMonitor final : public sc_core::sc_module,
                                   private tlm::tlm_fw_transport_if<>,
                                   private tlm::tlm_bw_transport_if<> {
  public:
-  /// `checked` counts the transactions that have ended.
-  BaseProtocolMonitor(const sc_core::sc_module_name& name, std::uint64_t& checked);
+  /// `checked` counts the transactions that have ended. A drive's own `event_queue` keeps the
+  /// Fault.
+  BaseProtocolMonitor(const sc_core::sc_module_name& name, std::uint64_t& checked,
+                      EventQueue* event_queue = nullptr);
 
   tlm::tlm_target_socket<> from_initiator{"from_initiator"};
   tlm::tlm_initiator_socket<> to_target{"to_target"};
@@ -81,6 +83,7 @@ class BaseProtocolMonitor final : public sc_core::sc_module,
   const Transaction* responding_ = nullptr;
   std::optional<Side> calling_;  ///< Whose non-blocking call has not returned yet.
   std::uint64_t& checked_;
+  EventQueue* event_queue_;
 };
 
 /// A monitor in front of the drive's `socket` if `check.protocol` asks for one; otherwise null.

@@ -7,7 +7,8 @@ namespace ssdtlm {
 inline const FlagSetting check_protocol{
     {.key = "check.protocol",
      .initial = "false",
-     .description = "Check the TLM-2.0 base protocol on the host socket, and the order and the "
-                    "minimum delays of every cycle on the channels. It slows the run."}};
+     .description =
+         "Check the protocol of every socket, the host's and those inside the drive, and the order "
+         "and the minimum delays of every cycle on the channels. It slows the run."}};
 
 }  // namespace ssdtlm

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
+#include "hw/nand/die_factory.hpp"
 #include "tb/check/monitor/check_protocol.hpp"
 
 namespace ssdtlm {
@@ -74,7 +75,7 @@ std::shared_ptr<OnfiMonitor> monitor_if_asked(HardwareContext& hardware) {
 OnfiMonitor::OnfiMonitor(const Environment& environment)
     : geometry_(environment.geometry),
       delays_(environment.settings),
-      times_(environment.settings),
+      times_(chosen_die(environment.settings).least_times(environment.settings)),
       channels_(geometry_.channels),
       dies_(geometry_.dies),
       phases_checked_(environment.statistics.counter("check.bus_phases_checked",

@@ -20,6 +20,7 @@ constexpr std::string_view timed_hardware_keys =
     "accelerators.victim_search.queue_depth accelerators.victim_search.rate bus.arbiter "
     "bus.arbiter_clock bus.commands_first bus.rate bus.spare_ratio "
     "controller.command_slots controller.cores controller.interconnect_latency dram.latency "
+    "controller.interconnect dram.model flash.controller nand.model sram.model "
     "dram.rate ecc.codeword ecc.correctable_bits ecc.decode_latency ecc.encode_latency "
     "ecc.max_read_retries ecc.rate energy.bus_byte energy.controller_power energy.die_idle_power "
     "energy.erase energy.program energy.read flash.cache_program flash.cache_read "

@@ -23,7 +23,7 @@ class Narrator {
  public:
   Narrator(const Story& story, const Geometry& geometry) : story_(story), phrases_(geometry) {}
 
-  std::string event_queue() {
+  std::string timeline() {
     row("after", "for", "stage", 0, "");
     add_steps(story_.steps, 0);
     return text_;
@@ -89,6 +89,10 @@ class Narrator {
       row("", "", "", depth + 1,
           (step.operation ? readable_time(obstacle.time) : "meanwhile") + " " + obstacle.text);
     }
+    if (step.holder.duty != nullptr)
+      row("", "", "", depth + 1,
+          fmt::format("until the thread for {} {} let it go on", step.holder.duty,
+                      step.holder.number));
   }
 
   const Story& story_;
@@ -123,7 +127,7 @@ std::string narrate(const Story& story, const Geometry& geometry, std::optional<
     return std::pair(step.stage == stage, step.length());
   });
   return text + fmt::format("\n{}\nIts longest step{}, {:.0f}% of its latency: it {}.\n",
-                            narrator.event_queue(),
+                            narrator.timeline(),
                             stage ? fmt::format(" in {}", stage_names[raw(*stage)]) : "",
                             100 * to_us(longest.length()) / to_us(story.latency),
                             narrator.longest_step(longest));

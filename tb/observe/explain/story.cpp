@@ -55,6 +55,7 @@ std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& hist
       if (step.parts.size() == 1 && step.parts.front().stage == stage) step.parts.clear();
     }
     steps.back().to = entry.to;
+    steps.back().holder = entry.holder;
     if (is_split_by_class(stage))
       steps.back().waited_for[raw(entry.account.traffic_class())] += entry.to - entry.from;
   }

@@ -21,6 +21,7 @@ struct StoryStep {
   std::optional<Journal::Operation> operation;  ///< The request's own, on the flash.
   /// What held the die or the bus. For another wait, the flash work that it depended on.
   std::vector<FlashHistory::Hold> obstacles;
+  Journal::Holder holder{};      ///< The thread that ended a wait.
   bool retry = false;            ///< A read that ECC has asked for once more.
   std::vector<StoryStep> parts;  ///< The work that the request did itself within this stage.
 

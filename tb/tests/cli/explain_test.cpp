@@ -57,6 +57,13 @@ TEST(Explain, NamesWhatHeldTheDieAndTheBus) {
   EXPECT_THAT(told(sandbox, {"--slowest", "--stage", "die_wait"}), HasSubstr("Request 4, a read"));
 }
 
+TEST(Explain, NamesWhoHeldALock) {
+  const Sandbox sandbox;
+  simulate(sandbox, two_dies, {{0, 'r', 8192}, {0, 'w', 0}, {10, 'r', 0}});
+  EXPECT_THAT(told(sandbox, {"--request", "2"}),
+              HasSubstr("until the thread for request 1 let it go on"));
+}
+
 TEST(Explain, NamesSuspensionsAndRetries) {
   const Sandbox sandbox;
   simulate(sandbox, "tiny flash.suspend=both flash.scheduler=read-first nand.t_suspend=50us",

@@ -1,8 +1,7 @@
-#include "hw/nand/nand_die.hpp"
-
 #include <gtest/gtest.h>
 
 #include "hw/base/util/errors.hpp"
+#include "hw/nand/die_factory.hpp"
 
 namespace ssdtlm::test {
 namespace {
@@ -19,9 +18,10 @@ class LoneDie : public testing::Test {
     op_.slots.assign(1, {Data::stamped(100 + page), {.kind = SlotKind::data}});
     tenure_.steps.assign(1, {command, &op_, 0, at, at});
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
-    sc_core::sc_time delay;
+    sc_core::sc_time delay = to_sc(at);
     try {
-      die_.bus.get_base_export()->nb_transport_fw(tenure_, phase, delay);
+      die_->bus.get_base_export()->nb_transport_fw(tenure_, phase, delay);
+      ready_at_ = from_sc(delay);
     } catch (const Fault& fault) {
       return fault.what();
     }
@@ -29,7 +29,7 @@ class LoneDie : public testing::Test {
   }
 
   std::string send(OnfiCommand command, std::uint32_t page) {
-    return send(command, page, tenure_.ready_at);
+    return send(command, page, ready_at_);
   }
 
   Slot read(std::uint32_t page) {
@@ -50,7 +50,8 @@ class LoneDie : public testing::Test {
   RandomStreams random_{settings_};
   EventQueue event_queue_{"event_queue"};
   HardwareContext context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_};
-  NandDie die_{"die", context_, {}};
+  std::unique_ptr<NandDie> die_ = chosen_die(settings_).make("die", context_, {});
+  Time ready_at_{};
   FlashOp op_;
   Payload<Tenure> tenure_;
 };

@@ -24,7 +24,7 @@ class Conformance : public testing::TestWithParam<std::string> {};
 TEST_P(Conformance, PassesEveryCheck) {
   const Outcome outcome = Sandbox().ssdtlm({"conformance", "--ftl", GetParam()});
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(outcome.out, HasSubstr("passes 8 of the 8 checks"));
+  EXPECT_THAT(outcome.out, HasSubstr("passes 10 of the 10 checks"));
 }
 
 FOR_EVERY_SCHEME(Conformance);

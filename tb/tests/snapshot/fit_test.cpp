@@ -92,7 +92,8 @@ std::vector<std::string> neutral_changes(const nlohmann::json& others) {
       const std::string group = key.substr(0, key.find('.'));
       const bool apart = group == "trace" || group == "fio" || group == "flow";
       const bool sata = key == "host.interface" || key == "controller.frequency";
-      by_kind[apart                      ? group
+      by_kind[key == "nand.model"        ? key
+              : apart                    ? group
               : sata                     ? "sata"
               : key == "nvme.namespaces" ? "flow"
                                          : "all"] +=
@@ -101,7 +102,7 @@ std::vector<std::string> neutral_changes(const nlohmann::json& others) {
   }
   return {by_kind["all"] + by_kind["flow"] + "flows.1.name=b",
           by_kind["all"] + by_kind["sata"] + by_kind["trace"] + "host.ideal_link=false",
-          by_kind["fio"]};
+          by_kind["fio"] + by_kind["nand.model"]};
 }
 
 /// The key of the saved drive, and all that its file holds after the drive's settings.

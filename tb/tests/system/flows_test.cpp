@@ -307,7 +307,8 @@ TEST_F(LostSectors, GiveAPlainPayloadAnErrorAndTheOtherSectors) {
   plain.set_data_ptr(bytes.data());
   plain.set_data_length(1024);
   const std::vector<std::byte> sevens(512, std::byte{7});
-  HostCommand command{.read_data = {{1, Data::lost()}, {1, Data::from_bytes(sevens)}}};
+  HostCommand command{.status = CommandStatus::unrecovered_read_error,
+                      .read_data = {{1, Data::lost()}, {1, Data::from_bytes(sevens)}}};
   encode_response(command, plain);
   EXPECT_EQ(plain.get_response_status(), tlm::TLM_GENERIC_ERROR_RESPONSE);
   EXPECT_EQ(bytes[1023], 7);

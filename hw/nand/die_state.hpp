@@ -1,62 +1,58 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "hw/base/environment.hpp"
 #include "hw/nand/die_shares.hpp"
-#include "hw/nand/nand_features.hpp"
 #include "hw/protocol/onfi.hpp"
 
 namespace ssdtlm {
 
-/// When a die is busy, and which commands it takes meanwhile.
+/// What a die is busy with and until when, and so which commands it takes. Its model gives the
+/// times.
 ///
 /// A die has two kinds of busy. Its ready/busy line tells whether it takes commands; in a cache
 /// operation the array works on after the line shows ready.
-class DieTiming {
+class DieState {
  public:
-  DieTiming(const Environment& environment, DiePosition position);
+  DieState(const Environment& environment, DiePosition position);
 
   /// Throws a Fault if the die cannot take the step at its time.
   void admit(const OnfiStep& step) const {
-    if (step.start < array_ready_at_ || suspended_) admit_while_busy(step);
+    if (step.start < array_ready_at_ || suspended_ || step.command == OnfiCommand::resume)
+      admit_while_busy(step);
   }
-
-  /// Starts what the step starts, on that many planes.
-  void advance(const OnfiStep& step, std::size_t planes);
 
   void held_bus(const Tenure& tenure) { shares_.held_bus(tenure); }
 
-  /// Gives the tenure, which has ended, the die's answer.
-  void answer(Tenure& tenure) const {
-    tenure.ready = ready_at_ <= tenure.steps.back().start;
-    tenure.ready_at = std::max(ready_at_, tenure.end());
-    tenure.array_ready_at = array_ready_at_;
-    tenure.suspended = suspended_;
+  /// Whether a suspend command that ends at `at` finds a program or an erase to suspend.
+  [[nodiscard]] bool can_suspend(Time at) const {
+    return at < array_ready_at_ && state_ != State::reading;
   }
+
+  /// The command, which ended at `at`, has set the array to work on so many planes.
+  void start(OnfiCommand command, std::size_t planes, Time at, Time ready_at, Time array_ready_at);
+
+  [[nodiscard]] Time ready_at() const { return ready_at_; }
+  [[nodiscard]] Time array_ready_at() const { return array_ready_at_; }
+  [[nodiscard]] bool suspended() const { return suspended_; }
 
  private:
   enum class State : std::uint8_t { idle, reading, programming, erasing, suspending };
 
   void admit_while_busy(const OnfiStep& step) const;
-  /// The array takes up the work when it can, for `lead` with the line busy and then `duration`.
-  void work(State state, Time at, Time lead, Time duration, bool in_background);
-  void suspend(const OnfiStep& step);
-  void resume(const OnfiStep& step);
+  void suspend(Time at);
+  void resume(Time at);
 
   DiePosition position_;
-  ArrayTimes times_;
   Time ready_at_{};
   Time array_ready_at_{};
-  Time progress_from_{};
   State state_ = State::idle;
   std::size_t planes_ = 0;
 
   bool suspended_ = false;
   State suspended_state_ = State::idle;
   std::size_t suspended_planes_ = 0;
-  Time remaining_{};
 
   DieShares shares_;
   std::uint64_t& suspends_;

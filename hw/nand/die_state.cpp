@@ -1,4 +1,6 @@
-#include "hw/nand/die_timing.hpp"
+#include "hw/nand/die_state.hpp"
+
+#include <algorithm>
 
 #include <fmt/format.h>
 
@@ -27,9 +29,8 @@ bool allowed_in_suspension(OnfiCommand command) {
 
 }  // namespace
 
-DieTiming::DieTiming(const Environment& environment, DiePosition position)
+DieState::DieState(const Environment& environment, DiePosition position)
     : position_(position),
-      times_(environment.settings),
       shares_(environment, position),
       suspends_(environment.statistics.counter("flash.suspends",
                                                "Times that a program or erase was suspended.")),
@@ -38,13 +39,14 @@ DieTiming::DieTiming(const Environment& environment, DiePosition position)
       planes_signal_(environment.signals.declare({position.signal("planes")})),
       suspended_signal_(environment.signals.declare_flag(position.signal("suspended"))) {}
 
-void DieTiming::admit_while_busy(const OnfiStep& step) const {
+void DieState::admit_while_busy(const OnfiStep& step) const {
   if (step.command == OnfiCommand::status || (step.command == OnfiCommand::suspend && !suspended_))
     return;
   const auto refuse = [&](const std::string& when) {
     throw Fault(fmt::format("broken NAND rule: {} got a {} command {}", position_.name(),
                             onfi_command_names[raw(step.command)], when));
   };
+  if (!suspended_ && step.command == OnfiCommand::resume) refuse("with nothing suspended");
   if (suspended_ && !allowed_in_suspension(step.command)) refuse("while suspended");
   if (step.start >= array_ready_at_) return;
   const bool continues = state_ == State::reading ? continues_cache_read(step.command)
@@ -53,73 +55,60 @@ void DieTiming::admit_while_busy(const OnfiStep& step) const {
     refuse("while busy for another " + readable_time(array_ready_at_ - step.start));
 }
 
-void DieTiming::advance(const OnfiStep& step, std::size_t planes) {
-  const FlashOp& op = *step.op;
+void DieState::start(OnfiCommand command, std::size_t planes, Time at, Time ready_at,
+                     Time array_ready_at) {
   if (planes != 0) planes_ = planes;
-  switch (step.command) {
-    case OnfiCommand::read:
-      return work(State::reading, step.end, {}, times_.read(op.address.page), false);
-    case OnfiCommand::copy_back_read:
-      return work(State::reading, step.end, {}, times_.read(op.source.page), false);
-    case OnfiCommand::cache_read:
-      return work(State::reading, step.end, times_.t_rcbsy, times_.read(op.address.page), true);
-    case OnfiCommand::cache_read_end:
-      return work(State::reading, step.end, times_.t_rcbsy, {}, false);
+  switch (command) {
     case OnfiCommand::program:
-    case OnfiCommand::copy_back_program:
-      return work(State::programming, step.end, {}, times_.program(op.address.page), false);
     case OnfiCommand::cache_program:
-      return work(State::programming, step.end, times_.t_cbsy, times_.program(op.address.page),
-                  true);
+    case OnfiCommand::copy_back_program:
+      state_ = State::programming;
+      break;
     case OnfiCommand::erase:
-      return work(State::erasing, step.end, {}, times_.t_erase, false);
+      state_ = State::erasing;
+      break;
     case OnfiCommand::suspend:
-      return suspend(step);
+      suspend(at);
+      break;
     case OnfiCommand::resume:
-      return resume(step);
+      resume(at);
+      break;
     default:
-      return;
+      state_ = State::reading;
   }
-}
-
-void DieTiming::work(State state, Time at, Time lead, Time duration, bool in_background) {
-  const Time start = std::max(at, array_ready_at_);
-  state_ = state;
-  progress_from_ = start + lead;
-  array_ready_at_ = progress_from_ + duration;
-  ready_at_ = in_background ? progress_from_ : array_ready_at_;
-  shares_.array_works_until(array_ready_at_);
+  const Time from = std::max(at, array_ready_at_);
+  if (array_ready_at < from) [[unlikely]] {
+    throw Fault(fmt::format("nand.model: {} ends a {} before the work that its array had begun",
+                            position_.name(), onfi_command_names[raw(command)]));
+  }
+  ready_at_ = ready_at;
+  array_ready_at_ = array_ready_at;
+  shares_.array_works_until(array_ready_at);
   if (!state_signal_.recorded()) return;
-  state_signal_.pulse(start, array_ready_at_, raw(state));
-  planes_signal_.pulse(start, array_ready_at_, planes_);
+  state_signal_.pulse(from, array_ready_at, raw(state_));
+  planes_signal_.pulse(from, array_ready_at, planes_);
   ready_signal_.set(0, at);
-  ready_signal_.set(1, ready_at_);
+  ready_signal_.set(1, ready_at);
 }
 
-void DieTiming::suspend(const OnfiStep& step) {
-  // The work may have ended while the command waited for the bus.
-  if (step.end >= array_ready_at_ || state_ == State::reading) return;
+void DieState::suspend(Time at) {
   ++suspends_;
   suspended_ = true;
   suspended_state_ = state_;
   suspended_planes_ = planes_;
-  remaining_ = array_ready_at_ - std::max(step.end, progress_from_);
-  array_ready_at_ = step.end;
-  shares_.array_stops_at(step.end);
-  state_signal_.set(raw(State::idle), step.end);
-  planes_signal_.set(0, step.end);
-  suspended_signal_.set(1, step.end);
-  work(State::suspending, step.end, times_.t_suspend, {}, false);
+  state_ = State::suspending;
+  array_ready_at_ = at;
+  shares_.array_stops_at(at);
+  state_signal_.set(raw(State::idle), at);
+  planes_signal_.set(0, at);
+  suspended_signal_.set(1, at);
 }
 
-void DieTiming::resume(const OnfiStep& step) {
-  if (!suspended_)
-    throw Fault(fmt::format("broken NAND rule: {} was told to resume with nothing suspended",
-                            position_.name()));
+void DieState::resume(Time at) {
   suspended_ = false;
+  state_ = suspended_state_;
   planes_ = suspended_planes_;
-  suspended_signal_.set(0, step.end);
-  work(suspended_state_, step.end, times_.t_resume, remaining_, false);
+  suspended_signal_.set(0, at);
 }
 
 }  // namespace ssdtlm
