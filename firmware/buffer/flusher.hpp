@@ -6,9 +6,9 @@
 
 #include "firmware/buffer/buffer_entries.hpp"
 #include "firmware/core/gauge.hpp"
+#include "firmware/core/index_lists.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/hal/turnstile.hpp"
-#include "firmware/space/gc/block_lists.hpp"
 
 namespace ssdtlm {
 
@@ -96,7 +96,7 @@ class Flusher {
   std::uint32_t low_;
   std::uint32_t most_threads_;
 
-  BlockLists lists_{2};
+  IndexLists lists_{2};
   std::uint32_t listed_ = 0;
   std::uint32_t dirty_ = 0;
   std::uint64_t versions_ = 0;

@@ -1,6 +1,6 @@
 // First-in, first-out garbage collection: the plane is cleaned like a circular log.
 
-#include "firmware/space/gc/block_lists.hpp"
+#include "firmware/core/index_lists.hpp"
 #include "firmware/space/gc/victim_policy.hpp"
 
 namespace ssdtlm {
@@ -19,7 +19,7 @@ class OldestBlock final : public VictimPolicy {
   void persist(Archive& archive) override { archive(by_age_); }
 
  private:
-  BlockLists by_age_{1};
+  IndexLists by_age_{1};
 };
 
 const Registration<VictimPolicyFactory> fifo_policy{{"fifo",

@@ -1,7 +1,7 @@
 // Greedy garbage collection: the victim is the block with the fewest valid slots. Blocks are kept
 // in one list for each count, so that the choice needs no scan of the plane.
 
-#include "firmware/space/gc/block_lists.hpp"
+#include "firmware/core/index_lists.hpp"
 #include "firmware/space/gc/victim_policy.hpp"
 
 namespace ssdtlm {
@@ -33,7 +33,7 @@ class Greedy final : public VictimPolicy {
 
  private:
   const BlockTable& blocks_;
-  BlockLists by_valid_;
+  IndexLists by_valid_;
 };
 
 const Registration<VictimPolicyFactory> greedy_policy{

@@ -8,15 +8,15 @@
 
 namespace ssdtlm {
 
-/// Numbered queues of blocks, from any place in which a block can be taken at once. A block is in
-/// at most one of them.
-class BlockLists {
+/// Doubly linked lists of indices, such as block numbers. An index is in at most one list, and can
+/// be removed from any place in it in constant time.
+class IndexLists {
  public:
-  explicit BlockLists(std::uint32_t lists) : lists_(lists) {}
+  explicit IndexLists(std::uint32_t lists) : lists_(lists) {}
 
-  void append(std::uint32_t list, std::uint32_t block) {
-    const std::uint32_t node = lists_ + block;
-    // Made on first use: each list's head, and each block, begins as a ring of its own.
+  void append(std::uint32_t list, std::uint32_t index) {
+    const std::uint32_t node = lists_ + index;
+    // Made on first use: each list's head, and each index, begins as a ring of its own.
     for (auto made = static_cast<std::uint32_t>(links_.size()); made <= node; ++made) {
       links_.push_back({made, made});
     }
@@ -25,14 +25,14 @@ class BlockLists {
     links_[list].previous = node;
   }
 
-  void remove(std::uint32_t block) {
-    const Link link = links_[lists_ + block];
+  void remove(std::uint32_t index) {
+    const Link link = links_[lists_ + index];
     links_[link.previous].next = link.next;
     links_[link.next].previous = link.previous;
   }
 
-  void prefetch(std::uint32_t block) const {
-    if (lists_ + block < links_.size()) load_soon(&links_[lists_ + block]);
+  void prefetch(std::uint32_t index) const {
+    if (lists_ + index < links_.size()) load_soon(&links_[lists_ + index]);
   }
 
   [[nodiscard]] bool empty(std::uint32_t list) const {
@@ -41,15 +41,15 @@ class BlockLists {
   [[nodiscard]] std::uint32_t front(std::uint32_t list) const { return links_[list].next - lists_; }
 
   void persist(Archive& archive) {
-    std::vector<std::uint32_t> blocks;
+    std::vector<std::uint32_t> indices;
     for (std::uint32_t list = 0; list < lists_; ++list) {
-      blocks.clear();
+      indices.clear();
       for (auto node = empty(list) ? list : links_[list].next; node != list;
            node = links_[node].next)
-        blocks.push_back(node - lists_);
-      archive(blocks);
+        indices.push_back(node - lists_);
+      archive(indices);
       if (!archive.restoring()) continue;
-      for (const std::uint32_t block : blocks) append(list, block);
+      for (const std::uint32_t index : indices) append(list, index);
     }
   }
 
