@@ -21,6 +21,7 @@ class Firmware {
   Firmware(const Environment& environment, Hal& hal);
 
   [[nodiscard]] std::uint32_t exported_units() const { return context_->units; }
+  [[nodiscard]] bool merges_blocks() const { return ftl_->merges_blocks(); }
 
   [[nodiscard]] const FirmwareContext& context() const { return *context_; }
 

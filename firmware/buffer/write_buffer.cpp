@@ -102,6 +102,7 @@ class WriteBuffer final : public Ftl {
   }
 
   void go_cold(Task& task) override { scheme_->go_cold(task); }
+  [[nodiscard]] bool merges_blocks() const override { return scheme_->merges_blocks(); }
 
   [[nodiscard]] bool can_recover() const override { return scheme_->can_recover(); }
   void recover(Task& task) override { scheme_->recover(task); }

@@ -45,6 +45,10 @@ class Ftl {
   /// The first call of a scheme that was built after a power cut: it rebuilds its RAM from flash.
   virtual void recover(Task& /*task*/) {}
 
+  /// Whether it reclaims space by merging logical blocks, which is cheap while those are half
+  /// empty.
+  [[nodiscard]] virtual bool merges_blocks() const { return false; }
+
   /// A hint that the unit is about to be used. It speeds up the simulator, not the drive.
   virtual void prefetch(LogicalUnit /*unit*/) const {}
   /// Likewise, some time later and for a write: for what is found through the map.

@@ -61,17 +61,6 @@ std::uint32_t count_logs(const FirmwareContext& context, const LogLayout& layout
   return std::max(layout.least_logs, static_cast<std::uint32_t>(spare * layout.log_share));
 }
 
-std::string footprint_warning(const Settings& settings) {
-  // The setting is the testbench's, and a drive in another platform has none.
-  constexpr std::string_view mode = "precondition.mode";
-  if (!declared_settings().contains(mode) ||
-      std::get<std::string>(settings.value(mode)) != "footprint") {
-    return {};
-  }
-  return "precondition.mode=footprint writes only the pages that the workload touches, so merges "
-         "find little to copy and look too cheap. Use precondition.mode=full with this scheme.";
-}
-
 }  // namespace
 
 LogBlockFtl::LogBlockFtl(FirmwareContext& context, const LogLayout& layout)
@@ -111,7 +100,6 @@ void LogBlockFtl::declare_figures(const LogLayout& layout) {
                      });
   statistics.derived("map.hit_ratio", "Share of the entries used that were in RAM.",
                      [this](Time) { return Statistics::ratio(lookups_, lookups_); });
-  statistics.warn([&settings = context_.settings] { return footprint_warning(settings); });
 }
 
 void LogBlockFtl::fetch(Task& task, Cause cause, std::span<Piece> pieces) {

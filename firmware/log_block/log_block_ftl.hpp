@@ -42,6 +42,7 @@ class LogBlockFtl : public Ftl {
   void read(Task& task, std::span<Piece> pieces) override;
   void write(Task& task, std::span<Piece> pieces) override;
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
+  [[nodiscard]] bool merges_blocks() const override { return true; }
 
   /// A scheme that keeps more from one write to the next must add it.
   void persist(Archive& archive) override;

@@ -142,6 +142,8 @@ std::uint64_t DriveModel::capacity() const {
   return std::uint64_t{parts_->firmware.exported_units()} * geometry_.slot_size;
 }
 
+bool DriveModel::merges_blocks() const { return parts_->firmware.merges_blocks(); }
+
 std::uint32_t DriveModel::queue_depth() const { return parts_->host_interface.queue_depth(); }
 
 void DriveModel::create_queues(const std::vector<std::uint32_t>& weights) {

@@ -29,6 +29,8 @@ class DriveModel : public sc_core::sc_module {
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   /// Exported bytes.
   [[nodiscard]] std::uint64_t capacity() const;
+  /// What its scheme declares; see Ftl::merges_blocks.
+  [[nodiscard]] bool merges_blocks() const;
   /// Commands that the host may have outstanding in each queue.
   [[nodiscard]] std::uint32_t queue_depth() const;
   /// Makes a queue pair for each weight. Without this call there is one. Only during elaboration.

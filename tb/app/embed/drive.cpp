@@ -6,6 +6,7 @@
 #include "hw/base/util/text.hpp"
 #include "tb/app/config/settings_file.hpp"
 #include "tb/app/embed/loader.hpp"
+#include "tb/app/output/results.hpp"
 #include "tb/check/monitor/base_protocol_monitor.hpp"
 #include "tb/check/monitor/monitored_wiring.hpp"
 #include "tb/check/monitor/onfi_monitor.hpp"
@@ -68,7 +69,7 @@ std::map<std::string, double> Drive::statistics() const {
 }
 
 std::vector<std::string> Drive::warnings() const {
-  std::vector<std::string> texts = parts_->model.statistics().warnings();
+  std::vector<std::string> texts = drive_warnings(parts_->model);
   if (const auto unused = parts_->model.hardware().settings.without_effect(); !unused.empty()) {
     texts.push_back("These settings have no effect on this drive: " + join(unused, ", ") + ".");
   }

@@ -7,6 +7,7 @@
 
 namespace ssdtlm {
 
+class DriveModel;
 class Simulation;
 
 /// The content of results.json for a simulation that has run.
@@ -15,6 +16,9 @@ nlohmann::ordered_json make_results(const Simulation& simulation);
 /// Where the figures of `results` would mislead, or a setting did nothing.
 std::vector<std::string> find_warnings(const Simulation& simulation,
                                        const nlohmann::ordered_json& results);
+
+/// Those of them that are about the drive alone.
+std::vector<std::string> drive_warnings(const DriveModel& drive);
 
 /// The `simulator` field: the only one that differs between identical runs.
 nlohmann::ordered_json describe_simulator(const Simulation& simulation);

@@ -104,6 +104,16 @@ void warn_of_queues(const Simulation& simulation, const nlohmann::ordered_json& 
 
 }  // namespace
 
+std::vector<std::string> drive_warnings(const DriveModel& drive) {
+  std::vector<std::string> warnings = drive.statistics().warnings();
+  if (drive.merges_blocks() && drive.settings().holds("precondition.mode", "footprint")) {
+    warnings.emplace_back(
+        "precondition.mode=footprint writes only the pages that the workload touches, so merges "
+        "find little to copy and look too cheap. Use precondition.mode=full with this scheme.");
+  }
+  return warnings;
+}
+
 std::vector<std::string> find_warnings(const Simulation& simulation,
                                        const nlohmann::ordered_json& results) {
   std::vector<std::string> warnings = simulation.workload().warnings();
@@ -120,7 +130,7 @@ std::vector<std::string> find_warnings(const Simulation& simulation,
         "{} of {} reads failed: they met sectors that ECC could not correct.",
         requests["read_errors"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>()));
   }
-  for (std::string& warning : simulation.drive().statistics().warnings())
+  for (std::string& warning : drive_warnings(simulation.drive()))
     warnings.push_back(std::move(warning));
   if (overloaded(results)) {
     warnings.emplace_back(

@@ -204,6 +204,8 @@ TEST(LogBlock, WarnsThatAFootprintMakesMergesCheap) {
   const std::string fast = "tiny ftl.scheme=fast workload.requests=10 ";
   EXPECT_TRUE(simulate(fast).says("look too cheap"));
   EXPECT_FALSE(simulate(fast + "precondition.mode=full").says("look too cheap"));
+  EXPECT_TRUE(simulate(fast + "buffer.size=1MiB").says("look too cheap"));
+  EXPECT_FALSE(simulate(fast + "ftl.scheme=page").says("look too cheap"));
 }
 
 }  // namespace
