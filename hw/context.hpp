@@ -9,6 +9,8 @@
 
 namespace ssdtlm {
 
+struct HostCommand;
+
 /// What the hardware modules of one drive share.
 struct HardwareContext : Environment {
   EventQueue& event_queue;
@@ -22,6 +24,9 @@ struct HardwareContext : Environment {
   Probe<ThreadSpan> thread_spans{"thread_spans"};
   /// The host's own payloads, in the order in which their commands take effect.
   Probe<const tlm::tlm_generic_payload*> fetches{"fetches"};
+  /// A command enters its submission queue; and its response reaches the host.
+  Probe<const HostCommand*> submissions{"submissions"};
+  Probe<const HostCommand*> completions{"completions"};
 };
 
 }  // namespace ssdtlm

@@ -90,6 +90,7 @@ void HostInterface::create_queues(std::span<const std::uint32_t> weights) {
 void HostInterface::submit(HostEntry& entry) {
   QueuePair& pair = *pairs_[entry.queue];
   pair.outstanding_signal.set(++pair.outstanding);
+  if (context_.submissions.heard()) context_.submissions.publish(&entry);
   entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
   link_.ring_doorbell(entry.breakdown);
   // Preconditioning passes the arbiter by, so that the flows of a run do not shape its drive.

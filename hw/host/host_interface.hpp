@@ -81,7 +81,7 @@ class HostInterface : public sc_core::sc_module {
 
   HardwareContext& context_;
   Namespaces namespaces_;
-  HostSocket host_{*this, context_.event_queue, namespaces_};
+  HostSocket host_{*this, context_, namespaces_};
   bool sata_;
   bool trims_run_alone_;
   std::uint32_t queue_depth_;

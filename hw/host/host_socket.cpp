@@ -9,17 +9,19 @@
 
 namespace ssdtlm {
 
-HostSocket::HostSocket(HostInterface& queues, EventQueue& event_queue, const Namespaces& namespaces)
+HostSocket::HostSocket(HostInterface& queues, HardwareContext& context,
+                       const Namespaces& namespaces)
     : queues_(queues),
-      event_queue_(event_queue),
+      event_queue_(context.event_queue),
+      completions_(context.completions),
       namespaces_(namespaces),
       advance_([&queues](HostEntry& entry) { queues.advance(entry); }),
-      early_arrival_(event_queue,
+      early_arrival_(event_queue_,
                      [this] {
                        held_back_.push(early_);
                        admit_held_back();
                      }),
-      response_gap_(event_queue, [this] { respond(); }) {
+      response_gap_(event_queue_, [this] { respond(); }) {
   socket.register_nb_transport_fw(this, &HostSocket::from_host);
   socket.register_b_transport(this, &HostSocket::block_host);
   socket.register_get_direct_mem_ptr(this, &HostSocket::deny_direct_access);
@@ -27,7 +29,6 @@ HostSocket::HostSocket(HostInterface& queues, EventQueue& event_queue, const Nam
 
 HostEntry& HostSocket::decode(tlm::tlm_generic_payload& request, Time at) {
   HostEntry& entry = entries.acquire(event_queue_, advance_);
-  entry.id = commands_++;
   entry.request = &request;
   entry.blocking = false;
   entry.progress = HostEntry::Progress::submitted;
@@ -36,6 +37,8 @@ HostEntry& HostSocket::decode(tlm::tlm_generic_payload& request, Time at) {
   entry.verdict = decode_request(request, namespaces_, entry);
   if (entry.verdict == tlm::TLM_OK_RESPONSE && entry.queue >= queues_.queue_count())
     entry.verdict = tlm::TLM_COMMAND_ERROR_RESPONSE;
+  // The extension brings its own id.
+  if (entry.verdict == tlm::TLM_OK_RESPONSE && extension == nullptr) entry.id = commands_++;
   return entry;
 }
 
@@ -151,6 +154,7 @@ void HostSocket::admit_held_back() {
 }
 
 void HostSocket::deliver(HostEntry& entry) {
+  if (entry.blocking && completions_.heard()) completions_.publish(&entry);
   if (!held_back_.empty()) admit_held_back();
   if (!entry.blocking) {
     responses_.push(&entry);
@@ -169,6 +173,7 @@ void HostSocket::respond() {
     HostEntry& entry = *(responding_ = responses_.pop());
     entry.breakdown.charge_until(Stage::host_queue, event_queue_.now());
     if (entry.verdict == tlm::TLM_OK_RESPONSE) {
+      if (completions_.heard()) completions_.publish(&entry);
       encode_response(entry, *entry.request);
     } else {
       entry.request->set_response_status(entry.verdict);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "hw/base/util/fifo.hpp"
+#include "hw/context.hpp"
 #include "hw/host/host_entry.hpp"
 #include "hw/host/host_protocol.hpp"
 
@@ -15,7 +16,7 @@ class HostInterface;
 /// submission queues, and completions into responses.
 class HostSocket {
  public:
-  HostSocket(HostInterface& queues, EventQueue& event_queue, const Namespaces& namespaces);
+  HostSocket(HostInterface& queues, HardwareContext& context, const Namespaces& namespaces);
 
   /// END_REQ is held back while the request's queue is full.
   tlm_utils::passthrough_target_socket<HostSocket> socket{"host"};
@@ -47,6 +48,7 @@ class HostSocket {
 
   HostInterface& queues_;
   EventQueue& event_queue_;
+  Probe<const HostCommand*>& completions_;
   const Namespaces& namespaces_;
   std::function<void(HostEntry&)> advance_;
   std::uint64_t commands_ = 0;

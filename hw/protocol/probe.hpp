@@ -14,6 +14,7 @@ class Probe {
     port_.bind(listener);
     heard_ = true;
   }
+  void unbind(tlm::tlm_analysis_if<Event>& listener) { port_.unbind(listener); }
   [[nodiscard]] bool heard() const { return heard_; }
   void publish(const Event& event) { port_.write(event); }
 

@@ -66,6 +66,7 @@ class Signals {
 
   [[nodiscard]] const std::vector<Declaration>& declarations() const { return declarations_; }
   void listen(Listener& listener) { listener_ = &listener; }
+  void stop_listening() { listener_ = nullptr; }
 
  private:
   std::vector<Declaration> declarations_;
