@@ -9,6 +9,7 @@
 #include "tb/app/cli/shell_word.hpp"
 #include "tb/app/config/saved_run.hpp"
 #include "tb/app/output/results.hpp"
+#include "tb/app/plugins/identity.hpp"
 #include "tb/app/run/simulation.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
 #include "tb/observe/explain/narration.hpp"
@@ -77,8 +78,7 @@ bool compare_inputs(const nlohmann::json& saved, const Simulation& simulation) {
     same &= !differ;
     return differ;
   };
-  const nlohmann::json simulator = describe_simulator(simulation);
-  if (differs("/simulator/hash", simulator["hash"]))
+  if (differs("/simulator/hash", simulator_hash()))
     warn("the simulator or its plugins have changed since this run");
   bool same_traces = true;
   const Load& load = simulation.workload();

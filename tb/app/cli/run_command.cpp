@@ -1,13 +1,10 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tb/app/cli/command.hpp"
-#include "tb/app/cli/recording.hpp"
-#include "tb/app/cli/run_outputs.hpp"
 #include "tb/app/cli/settings_options.hpp"
 #include "tb/app/output/results.hpp"
+#include "tb/app/output/run_outputs.hpp"
 #include "tb/app/plugins/identity.hpp"
 #include "tb/app/run/simulation.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
@@ -23,15 +20,29 @@ void start_from(std::shared_ptr<Snapshot> snapshot, Simulation& simulation) {
              "snapshot, and this one might age the drive differently\n");
 }
 
+Outputs outputs_from(const Arguments& arguments) {
+  return {.out = arguments.one("out"),
+          .requests_csv = arguments.has("requests-csv"),
+          .vcd = arguments.one("vcd"),
+          .fst = arguments.one("fst"),
+          .perfetto = arguments.one("perfetto"),
+          .window = arguments.one("window"),
+          .channels = arguments.one("channels"),
+          .pins = arguments.has("pins")};
+}
+
 ExitStatus run_simulation(const Arguments& arguments) {
-  RunOutputs outputs(arguments);
+  RunOutputs outputs(outputs_from(arguments));
 
   const Settings given = settings_from(arguments);
   const auto file = arguments.one("snapshot");
   const auto snapshot = file ? std::make_shared<Snapshot>(*file) : nullptr;
   Simulation simulation(snapshot ? snapshot->complete(given) : given);
   if (snapshot) start_from(snapshot, simulation);
-  outputs.attach(simulation);
+  for (CompletionListener* listener :
+       outputs.attach(simulation.drive().hardware(), simulation.workload().requests())) {
+    simulation.listen(*listener);
+  }
   simulation.run();
   if (simulation.interrupted() && !simulation.timed()) {
     fmt::print(stderr, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
@@ -56,8 +67,13 @@ std::vector<Option> run_options() {
       options.end(),
       {{"snapshot", "FILE", "Start from the drive that 'ssdtlm snapshot save' has aged."},
        {"out", "DIR", "Write DIR/results.json."},
-       {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."}});
-  std::ranges::move(Recording::options(), std::back_inserter(options));
+       {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."},
+       {"vcd", "FILE", "Record a waveform, with a save file for GTKWave beside it."},
+       {"fst", "FILE", "The same in GTKWave's own format, which is far smaller."},
+       {"perfetto", "FILE", "Record each request's way, as JSON for Perfetto."},
+       {"window", "FROM..TO", "Record only this stretch of simulated time, such as 1ms..2.5ms."},
+       {"channels", "LIST", "Record only these channels and their dies, such as 0,2-3."},
+       {"pins", "", "Add each channel's pins to the waveform: CE#, CLE, ALE, WE#, DQ and R/B#."}});
   return options;
 }
 

@@ -9,7 +9,7 @@
 
 #include "hw/base/util/text.hpp"
 #include "hw/channel/worst_waits.hpp"
-#include "tb/app/run/simulation.hpp"
+#include "tb/app/output/measurement.hpp"
 #include "tb/observe/results/json.hpp"
 
 namespace ssdtlm {
@@ -26,11 +26,11 @@ struct Resource {
 };
 
 /// Any part, a plugin's too, takes part by a figure whose name ends in "utilization".
-Resource busiest_resource(const Simulation& simulation) {
+Resource busiest_resource(const Measurement& run) {
   Resource busiest;
-  for (const Statistics::Figure& figure : simulation.drive().statistics().figures()) {
+  for (const Statistics::Figure& figure : run.drive.statistics().figures()) {
     if (!figure.name.ends_with("utilization")) continue;
-    const Statistics::Value value = figure.read(simulation.measured_time());
+    const Statistics::Value value = figure.read(run.time);
     const double* share = std::get_if<double>(&value);
     if (share != nullptr && *share > busiest.utilization) busiest = {figure.name, *share};
   }
@@ -118,13 +118,13 @@ std::optional<Limit> firmware_wait(const Json& results) {
   return std::nullopt;
 }
 
-Limit limit_of_load(const Simulation& simulation, const Json& results) {
+Limit limit_of_load(const Measurement& run, const Json& results) {
   if (const auto limit = held_die(results)) return *limit;
   if (const auto limit = firmware_wait(results)) return *limit;
   const Json& host = results["host"];
   const std::uint64_t slots = host["command_slots"];
   const std::uint64_t queued = host["queue_depth"].get<std::uint64_t>() * host["queues"].size();
-  const std::uint64_t depth = simulation.workload().queue_depth();
+  const std::uint64_t depth = run.load != nullptr ? run.load->queue_depth() : 0;
   // By Little's law, the mean number of requests under way.
   const double under_way = results["throughput"]["iops"].is_null()
                                ? 0
@@ -136,20 +136,21 @@ Limit limit_of_load(const Simulation& simulation, const Json& results) {
   if (under_way > static_cast<double>(slots) && results["stages_us"]["all"]["host_queue"] != 0)
     return {"command_slots", fmt::format("the {} command slots", slots)};
   if (depth != 0) return {"queue_depth", fmt::format("the queue depth of {}", depth)};
+  if (run.load == nullptr) return {"platform", "the platform's requests"};
   return {"arrival_rate", "the arrival rate"};
 }
 
 }  // namespace
 
-Json find_bottleneck(const Simulation& simulation, const Json& results) {
+Json find_bottleneck(const Measurement& run, const Json& results) {
   const Json& mean = results["latency_us"]["all"]["mean"];
   if (mean.is_null()) return nullptr;
-  Resource busiest = busiest_resource(simulation);
+  Resource busiest = busiest_resource(run);
   name_resource(busiest, results);
   std::string kind = busiest.kind;
   std::string text = fmt::format("{}, {:.0f}% busy", busiest.name, 100 * busiest.utilization);
   if (busiest.utilization < near_saturation) {
-    const auto [limit, words] = limit_of_load(simulation, results);
+    const auto [limit, words] = limit_of_load(run, results);
     kind = limit;
     text = fmt::format("{}; the busiest part is {}", words, text);
   }

@@ -4,10 +4,10 @@
 
 namespace ssdtlm {
 
-class Simulation;
+struct Measurement;
 
 /// The `bottleneck` field, from the other results. Null if no request has completed.
-nlohmann::ordered_json find_bottleneck(const Simulation& simulation,
+nlohmann::ordered_json find_bottleneck(const Measurement& run,
                                        const nlohmann::ordered_json& results);
 
 /// Puts each channel's `worst_waits` in order, and gives each the `--window` that shows it.

@@ -6,6 +6,7 @@
 #include "tb/app/config/saved_run.hpp"
 #include "tb/app/config/settings_json.hpp"
 #include "tb/app/output/bottleneck.hpp"
+#include "tb/app/output/measurement.hpp"
 #include "tb/app/run/simulation.hpp"
 #include "tb/observe/results/json.hpp"
 #include "tb/observe/results/latency_results.hpp"
@@ -88,20 +89,18 @@ Json fairness_json(const Json& flows) {
           {"min_over_max", std::ranges::min(served) / std::ranges::max(served)}};
 }
 
-void add_amplification(const Simulation& simulation, Json& results) {
+void add_amplification(const Measurement& run, Json& results) {
   // What a warm-up leaves in the buffer is programmed in the measured time.
-  const auto written =
-      static_cast<double>(simulation.requests().of(HostOp::write).bytes +
-                          simulation.drive().statistics().count("buffer.carried_bytes"));
+  const auto written = static_cast<double>(run.requests.of(HostOp::write).bytes +
+                                           run.drive.statistics().count("buffer.carried_bytes"));
   const auto programmed = [&](const std::string& cause) {
-    return static_cast<double>(simulation.drive().statistics().count("flash.programs." + cause)) *
-           simulation.drive().geometry().page_size;
+    return static_cast<double>(run.drive.statistics().count("flash.programs." + cause)) *
+           run.drive.geometry().page_size;
   };
   results["write_amplification"] = quotient(programmed("total"), written);
   Json& parts = results["write_amplification_parts"];
   // What was overwritten or trimmed in a buffer never reached the flash.
-  const auto absorbed =
-      static_cast<double>(simulation.drive().statistics().count("buffer.absorbed_bytes"));
+  const auto absorbed = static_cast<double>(run.drive.statistics().count("buffer.absorbed_bytes"));
   const double kept = std::clamp(written - absorbed, 0.0, programmed("host"));
   parts["host"] = quotient(kept, written);
   parts["padding"] = quotient(programmed("host") - kept, written);
@@ -122,12 +121,12 @@ Json check_json(const Simulation& simulation) {
           {"fault", simulation.fault() ? Json(*simulation.fault()) : Json()}};
 }
 
-void add_drive_figures(const Simulation& simulation, Json& results) {
-  for (const Statistics::Figure& figure : simulation.drive().statistics().figures()) {
+void add_drive_figures(const Measurement& run, Json& results) {
+  for (const Statistics::Figure& figure : run.drive.statistics().figures()) {
     std::string path = "/" + figure.name;
     std::ranges::replace(path, '.', '/');
     Json& field = results[Json::json_pointer(path)];
-    const Statistics::Value value = figure.read(simulation.measured_time());
+    const Statistics::Value value = figure.read(run.time);
     if (const auto* count = std::get_if<std::uint64_t>(&value)) field = *count;
     if (const auto* number = std::get_if<double>(&value)) field = *number;
   }
@@ -135,40 +134,61 @@ void add_drive_figures(const Simulation& simulation, Json& results) {
 
 }  // namespace
 
-Json make_results(const Simulation& simulation) {
-  const RequestStatistics& requests = simulation.requests();
-  Json results = {
-      {"format_version", results_format_version},
-      {"partial", simulation.interrupted() || simulation.fault().has_value()},
-      {"warnings", Json::array()},
-      {"workload", simulation.workload().description()},
-      {"trace", nullptr},
-      {"drive", drive_json(simulation.drive())},
-      {"simulated_time_us", to_us(simulation.measured_time())},
-      {"warmup",
-       {{"requests", simulation.warm_up_requests()},
-        {"time_us", to_us(simulation.elapsed() - simulation.measured_time())}}},
-      {"requests", counts_json(requests, simulation.issued())},
-      {"bottleneck", nullptr},
-      {"latency_us", nullptr},
-      {"stages_us", nullptr},
-      {"waited_for_us", nullptr},
-      {"throughput", throughput_json(requests, simulation.workload().queue_depth() == 0)},
-      {"flows", flows_json(simulation)},
-      {"fairness", nullptr},
-      {"check", check_json(simulation)}};
-  add_latency(requests, results);
-  results["fairness"] = fairness_json(results["flows"]);
-  simulation.workload().describe_trace(results["trace"]);
-  add_amplification(simulation, results);
-  add_drive_figures(simulation, results);
+Json measured_results(const Measurement& run) {
+  const bool open_loop = run.load != nullptr && run.load->queue_depth() == 0;
+  Json results = {{"format_version", results_format_version},
+                  {"partial", run.interrupted},
+                  {"warnings", Json::array()},
+                  {"workload", Json::array()},
+                  {"trace", nullptr},
+                  {"drive", drive_json(run.drive)},
+                  {"simulated_time_us", to_us(run.time)},
+                  {"warmup", {{"requests", 0}, {"time_us", 0.0}}},
+                  {"requests", counts_json(run.requests, run.issued)},
+                  {"bottleneck", nullptr},
+                  {"latency_us", nullptr},
+                  {"stages_us", nullptr},
+                  {"waited_for_us", nullptr},
+                  {"throughput", throughput_json(run.requests, open_loop)},
+                  {"flows", Json::array()},
+                  {"fairness", nullptr},
+                  {"check",
+                   {{"sectors_checked", nullptr},
+                    {"sectors_lost", nullptr},
+                    {"mismatches", nullptr},
+                    {"violations", nullptr},
+                    {"fault", nullptr}}}};
+  add_latency(run.requests, results);
+  add_amplification(run, results);
+  add_drive_figures(run, results);
   rank_worst_waits(results);
-  results["bottleneck"] = find_bottleneck(simulation, results);
-  add_latency_curves(requests, results);
-  results["series"] = simulation.series().to_json();
-  results["config"] = to_json(simulation.settings());
-  results["warnings"] = find_warnings(simulation, results);
-  results["simulator"] = describe_simulator(simulation);
+  results["bottleneck"] = find_bottleneck(run, results);
+  add_latency_curves(run.requests, results);
+  results["series"] = run.series.to_json();
+  results["config"] = to_json(run.settings);
+  return results;
+}
+
+Json make_results(const Simulation& simulation) {
+  const Measurement run{.settings = simulation.settings(),
+                        .drive = simulation.drive(),
+                        .requests = simulation.requests(),
+                        .series = simulation.series(),
+                        .issued = simulation.issued(),
+                        .time = simulation.measured_time(),
+                        .load = &simulation.workload(),
+                        .interrupted = simulation.interrupted()};
+  Json results = measured_results(run);
+  if (simulation.fault()) results["partial"] = true;
+  results["workload"] = simulation.workload().description();
+  simulation.workload().describe_trace(results["trace"]);
+  results["warmup"] = {{"requests", simulation.warm_up_requests()},
+                       {"time_us", to_us(simulation.elapsed() - simulation.measured_time())}};
+  results["flows"] = flows_json(simulation);
+  results["fairness"] = fairness_json(results["flows"]);
+  results["check"].update(check_json(simulation));
+  results["warnings"] = find_warnings(run, results);
+  results["simulator"] = describe_simulator(simulation.kernel_activations(), simulation.snapshot());
   return results;
 }
 

@@ -4,7 +4,6 @@
 
 #include "tb/app/output/results.hpp"
 #include "tb/app/plugins/identity.hpp"
-#include "tb/app/run/simulation.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
 
 namespace ssdtlm {
@@ -23,15 +22,16 @@ nlohmann::ordered_json describe_snapshot(const Snapshot* snapshot) {
 
 }  // namespace
 
-nlohmann::ordered_json describe_simulator(const Simulation& simulation) {
+nlohmann::ordered_json describe_simulator(std::uint64_t kernel_activations,
+                                          const Snapshot* snapshot) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return {{"version", SSDTLM_VERSION},
           {"hash", simulator_hash()},
           {"cpu_seconds", seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime)},
           {"peak_memory_bytes", usage.ru_maxrss * 1024},
-          {"kernel_activations", simulation.kernel_activations()},
-          {"snapshot", describe_snapshot(simulation.snapshot())}};
+          {"kernel_activations", kernel_activations},
+          {"snapshot", describe_snapshot(snapshot)}};
 }
 
 }  // namespace ssdtlm

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "hw/base/util/text.hpp"
+#include "tb/app/output/measurement.hpp"
 #include "tb/app/output/results.hpp"
-#include "tb/app/run/simulation.hpp"
 #include "tb/drive/power_supply.hpp"
 
 namespace ssdtlm {
@@ -25,18 +25,20 @@ bool overloaded(const nlohmann::ordered_json& results) {
 }
 
 /// What the buffer holds at the last completion reaches flash outside latency and throughput.
-void warn_of_buffer(const nlohmann::ordered_json& results, std::vector<std::string>& warnings) {
+void warn_of_buffer(const Measurement& run, const nlohmann::ordered_json& results,
+                    std::vector<std::string>& warnings) {
   const auto size = results.value("/buffer/size_bytes"_json_pointer, std::uint64_t{0});
   const auto carried = results.value("/buffer/carried_bytes"_json_pointer, std::uint64_t{0});
   const auto written = results["requests"]["bytes_written"].get<std::uint64_t>();
   if (written == 0 || size <= written / 10 || carried >= size / 4) return;
-  const bool warmed_up = results["warmup"]["requests"] != 0;
+  const char* advice = results["warmup"]["requests"] != 0
+                           ? "or fill it in a longer warm-up"
+                           : "or fill it in a warm-up (warmup.requests)";
+  if (run.load == nullptr) advice = "and end with a flush";
   warnings.push_back(fmt::format(
       "The buffer of {} starts {}empty and can hold much of the {} written, so throughput and "
-      "write "
-      "latency may be the buffer's and not the flash's. Write more, or fill it in a {}.",
-      readable_size(size), carried == 0 ? "" : "nearly ", readable_size(written),
-      warmed_up ? "longer warm-up" : "warm-up (warmup.requests)"));
+      "write latency may be the buffer's and not the flash's. Write more, {}.",
+      readable_size(size), carried == 0 ? "" : "nearly ", readable_size(written), advice));
 }
 
 void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& results,
@@ -54,9 +56,10 @@ void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& 
       advice));
 }
 
-void warn_of_unmapped_reads(const Settings& settings, const nlohmann::ordered_json& requests,
+void warn_of_unmapped_reads(const Measurement& run, const nlohmann::ordered_json& requests,
                             std::vector<std::string>& warnings) {
   if (requests["unmapped_reads"] == 0) return;
+  const Settings& settings = run.settings;
   const bool filled = (settings.holds("precondition.mode", "full") ||
                        settings.holds("precondition.mode", "steady")) &&
                       settings.holds("precondition.fill", "1");
@@ -65,12 +68,12 @@ void warn_of_unmapped_reads(const Settings& settings, const nlohmann::ordered_js
       "{} of {} reads met unwritten or trimmed addresses, which return zeros without a flash "
       "access and so look fast.{}",
       requests["unmapped_reads"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>(),
-      all_written ? "" : " precondition.mode=footprint writes them first."));
+      all_written || run.load == nullptr ? "" : " precondition.mode=footprint writes them first."));
 }
 
-void warn_of_late_cut(const Simulation& simulation, std::vector<std::string>& warnings) {
-  const PowerSupply* power = simulation.drive().power();
-  const Time load_end = simulation.requests().last_completion;
+void warn_of_late_cut(const Measurement& run, std::vector<std::string>& warnings) {
+  const PowerSupply* power = run.drive.power();
+  const Time load_end = run.requests.last_completion;
   if (power == nullptr || power->last_failure() <= load_end) return;
   warnings.push_back(fmt::format(
       "The power failed {} after the last request had completed. Utilization, energy and the "
@@ -78,19 +81,19 @@ void warn_of_late_cut(const Simulation& simulation, std::vector<std::string>& wa
       readable_time(power->last_failure() - load_end)));
 }
 
-void warn_of_queues(const Simulation& simulation, const nlohmann::ordered_json& results,
+void warn_of_queues(const Measurement& run, const nlohmann::ordered_json& results,
                     std::vector<std::string>& warnings) {
-  const Load& load = simulation.workload();
-  if (load.queue_depth() > simulation.drive().queue_depth()) {
+  const Load& load = *run.load;
+  if (load.queue_depth() > run.drive.queue_depth()) {
     warnings.push_back(fmt::format(
         "The depth of {} is cut to the {} that the drive's queue holds (host.queue_depth).",
-        load.queue_depth(), simulation.drive().queue_depth()));
+        load.queue_depth(), run.drive.queue_depth()));
   }
   std::uint64_t most_outstanding = 0;
   bool weights_differ = false;
   for (const Flow& flow : load.flows()) {
     const std::uint32_t depth = flow.deepest_queue();
-    most_outstanding += depth != 0 ? depth : simulation.drive().queue_depth();
+    most_outstanding += depth != 0 ? depth : run.drive.queue_depth();
     weights_differ |= flow.weight != load.flows().front().weight;
   }
   const auto slots = results["host"]["command_slots"].get<std::uint64_t>();
@@ -114,33 +117,33 @@ std::vector<std::string> drive_warnings(const DriveModel& drive) {
   return warnings;
 }
 
-std::vector<std::string> find_warnings(const Simulation& simulation,
+std::vector<std::string> find_warnings(const Measurement& run,
                                        const nlohmann::ordered_json& results) {
-  std::vector<std::string> warnings = simulation.workload().warnings();
+  std::vector<std::string> warnings =
+      run.load != nullptr ? run.load->warnings() : std::vector<std::string>();
   const auto& requests = results["requests"];
-  if (simulation.interrupted()) {
+  if (run.load != nullptr && run.interrupted) {
     warnings.push_back(
         fmt::format("The run was interrupted after {} of {} requests: these results are partial.",
-                    requests["completed"].get<std::uint64_t>(), simulation.workload().requests()));
+                    requests["completed"].get<std::uint64_t>(), run.load->requests()));
   }
-  warn_of_missing_gc(simulation.settings(), results, warnings);
-  warn_of_unmapped_reads(simulation.settings(), requests, warnings);
+  warn_of_missing_gc(run.settings, results, warnings);
+  warn_of_unmapped_reads(run, requests, warnings);
   if (requests["read_errors"] != 0) {
     warnings.push_back(fmt::format(
         "{} of {} reads failed: they met sectors that ECC could not correct.",
         requests["read_errors"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>()));
   }
-  for (std::string& warning : drive_warnings(simulation.drive()))
-    warnings.push_back(std::move(warning));
+  for (std::string& warning : drive_warnings(run.drive)) warnings.push_back(std::move(warning));
   if (overloaded(results)) {
     warnings.emplace_back(
         "Requests arrive faster than the drive serves them, so latency is mostly queueing and "
         "grows with the length of the run.");
   }
-  warn_of_late_cut(simulation, warnings);
-  warn_of_buffer(results, warnings);
-  warn_of_queues(simulation, results, warnings);
-  if (const auto unused = simulation.settings().without_effect(); !unused.empty()) {
+  warn_of_late_cut(run, warnings);
+  warn_of_buffer(run, results, warnings);
+  if (run.load != nullptr) warn_of_queues(run, results, warnings);
+  if (const auto unused = run.settings.without_effect(); !unused.empty()) {
     warnings.push_back(fmt::format(
         "With the other settings as they are, these have no effect here: {}.", join(unused, ", ")));
   }

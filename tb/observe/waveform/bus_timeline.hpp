@@ -20,6 +20,7 @@ class BusTimeline final : tlm::tlm_analysis_if<Grant> {
   BusTimeline(const std::filesystem::path& folder, Selection selection, HardwareContext& hardware);
 
   void commit(Time end, OutputSet& set);
+  void detach(HardwareContext& hardware) { hardware.grants.unbind(*this); }
 
  private:
   struct Entry {

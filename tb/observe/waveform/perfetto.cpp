@@ -53,15 +53,22 @@ Perfetto::Perfetto(const std::filesystem::path& path, const Selection& selection
             {.track = events_.add_track(group, DiePosition{number, chip, die}.name())});
     }
   }
-  hardware.fetches.bind(*this);
+  hardware.submissions.bind(*this);
   hardware.thread_spans.bind(*this);
   hardware.core_spans.bind(*this);
   hardware.grants.bind(*this);
 }
 
-void Perfetto::write(const tlm::tlm_generic_payload* const& fetched) {
+void Perfetto::detach(HardwareContext& hardware) {
+  hardware.submissions.unbind(*this);
+  hardware.thread_spans.unbind(*this);
+  hardware.core_spans.unbind(*this);
+  hardware.grants.unbind(*this);
+}
+
+void Perfetto::write(const HostCommand* const& submitted) {
   if (!hardware_.untimed && hardware_.event_queue.now() < window_.to)
-    hops_.try_emplace(static_cast<const HostRequest*>(fetched)->id);
+    hops_.try_emplace(submitted->id);
 }
 
 void Perfetto::write(const ThreadSpan& span) {

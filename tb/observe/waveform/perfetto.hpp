@@ -17,7 +17,7 @@ namespace ssdtlm {
 
 /// Records requests, threads, cores, buses and dies as tracks, and each request's way through them.
 class Perfetto final : public CompletionListener,
-                       tlm::tlm_analysis_if<const tlm::tlm_generic_payload*>,
+                       tlm::tlm_analysis_if<const HostCommand*>,
                        tlm::tlm_analysis_if<ThreadSpan>,
                        tlm::tlm_analysis_if<CoreSpan>,
                        tlm::tlm_analysis_if<Grant> {
@@ -27,6 +27,7 @@ class Perfetto final : public CompletionListener,
 
   void completed(const Completion& completion) override;
   void commit(OutputSet& set);
+  void detach(HardwareContext& hardware);
 
  private:
   using Track = TraceEvents::Track;
@@ -48,7 +49,7 @@ class Perfetto final : public CompletionListener,
     std::vector<Track> tracks;
   };
 
-  void write(const tlm::tlm_generic_payload* const& fetched) override;
+  void write(const HostCommand* const& submitted) override;
   void write(const ThreadSpan& span) override;
   void write(const CoreSpan& span) override;
   void write(const Grant& grant) override;
@@ -69,7 +70,7 @@ class Perfetto final : public CompletionListener,
   std::vector<Channel> channels_;
   std::multimap<Time, Track> lanes_by_end_;
 
-  /// Of the requests in service.
+  /// Of the outstanding requests.
   std::unordered_map<std::uint64_t, std::vector<TraceEvents::Hop>> hops_;
   /// The last to complete. Their threads can end after them, in the same instant.
   std::vector<std::uint64_t> completed_;

@@ -38,6 +38,12 @@ Waveform::Waveform(const WaveformPlan& plan, const Selection& selection, Hardwar
   hardware.grants.bind(*this);
 }
 
+void Waveform::detach(HardwareContext& hardware) {
+  hardware.signals.stop_listening();
+  hardware.bus_spans.unbind(*this);
+  hardware.grants.unbind(*this);
+}
+
 void Waveform::declare_bus(std::uint32_t channel, const WaveformPlan& plan) {
   const std::string scope = fmt::format("channel{}.", channel);
   const auto number = [&](const char* name, std::uint64_t highest) {

@@ -28,6 +28,7 @@ class Waveform final : tlm::tlm_analysis_if<BusSpan>,
   Waveform(const WaveformPlan& plan, const Selection& selection, HardwareContext& hardware);
 
   void commit(Time end, OutputSet& set);
+  void detach(HardwareContext& hardware);
 
  private:
   struct Bus {

@@ -7,8 +7,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "tb/app/cli/command.hpp"
-#include "tb/app/cli/recording.hpp"
+#include "tb/app/output/recording.hpp"
 #include "tb/files/atomic_file.hpp"
 #include "tb/observe/results/requests_csv.hpp"
 
@@ -18,19 +17,22 @@ namespace ssdtlm {
 class RunOutputs {
  public:
   /// Throws an InputError for options that do not go together.
-  explicit RunOutputs(const Arguments& arguments);
+  explicit RunOutputs(Outputs wanted);
 
-  /// Opens the files, and listens. Throws an InputError.
-  void attach(Simulation& simulation);
+  /// Opens the files, and listens to the hardware. No request has an id above `requests`. Returns
+  /// those who must hear of each completed request. Throws an InputError.
+  std::vector<CompletionListener*> attach(HardwareContext& hardware, std::uint64_t requests);
   /// Puts them in place, or beside it if the run did not finish and would replace those of one
   /// that may have. Returns warnings.
   std::vector<std::string> publish(nlohmann::ordered_json results, Time end);
+  /// Stops listening, for a simulation that goes on without it.
+  void detach(HardwareContext& hardware) { recording_.detach(hardware); }
 
  private:
-  void open_folder(Simulation& simulation);
+  void open_folder();
   [[nodiscard]] bool would_replace_finished_run() const;
 
-  const Arguments& arguments_;
+  Outputs wanted_;
   Recording recording_;
   std::filesystem::path folder_;
   std::optional<AtomicFile> results_;

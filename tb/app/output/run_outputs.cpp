@@ -1,6 +1,7 @@
-#include "tb/app/cli/run_outputs.hpp"
+#include "tb/app/output/run_outputs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -22,20 +23,25 @@ bool begins_as_partial_results(std::string_view start) {
 
 }  // namespace
 
-RunOutputs::RunOutputs(const Arguments& arguments) : arguments_(arguments), recording_(arguments) {
-  if (arguments.has("requests-csv") && !arguments.has("out"))
+RunOutputs::RunOutputs(Outputs wanted) : wanted_(std::move(wanted)), recording_(wanted_) {
+  if (wanted_.requests_csv && !wanted_.out)
     throw InputError("--requests-csv needs --out DIR to write into");
 }
 
-void RunOutputs::attach(Simulation& simulation) {
-  if (const auto out = arguments_.one("out")) {
-    folder_ = *out;
-    open_folder(simulation);
+std::vector<CompletionListener*> RunOutputs::attach(HardwareContext& hardware,
+                                                    std::uint64_t requests) {
+  if (wanted_.out) {
+    folder_ = *wanted_.out;
+    open_folder();
   }
-  recording_.attach(simulation, files_);
+  recording_.attach(hardware, requests, files_);
+  std::vector<CompletionListener*> listeners;
+  if (requests_) listeners.push_back(&*requests_);
+  if (recording_.listener() != nullptr) listeners.push_back(recording_.listener());
+  return listeners;
 }
 
-void RunOutputs::open_folder(Simulation& simulation) {
+void RunOutputs::open_folder() {
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) {
@@ -45,8 +51,8 @@ void RunOutputs::open_folder(Simulation& simulation) {
   results_.emplace(folder_ / results_name);
   refuse_foreign(folder_ / results_name, begins_as_results);
   const std::filesystem::path requests = folder_ / "requests.csv";
-  if (arguments_.has("requests-csv")) {
-    simulation.listen(requests_.emplace(requests));
+  if (wanted_.requests_csv) {
+    requests_.emplace(requests);
     refuse_foreign(requests, RequestsCsv::begins_as_one);
   } else {
     files_.drop(requests, RequestsCsv::begins_as_one);
