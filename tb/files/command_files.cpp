@@ -2,7 +2,6 @@
 
 #include <fstream>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -20,9 +19,10 @@ struct NotedFiles {
   std::vector<const OutputClaim*> outputs;
 };
 
-std::optional<NotedFiles>& noted_files() {
-  static std::optional<NotedFiles> files;
-  return files;
+NotedFiles& noted_files() {
+  // Never destroyed: a platform's drive may be a static object, and outlive any other.
+  static auto* const files = new NotedFiles;
+  return *files;
 }
 
 bool is_same_file(const fs::path& one, const fs::path& other) {
@@ -40,32 +40,26 @@ void refuse_replacing(const fs::path& input, std::string_view kind, const fs::pa
 
 }  // namespace
 
-CommandFiles::CommandFiles() { noted_files().emplace(); }
-
-CommandFiles::~CommandFiles() { noted_files().reset(); }
-
 void note_input(const fs::path& path, std::string_view kind) {
-  auto& files = noted_files();
-  if (!files) return;
-  for (const OutputClaim* output : files->outputs) refuse_replacing(path, kind, output->path());
-  files->inputs.emplace(path, kind);
+  NotedFiles& files = noted_files();
+  for (const OutputClaim* output : files.outputs) refuse_replacing(path, kind, output->path());
+  files.inputs.emplace(path, kind);
 }
 
+void forget_inputs() { noted_files().inputs.clear(); }
+
 OutputClaim::OutputClaim(fs::path path) : path_(std::move(path)) {
-  auto& files = noted_files();
-  if (!files) return;
-  for (const auto& [input, kind] : files->inputs) refuse_replacing(input, kind, path_);
-  for (const OutputClaim* other : files->outputs) {
+  NotedFiles& files = noted_files();
+  for (const auto& [input, kind] : files.inputs) refuse_replacing(input, kind, path_);
+  for (const OutputClaim* other : files.outputs) {
     if (!is_same_file(other->path(), path_)) continue;
     throw InputError(fmt::format("the outputs '{}' and '{}' name the same file",
                                  other->path().string(), path_.string()));
   }
-  files->outputs.push_back(this);
+  files.outputs.push_back(this);
 }
 
-OutputClaim::~OutputClaim() {
-  if (auto& files = noted_files()) std::erase(files->outputs, this);
-}
+OutputClaim::~OutputClaim() { std::erase(noted_files().outputs, this); }
 
 bool has_signature(const fs::path& path, Signature signature) {
   // To look into a pipe would empty it.

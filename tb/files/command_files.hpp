@@ -1,8 +1,8 @@
 #pragma once
 
-// The rule for every command: no output replaces an input or another output, and a file whose name
-// the user did not give is replaced or removed only if ssdtlm wrote it. scripts/ssdtlm/outputs.py
-// has the same rule for the commands in Python.
+// The rule for every command, and for the drives of a platform: no output replaces an input or
+// another output, and a file whose name the user did not give is replaced or removed only if ssdtlm
+// wrote it. scripts/ssdtlm/outputs.py has the same rule for the commands in Python.
 //
 // Readers call `note_input` and each `Draft` holds an `OutputClaim`, so a command need only open
 // its files before it starts its work. Files count as the same under any spelling and through any
@@ -14,17 +14,11 @@
 
 namespace ssdtlm {
 
-/// The files of the one command that runs. Without it, as in a platform, nothing is noted.
-class CommandFiles {
- public:
-  CommandFiles();
-  ~CommandFiles();
-  CommandFiles(const CommandFiles&) = delete;
-  CommandFiles& operator=(const CommandFiles&) = delete;
-};
-
 /// `kind` is what messages call it, such as "trace". Throws an InputError if it is an output.
 void note_input(const std::filesystem::path& path, std::string_view kind);
+
+/// For the start of a command: what its process has read before is no input of it.
+void forget_inputs();
 
 /// While it lives, the command means to replace or remove this file.
 class OutputClaim {

@@ -16,7 +16,10 @@ add_library(ssdtlm_sample_plugin MODULE
 target_link_libraries(ssdtlm_sample_plugin PRIVATE ssdtlm::ssdtlm ssdtlm_options)
 target_compile_options(ssdtlm_sample_plugin PRIVATE -O0)
 set_target_properties(ssdtlm_sample_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
-add_dependencies(ssdtlm_tests ssdtlm ssdtlm_sample_plugin)
+add_executable(ssdtlm_sample_platform plugin/sample_platform.cpp)
+target_link_libraries(ssdtlm_sample_platform PRIVATE ssdtlm::ssdtlm ssdtlm_options)
+target_compile_options(ssdtlm_sample_platform PRIVATE -O0)
+add_dependencies(ssdtlm_tests ssdtlm ssdtlm_sample_plugin ssdtlm_sample_platform)
 
 # SystemC simulates once in a process; discovery gives each test its own.
 gtest_discover_tests(ssdtlm_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

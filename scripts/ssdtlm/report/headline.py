@@ -56,6 +56,8 @@ def requests_text(run: Run) -> str:
 
 
 def check_text(run: Run) -> str:
+    if run["check.sectors_checked"] is None or run["check.mismatches"] is None:
+        return "unknown: only the platform knows what its reads must return"
     if run["config.check.data"] is False:
         return "off"
     return f"{run['check.sectors_checked']:,} sectors checked, {run['check.mismatches']:,} wrong"

@@ -59,7 +59,11 @@ RESULTS = {
     ),
     "flows": [{**LOAD, "name": str, "share": FIGURE, "stages_us": {"all": Each(FIGURE)}}],
     "fairness": Nullable({"jain_index": float}),
-    "check": {"sectors_checked": int, "mismatches": int, "fault": Nullable(str)},
+    "check": {
+        "sectors_checked": Nullable(int),
+        "mismatches": Nullable(int),
+        "fault": Nullable(str),
+    },
     "write_amplification": FIGURE,
     "write_amplification_parts": Each(FIGURE),
     "cycles": Each(int),

@@ -101,5 +101,7 @@ def add_stages(page: Page, runs: Sequence[Run]) -> None:
     with page.columns():
         for group in GROUP_NAMES:
             add_stage_bars(page, runs[0], group, used)
+    if runs[0]["platform"]:  # Only the platform can repeat its run.
+        return
     page.paragraph("To see what stood in the way of the slowest request:")
     page.code(f"ssdtlm explain {shlex.quote(str(runs[0].folder))} --slowest")

@@ -187,7 +187,7 @@ const std::vector<Option>& common_options() {
 ExitStatus run_command_line(const std::vector<std::string>& words) {
   constexpr const char* stdout_failed = "cannot write to standard output";
   explain_signals();
-  const CommandFiles files;
+  forget_inputs();
   try {
     note_input("/proc/self/exe", "simulator");
     note_input(library_path(), "simulator");

@@ -133,6 +133,8 @@ ExitStatus explain(const Arguments& arguments) {
   const RequestChoice choice = choice_from(arguments);
   Settings settings;
   const nlohmann::json saved = apply_saved_run(settings, arguments.operand("DIR"));
+  if (saved.contains("platform"))
+    throw InputError("a platform sent this run's requests, so explain cannot repeat it");
   if (const auto trace = arguments.one("trace")) {
     settings.set("trace.file", *trace);
   } else if (is_stream(text_of(saved, "/config/trace/file"))) {

@@ -1,11 +1,13 @@
 #include "tb/app/embed/drive.hpp"
 
+#include <utility>
 #include <variant>
 
 #include "hw/base/settings/setting_list.hpp"
 #include "hw/base/util/text.hpp"
 #include "tb/app/config/settings_file.hpp"
 #include "tb/app/embed/loader.hpp"
+#include "tb/app/embed/recorder.hpp"
 #include "tb/app/output/results.hpp"
 #include "tb/check/monitor/base_protocol_monitor.hpp"
 #include "tb/check/monitor/monitored_wiring.hpp"
@@ -23,6 +25,16 @@ Settings detached(const Settings& settings) {
   return own;
 }
 
+/// Empty unless the simulation has run dry while something in the drive still waits.
+std::string describe_if_stuck(const DriveModel& model) {
+  if (!sc_core::sc_start_of_simulation_invoked() ||
+      sc_core::sc_get_status() == sc_core::SC_RUNNING || sc_core::sc_pending_activity()) {
+    return {};
+  }
+  const std::vector<std::string> waiting = model.describe_waiting();
+  return waiting.empty() ? "" : "The drive is stuck: " + join(waiting, "; ") + ".";
+}
+
 }  // namespace
 
 Settings read_settings(const std::vector<std::string>& configs) {
@@ -33,8 +45,10 @@ Settings read_settings(const std::vector<std::string>& configs) {
 
 struct Drive::Parts {
   explicit Parts(const Settings& settings)
-      : model("model", detached(settings), monitored_wiring()) {}
+      : given(detached(settings)), model("model", given, monitored_wiring()) {}
 
+  Settings given;
+  std::unique_ptr<Recorder> recorder;  ///< The model may call it until the model is gone.
   DriveModel model;
   std::shared_ptr<OnfiMonitor> bus_monitor = monitor_if_asked(model.hardware());
   std::shared_ptr<BaseProtocolMonitor> host_monitor =
@@ -73,12 +87,22 @@ std::vector<std::string> Drive::warnings() const {
   if (const auto unused = parts_->model.hardware().settings.without_effect(); !unused.empty()) {
     texts.push_back("These settings have no effect on this drive: " + join(unused, ", ") + ".");
   }
-  if (sc_core::sc_start_of_simulation_invoked() &&
-      sc_core::sc_get_status() != sc_core::SC_RUNNING && !sc_core::sc_pending_activity()) {
-    if (const auto waiting = parts_->model.describe_waiting(); !waiting.empty())
-      texts.push_back("The drive is stuck: " + join(waiting, "; ") + ".");
-  }
+  if (std::string stuck = describe_if_stuck(parts_->model); !stuck.empty())
+    texts.push_back(std::move(stuck));
   return texts;
+}
+
+void Drive::record(const Outputs& outputs) {
+  if (sc_core::sc_start_of_simulation_invoked())
+    throw InputError("cannot record the drive: the simulation has started");
+  if (parts_->recorder) throw InputError("cannot record the drive twice");
+  parts_->recorder = std::make_unique<Recorder>(parts_->model, parts_->given, outputs);
+}
+
+std::vector<std::string> Drive::write_results() {
+  const std::unique_ptr<Recorder> recorder = std::move(parts_->recorder);
+  if (!recorder) throw InputError("cannot write results: the drive is not being recorded");
+  return recorder->publish(name(), describe_if_stuck(parts_->model));
 }
 
 }  // namespace ssdtlm

@@ -12,6 +12,7 @@
 #include "hw/base/settings/settings.hpp"
 #include "hw/base/util/errors.hpp"
 #include "hw/host/command_extension.hpp"
+#include "tb/app/output/outputs.hpp"
 
 namespace ssdtlm {
 
@@ -44,6 +45,15 @@ class Drive final : public sc_core::sc_module {
 
   /// What a reader of those figures should know, such as settings that had no effect.
   [[nodiscard]] std::vector<std::string> warnings() const;
+
+  /// Opens the files that `ssdtlm run` would write with these options, and records into them. Only
+  /// once, during elaboration. Throws an InputError for a file that it cannot or must not write.
+  void record(const Outputs& outputs);
+
+  /// Ends the recording, and puts its files in place; without this call there are none. The
+  /// simulation may go on. Returns the results' warnings. Throws std::system_error if the disk is
+  /// full.
+  std::vector<std::string> write_results();
 
  private:
   struct Parts;

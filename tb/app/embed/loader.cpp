@@ -13,6 +13,7 @@
 #include "hw/base/util/text.hpp"
 #include "tb/app/run/memory_estimate.hpp"
 #include "tb/app/run/precondition.hpp"
+#include "tb/files/command_files.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -66,6 +67,7 @@ void Loader::add_image(const std::string& path, std::uint64_t address) {
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw refuse(std::generic_category().message(errno));
+  note_input(path, "image");
   images_.push_back({path, std::move(file), address, bytes});
 }
 
