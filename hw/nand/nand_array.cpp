@@ -229,6 +229,13 @@ void NandArray::persist(Archive& archive, SlotArchive& slots) {
   gone_bad_signal_.set(gone_bad_);
 }
 
+void NandArray::amend_oob(PageAddress address, std::span<const std::uint32_t> words) {
+  std::vector<Slot>& slots = unpacked_block(address).slots;
+  const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
+  if (first >= slots.size()) throw InputError("its map leads to a page that is not programmed");
+  slots[first].data = slots[first].data.with_oob(words);
+}
+
 void NandArray::persist_block(Archive& archive, SlotArchive& slots, Block& held) const {
   std::vector<Slot> contents = held.slots;
   if (held.packed) held.packed->append_to(contents);

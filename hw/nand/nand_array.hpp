@@ -45,6 +45,8 @@ class NandArray {
   void tear_block(PageAddress address);
 
   void persist(Archive& archive, SlotArchive& slots);
+  /// See Archive::amend_oob.
+  void amend_oob(PageAddress address, std::span<const std::uint32_t> words);
 
  private:
   enum class Health : std::uint8_t { good, bad_from_factory, gone_bad };

@@ -15,12 +15,13 @@ struct StampRun {
 
 using StampRuns = boost::container::small_vector<StampRun, 32>;
 
-/// False if a sector holds real bytes.
+/// False if a sector or the spare area holds real bytes.
 bool find_stamp_runs(const Data& data, std::uint32_t sectors, StampRuns& runs) {
   if (data.is_zeros() || data.run_start() != 0) {
     runs.push_back({data.run_start(), sectors});
     return true;
   }
+  if (!data.oob().empty()) return false;
   std::uint64_t expected = 0;
   for (std::uint32_t index = 0; index < sectors; ++index) {
     const Data sector = data.slice(index, 1);

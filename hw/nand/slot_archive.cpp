@@ -18,6 +18,7 @@ constexpr std::uint64_t greatest_stamp = (std::uint64_t{1} << 63U) - (std::uint6
 SlotArchive::Form SlotArchive::form_of(const Data& data) const {
   if (data.is_zeros()) return Form::zeros;
   if (data.run_start() != 0) return data.has_lost_sectors() ? Form::lost : Form::stamps;
+  if (!data.oob().empty()) return Form::with_oob;
   const void* bytes = data.shared_bytes();
   if (bytes == nullptr) return Form::mixed;
   return numbers_.contains(bytes) ? Form::known_bytes : Form::new_bytes;
@@ -36,9 +37,23 @@ void SlotArchive::persist(Slot& slot) {
 
   const std::uint64_t origin = (spare.sequence << writer_shift) + address * sectors_;
   const auto form = static_cast<Form>(head % 8);
-  if (form == Form::mixed) return persist_mixed(slot.data, origin);
+  if (form == Form::with_oob) return persist_with_oob(slot.data, origin);
+  persist_data(form, slot.data, origin);
+}
+
+void SlotArchive::persist_with_oob(Data& data, std::uint64_t origin) {
+  std::vector<std::uint32_t> words(data.oob().begin(), data.oob().end());
+  Data sectors = data.with_oob({});
+  Form form = form_of(sectors);
+  archive_(words, form);
+  persist_data(form, sectors, origin);
+  if (archive_.restoring()) data = sectors.with_oob(words);
+}
+
+void SlotArchive::persist_data(Form form, Data& data, std::uint64_t origin) {
+  if (form == Form::mixed) return persist_mixed(data, origin);
   archive_.require(form < Form::mixed || sectors_ == 1, "a slot has too few sectors");
-  persist_uniform(form, slot.data, origin);
+  persist_uniform(form, data, origin);
 }
 
 void SlotArchive::persist_mixed(Data& data, std::uint64_t origin) {

@@ -20,9 +20,11 @@ class SlotArchive {
 
  private:
   /// What some sectors hold. The numbers are stored.
-  enum class Form : std::uint8_t { zeros, stamps, lost, mixed, new_bytes, known_bytes };
+  enum class Form : std::uint8_t { zeros, stamps, lost, mixed, new_bytes, known_bytes, with_oob };
 
   [[nodiscard]] Form form_of(const Data& data) const;
+  void persist_data(Form form, Data& data, std::uint64_t origin);
+  void persist_with_oob(Data& data, std::uint64_t origin);
   void persist_mixed(Data& data, std::uint64_t origin);
   void persist_uniform(Form form, Data& data, std::uint64_t origin);
 

@@ -68,7 +68,7 @@ Data Data::new_node(std::uint32_t sectors) {
 
 void Data::release() {
   if (--node()->references != 0) return;
-  std::destroy_n(cells(), node()->sectors);
+  std::destroy_n(cells(), cell_count());
   ::operator delete(node());
 }
 
@@ -102,23 +102,38 @@ Data Data::joined(std::span<const Data> sectors) {
                 [&](std::uint32_t index) { return sectors[index]; });
 }
 
+Data Data::with_oob(std::span<const std::uint32_t> words) const {
+  const Data& sectors = has_oob() ? *cells() : *this;
+  if (words.empty()) return sectors;
+  void* memory = ::operator new(sizeof(Node) + sizeof(Data) + words.size_bytes());
+  const auto count = static_cast<std::uint32_t>(words.size());
+  Data data(reinterpret_cast<std::uint64_t>(new (memory) Node{1, oob_bit + count}) | shared_bit);
+  new (data.cells()) Data(sectors);
+  std::uninitialized_copy(words.begin(), words.end(),
+                          reinterpret_cast<std::uint32_t*>(data.cells() + 1));
+  return data;
+}
+
 Data Data::sector(std::uint32_t index) const {
   if (!shared()) return slice(index, 1);
+  if (has_oob()) return cells()->sector(index);
   return node()->sectors == 0 ? *this : cells()[index];
 }
 
 Data Data::slice_shared(std::uint32_t first, std::uint32_t count) const {
   if (count == node()->sectors) return *this;
+  if (has_oob()) return cells()->slice(first, count);
   return gather(count, [&](std::uint32_t index) { return sector(first + index); });
 }
 
 bool Data::has_lost_cells() const {
-  return std::any_of(cells(), cells() + node()->sectors,
+  return std::any_of(cells(), cells() + cell_count(),
                      [](const Data& cell) { return cell.has_lost_sectors(); });
 }
 
 Data Data::overlaid(std::uint32_t total, std::uint32_t first, std::uint32_t count,
                     const Data& piece) const {
+  if (has_oob()) return cells()->overlaid(total, first, count, piece).with_oob(oob());
   if (count == total) return piece;
   return gather(total, [&](std::uint32_t index) {
     return index >= first && index < first + count ? piece.sector(index - first) : sector(index);

@@ -13,6 +13,9 @@ namespace ssdtlm {
 /// A sector holds zeros, a stamp that says which write put it there, or 512 real bytes. Zeros and
 /// runs of consecutive stamps live in the handle itself. Anything else is a shared list with a
 /// handle for each sector, so that two versions of a page share the sectors in which they agree.
+///
+/// The handle of a slot can also carry words that firmware keeps in the spare area (OOB), beyond
+/// the record that every slot has. They come back with a read of any of the slot's sectors.
 class Data {
  public:
   /// Zeros.
@@ -58,13 +61,22 @@ class Data {
     return word_ >= first_lost && (!shared() || has_lost_cells());
   }
 
-  /// `count` sectors, from the sector `first` on.
+  /// The same sectors with these words in their spare area, in place of any others.
+  [[nodiscard]] Data with_oob(std::span<const std::uint32_t> words) const;
+  /// Those words; usually there are none. They last as long as this handle.
+  [[nodiscard]] std::span<const std::uint32_t> oob() const {
+    if (!has_oob()) return {};
+    return {reinterpret_cast<const std::uint32_t*>(cells() + 1), node()->sectors - oob_bit};
+  }
+
+  /// `count` sectors, from the sector `first` on, without the spare area's words.
   [[nodiscard]] Data slice(std::uint32_t first, std::uint32_t count) const {
     if (shared()) return slice_shared(first, count);
     return Data(word_ == 0 ? 0 : word_ + first);
   }
 
-  /// These `total` sectors, with `count` of them from `first` on replaced by `piece`.
+  /// These `total` sectors, with `count` of them from `first` on replaced by `piece`. The spare
+  /// area's words stay.
   [[nodiscard]] Data overlaid(std::uint32_t total, std::uint32_t first, std::uint32_t count,
                               const Data& piece) const;
 
@@ -75,12 +87,15 @@ class Data {
   void prefetch() const;
 
  private:
-  /// Followed in memory by `sectors` handles, or by 512 bytes if `sectors` is zero.
+  /// Followed in memory by `sectors` handles, or by 512 bytes if `sectors` is zero. With
+  /// `oob_bit` in it, one handle for all sectors follows, and the other bits count the words after
+  /// that.
   struct Node {
     std::uint32_t references;
     std::uint32_t sectors;
   };
 
+  static constexpr std::uint32_t oob_bit = std::uint32_t{1} << 31U;
   static constexpr std::uint64_t shared_bit = std::uint64_t{1} << 63U;
   static constexpr std::uint64_t first_lost = shared_bit - (std::uint64_t{1} << 33U);
 
@@ -93,6 +108,8 @@ class Data {
   [[nodiscard]] Node* node() const {
     return reinterpret_cast<Node*>(word_ & ~shared_bit);  // NOLINT(performance-no-int-to-ptr)
   }
+  [[nodiscard]] bool has_oob() const { return shared() && node()->sectors >= oob_bit; }
+  [[nodiscard]] std::uint32_t cell_count() const { return has_oob() ? 1 : node()->sectors; }
   [[nodiscard]] Data* cells() const { return reinterpret_cast<Data*>(node() + 1); }
   [[nodiscard]] std::byte* bytes() const { return reinterpret_cast<std::byte*>(node() + 1); }
   [[nodiscard]] Data sector(std::uint32_t index) const;

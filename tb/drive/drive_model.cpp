@@ -215,6 +215,9 @@ std::vector<std::string> DriveModel::describe_waiting() const {
 void DriveModel::persist(Archive& archive) {
   SlotArchive slots(archive, geometry_.sectors_per_slot());
   for (NandDie* die : parts_->dies) die->array().persist(archive, slots);
+  archive.amend_oob = [this](const PageAddress& page, std::span<const std::uint32_t> words) {
+    parts_->array_of(page).amend_oob(page, words);
+  };
   archive(parts_->firmware);
 }
 

@@ -12,6 +12,8 @@
 
 namespace ssdtlm {
 
+struct PageAddress;
+
 /// The state of a drive at rest, on its way into a snapshot or out of one. A part describes its
 /// state once for both ways, in `persist(Archive&)`; it is restored just after its construction.
 ///
@@ -70,6 +72,10 @@ class Archive {
   }
   /// For a part that has no `persist` of its own. `role` is what the drive uses it for.
   [[noreturn]] static void unsupported(const std::type_info& part, std::string_view role);
+
+  /// For a migration, once the dies are restored: gives a page the words in its spare area that an
+  /// older version did not store.
+  std::function<void(const PageAddress&, std::span<const std::uint32_t>)> amend_oob;
 
  protected:
   explicit Archive(bool restoring) : restoring_(restoring) {}

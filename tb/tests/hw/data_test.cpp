@@ -17,6 +17,22 @@ std::vector<std::byte> bytes_in(const Data& data, std::size_t sectors) {
   return bytes;
 }
 
+TEST(Data, KeepsTheSpareAreasWordsApartFromTheSectors) {
+  const std::vector<std::uint32_t> words{7, 0, 9};
+  const Data page = Data::stamped(100).with_oob(words);
+  EXPECT_TRUE(std::ranges::equal(page.oob(), words));
+  EXPECT_EQ(bytes_in(page, 8), bytes_in(Data::stamped(100), 8));
+  EXPECT_EQ(page.slice(2, 3).run_start(), 102);
+  EXPECT_TRUE(page.slice(0, 8).oob().empty());
+  EXPECT_EQ(page.with_oob({}).run_start(), 100);
+  EXPECT_FALSE(page.has_lost_sectors());
+  for (const std::uint32_t lost : {1, 8}) {
+    const Data damaged = page.overlaid(8, 0, lost, Data::lost());
+    EXPECT_TRUE(damaged.has_lost_sectors());
+    EXPECT_TRUE(std::ranges::equal(damaged.oob(), words));
+  }
+}
+
 TEST(Data, OverlaysAndSlicesLikeAnArrayOfBytes) {
   constexpr std::uint32_t total = 12;
   Random random(1, "data");

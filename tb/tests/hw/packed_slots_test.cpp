@@ -1,5 +1,6 @@
 #include "hw/nand/packed_slots.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -30,6 +31,7 @@ Slot any_slot(Random& random) {
                                    : Data::stamped(1 + random.below(1ULL << 60U));
     slot.data = slot.data.overlaid(slot_sectors, first, count, piece);
   }
+  if (random.below(8) == 0) slot.data = slot.data.with_oob(std::vector<std::uint32_t>{1, 2});
   slot.spare.kind = static_cast<SlotKind>(random.below(4));
   slot.spare.copy_backs = static_cast<std::uint8_t>(random.next());
   if (random.below(4) == 0) return slot;
@@ -50,6 +52,7 @@ TEST(PackedSlots, LoseNothing) {
   };
   for (std::size_t i = 0; i < slots.size(); ++i) {
     ASSERT_EQ(all_bytes(again[i].data), all_bytes(slots[i].data)) << i;
+    ASSERT_TRUE(std::ranges::equal(again[i].data.oob(), slots[i].data.oob())) << i;
     ASSERT_EQ(fields(again[i].spare), fields(slots[i].spare)) << i;
   }
 }
