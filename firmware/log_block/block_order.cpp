@@ -20,12 +20,13 @@ void BlockOrder::add(PlannedStep step) {
   plan_.push_back(std::move(step));
 }
 
-void BlockOrder::plan_write(FlashPage to, Slot slot) {
+void BlockOrder::plan_write(FlashPage to, Slot slot, Cause cause) {
   if (moving_.get(slot.spare.address).last != 0) moving_.at(slot.spare.address) = {};
-  add({.loaded = true, .to = to, .slot = std::move(slot)});
+  add({.cause = cause, .loaded = true, .to = to, .slot = std::move(slot)});
 }
 
-void BlockOrder::plan_copy(Cause cause, std::uint32_t unit, FlashPage from, FlashPage to) {
+void BlockOrder::plan_copy(Cause cause, std::uint32_t unit, FlashPage from, FlashPage to,
+                           std::span<const std::uint32_t> oob) {
   History& source = blocks_[from.block].planned;
   ++source.copies_out;
   add({.kind = PlannedStep::Kind::copy,
@@ -33,7 +34,7 @@ void BlockOrder::plan_copy(Cause cause, std::uint32_t unit, FlashPage from, Flas
        .to = to,
        .from = from,
        .after = source.erases,
-       .slot = {.spare = {.address = unit}}});
+       .slot = {Data().with_oob(oob), {.address = unit}}});
   Moving& moving = moving_.at(unit);
   if (moving.last == 0) moving = {from, serial_, 0};
   moving.last = serial_;
@@ -45,11 +46,6 @@ void BlockOrder::plan_erase(Cause cause, std::uint32_t block) {
        .cause = cause,
        .to = {block, 0},
        .after = blocks_[block].planned.copies_out});
-}
-
-bool BlockOrder::at_rest(FlashPage at) const {
-  const EraseBlock& block = blocks_[at.block];
-  return block.done.erases == block.planned.erases && at.page < block.done.top;
 }
 
 bool BlockOrder::unhindered(const PlannedStep& step) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <span>
 #include <utility>
 
 #include "firmware/core/context.hpp"
@@ -46,8 +47,10 @@ class BlockOrder {
  public:
   explicit BlockOrder(const FirmwareContext& context) : moving_(context.units) {}
 
-  void plan_write(FlashPage to, Slot slot);
-  void plan_copy(Cause cause, std::uint32_t unit, FlashPage from, FlashPage to);
+  void plan_write(FlashPage to, Slot slot, Cause cause = Cause::host);
+  /// The copy gets `oob` as the words of its spare area.
+  void plan_copy(Cause cause, std::uint32_t unit, FlashPage from, FlashPage to,
+                 std::span<const std::uint32_t> oob = {});
   /// Does nothing to a block that is blank.
   void plan_erase(Cause cause, std::uint32_t block);
   /// The steps planned since the last call.
@@ -63,8 +66,6 @@ class BlockOrder {
     const Moving moving = moving_.get(unit);
     return moving.last == 0 ? mapped : moving.at;
   }
-  /// Whether the page is programmed, with no erase of it planned.
-  [[nodiscard]] bool at_rest(FlashPage at) const;
 
   /// A block is not erased between these two calls.
   void begin_read(FlashPage at) { ++blocks_[at.block].readers; }

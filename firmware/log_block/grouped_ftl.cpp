@@ -1,40 +1,71 @@
 #include "firmware/log_block/grouped_ftl.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ssdtlm {
-namespace {
-
-const CountSetting spare_map_entries{
-    {.key = "log.piece_entries",
-     .initial = "16",
-     .min = "1",
-     .max = "1024",
-     .description = "`superblock` and `mnftl`: the page table entries that one spare area holds."}};
-const CountSetting spare_map_cache{
-    {.key = "log.cached_pieces",
-     .initial = "16",
-     .min = "1",
-     .max = "4096",
-     .description = "`superblock` and `mnftl`: the pieces of page table that RAM caches."}};
-
-}  // namespace
 
 GroupedFtl::GroupedFtl(FirmwareContext& context, const GroupDesign& design)
     : LogBlockFtl(context, {.group = design.logical_blocks, .log_maps_in_ram = false}),
       design_(design),
       blocks_(data_blocks_ + logs_.capacity()),
-      piece_entries_(std::min(context.settings.get32(spare_map_entries), map_.block_pages())),
-      cache_size_(context.settings.get32(spare_map_cache)),
-      programmed_at_(context.units),
-      uses_(context.statistics.counter("map.piece_uses", "Entries sought in the cached pieces.")),
-      hits_(context.statistics.counter("map.piece_hits", "Those that were found there.")) {
-  const std::uint64_t directory = divide_up(map_.block_pages(), piece_entries_);
-  const std::uint64_t cached = piece_entries_ + (design.directory_in_flash ? directory : 0);
-  const std::uint64_t pointers = data_blocks_ * (design.directory_in_flash ? 1 : directory);
-  context.claim_ram((pointers + cache_size_ * cached) * sizeof(std::uint32_t));
-  context.statistics.derived("map.hit_ratio", "Their share.",
-                             [this](Time) { return Statistics::ratio(hits_, uses_); });
+      pages_(context, order_, runner_, data_blocks_, design.directory_in_flash) {}
+
+void GroupedFtl::read(Task& task, std::span<Piece> pieces) {
+  OobMap::Hold hold(pages_);
+  for (const Piece& piece : pieces) pages_.look_up(task, hold, raw(piece.unit));
+  LogBlockFtl::read(task, pieces);
+}
+
+void GroupedFtl::write(Task& task, std::span<Piece> pieces) {
+  OobMap::Hold hold(pages_);
+  for (const Piece& piece : pieces) pages_.look_up(task, hold, raw(piece.unit));
+  LogBlockFtl::write(task, pieces);
+}
+
+void GroupedFtl::store(Task& task, std::span<PageWrite> writes) {
+  GroupTables tables{OobMap::Hold(pages_)};
+  for (PageWrite& write : writes) {
+    make_room(task, tables, group_of(write.slot.spare.address));
+    update(write);
+  }
+  carry_out(task, writes.size());
+}
+
+void GroupedFtl::update(PageWrite& write) {
+  MappedBlock& open = *open_block(group_of(write.slot.spare.address), design_.separates_cold);
+  pages_.write(open, std::move(write.slot));
+}
+
+void GroupedFtl::trim(Task& task, LogicalUnit first, std::uint32_t units) {
+  const std::uint32_t end = raw(first) + units;
+  for (UnitRange part{raw(first)}; part.begin < end; part.begin = part.end) {
+    const UnitRange root = pages_.root_around(part.begin);
+    const bool whole_root = root.begin == part.begin && root.end <= end;
+    part.end = whole_root ? root.end : std::min(end, pages_.piece_around(part.begin).end);
+    GroupTables tables{OobMap::Hold(pages_)};
+    bool mapped = false;
+    for (std::uint32_t unit = part.begin; unit < part.end; ++unit) {
+      pages_.look_up(task, tables.hold, unit);
+      mapped |= pages_.locate(unit).has_value();
+    }
+    if (whole_root) {
+      pages_.unmap_root(part);
+    } else if (mapped) {
+      pages_.unmap(make_room(task, tables, group_of(part.begin)), part);
+    }
+    carry_out(task, part.end - part.begin);
+  }
+}
+
+std::uint32_t GroupedFtl::group_of(std::uint32_t unit) const {
+  const std::uint32_t block = unit / map_.block_pages();
+  return block - block % design_.logical_blocks;
+}
+
+UnitRange GroupedFtl::units_of(std::uint32_t group) const {
+  return {group * map_.block_pages(),
+          std::min((group + design_.logical_blocks) * map_.block_pages(), context_.units)};
 }
 
 MappedBlock* GroupedFtl::open_block(std::uint32_t group, bool hot) {
@@ -45,113 +76,99 @@ MappedBlock* GroupedFtl::open_block(std::uint32_t group, bool hot) {
   return open == own.rend() ? nullptr : *open;
 }
 
-LogRanking::Rank GroupedFtl::cost_as_victim(const MappedBlock& block) {
-  const bool group_has_extra = map_[block.owner].own_logs.size() > design_.logical_blocks;
-  return rank_if(block.valid == 0 || ((block.full() || block.hot) && group_has_extra), block.valid);
-}
-
-MappedBlock& GroupedFtl::emptiest(std::uint32_t group) {
-  const auto& own = map_[group].own_logs;
-  logs_.examined += own.size();
-  return *std::ranges::min(own, {}, [this](const MappedBlock* block) {
-    return cost_as_victim(*block).value_or(MappedBlock::none);
-  });
-}
-
-void GroupedFtl::compact(MappedBlock& victim) {
-  for (const std::uint32_t unit : victim.units) {
-    if (unit != MappedBlock::none) programmed_at_.at(unit) = ++programs_;
-  }
-  merges_.evacuate(victim, [this, group = victim.owner]() -> MappedBlock& {
-    MappedBlock* open = open_block(group, false);
-    return open != nullptr ? *open : logs_.open_for(group);
-  });
-}
-
-void GroupedFtl::update(PageWrite& write) {
-  const std::uint32_t group = write.block - write.block % design_.logical_blocks;
+MappedBlock& GroupedFtl::make_room(Task& task, GroupTables& tables, std::uint32_t group) {
   const auto& own = map_[group].own_logs;
   const bool hot = design_.separates_cold;
   while (open_block(group, hot) == nullptr) {
     if (own.size() >= std::uint64_t{design_.logical_blocks} + design_.most_extra_blocks) {
-      compact(emptiest(group));
+      work_on(task, tables, *emptiest(group));
     } else if (logs_.size() < blocks_) {
       logs_.open_for(group).hot = hot;
     } else {
       // Room in another group's open block is of no use here: that group must give up a block.
       const std::uint32_t other = logs_.best(victims_)->owner;
-      while (logs_.size() == blocks_ && open_block(group, hot) == nullptr) compact(emptiest(other));
+      while (logs_.size() == blocks_ && open_block(group, hot) == nullptr) {
+        MappedBlock* victim = emptiest(other);
+        if (victim == nullptr) break;
+        work_on(task, tables, *victim);
+      }
     }
   }
-  MappedBlock* open = open_block(group, hot);
-  programmed_at_.at(write.slot.spare.address) = ++programs_;
-  map_.write({open, open->top}, std::move(write.slot));
+  return *open_block(group, hot);
 }
 
-BlockPage GroupedFtl::newest_page(std::uint32_t first, std::uint32_t count) {
-  BlockPage newest;
-  std::uint64_t latest = 0;
-  for (std::uint32_t unit = first; unit - first < count && unit < context_.units; ++unit) {
-    const BlockPage at = map_.locate(unit);
-    if (at.block == nullptr || programmed_at_.get(unit) < latest) continue;
-    latest = programmed_at_.get(unit);
-    newest = at;
-  }
-  return newest;
+LogRanking::Rank GroupedFtl::cost_as_victim(const MappedBlock& block) {
+  const bool group_has_extra = map_[block.owner].own_logs.size() > design_.logical_blocks;
+  return rank_if(block.valid == 0 || ((block.full() || block.hot) && group_has_extra), block.valid);
 }
 
-void GroupedFtl::read_spare_area(Task& task, BlockPage page) {
-  // A page that is still to be programmed has its spare area in RAM.
-  if (page.block == nullptr || !order_.at_rest(page.in_flash())) return;
-  PageRead read{page.in_flash(), 0, 1};
-  runner_.read(task, Cause::map, {&read, 1});
+LogRanking::Rank GroupedFtl::rank_as_victim(const MappedBlock& block) {
+  // A group that another thread is about to compact comes last, or all would wait for the same one.
+  const bool taken = std::ranges::find(being_read_, block.owner) != being_read_.end();
+  const LogRanking::Rank cost = cost_as_victim(block);
+  return cost && taken ? *cost + block.pages() + 1 : cost;
 }
 
-void GroupedFtl::load_piece(Task& task, std::uint32_t unit) {
-  const std::uint32_t offset = unit % map_.block_pages();
-  const std::uint32_t first = unit - offset % piece_entries_;
-  ++uses_;
-  if (std::ranges::find(cached_, first) != cached_.end()) {
-    ++hits_;
-  } else {
-    charge_whole(task, Stage::map_miss, [&] {
-      const std::uint32_t entries =
-          std::min(piece_entries_, map_.block_pages() - first % map_.block_pages());
-      if (design_.directory_in_flash) {
-        const BlockPage directory = newest_page(unit - offset, map_.block_pages());
-        const bool has_piece_too =
-            directory.block == nullptr || directory.block->units[directory.page] - first < entries;
-        read_spare_area(task, directory);
-        if (has_piece_too) return;
-      }
-      read_spare_area(task, newest_page(first, entries));
+MappedBlock* GroupedFtl::emptiest(std::uint32_t group) {
+  const auto& own = map_[group].own_logs;
+  logs_.examined += own.size();
+  const auto least = std::ranges::min_element(own, {}, [this](const MappedBlock* block) {
+    return cost_as_victim(*block).value_or(MappedBlock::none);
+  });
+  return least != own.end() && cost_as_victim(**least) ? *least : nullptr;
+}
+
+void GroupedFtl::work_on(Task& task, GroupTables& tables, MappedBlock& victim) {
+  const std::uint32_t group = victim.owner;
+  if (victim.valid == 0 || std::ranges::find(tables.groups, group) != tables.groups.end())
+    return compact(victim);
+  being_read_.push_back(group);
+  runner_.run(task, order_.take_plan());  // Or the next thread to run would take it for its own.
+  charge_whole(task, Stage::space_wait, [&] { pages_.load(task, tables.hold, units_of(group)); });
+  tables.groups.push_back(group);
+  being_read_.erase(std::ranges::find(being_read_, group));
+  for (MappedBlock* block : map_[group].own_logs) block->note_change();
+}
+
+void GroupedFtl::compact(MappedBlock& victim) {
+  const std::uint32_t group = victim.owner;
+  OobMap::Moved moved;
+  if (victim.valid != 0) {
+    moved = pages_.evacuate(victim, units_of(group), [&]() -> MappedBlock& {
+      MappedBlock* open = open_block(group, false);
+      return open != nullptr ? *open : logs_.open_for(group);
     });
   }
-  std::erase(cached_, first);
-  if (cached_.size() == cache_size_) cached_.pop_back();
-  cached_.insert(cached_.begin(), first);
-}
-
-void GroupedFtl::read(Task& task, std::span<Piece> pieces) {
-  for (const Piece& piece : pieces) load_piece(task, raw(piece.unit));
-  LogBlockFtl::read(task, pieces);
-}
-
-void GroupedFtl::write(Task& task, std::span<Piece> pieces) {
-  for (const Piece& piece : pieces) load_piece(task, raw(piece.unit));
-  LogBlockFtl::write(task, pieces);
-}
-
-void GroupedFtl::trim(Task& task, LogicalUnit first, std::uint32_t units) {
-  for (std::uint32_t unit = raw(first); unit < raw(first) + units; ++unit) load_piece(task, unit);
-  LogBlockFtl::trim(task, first, units);
+  merges_.count_evacuation(moved.logical_blocks, moved.copies);
+  logs_.release(victim);
 }
 
 void GroupedFtl::persist(Archive& archive) {
   LogBlockFtl::persist(archive);
-  archive.section("grouped");
-  archive.table(programmed_at_);
-  archive(programs_);
+  if (archive.section("grouped", 2) == 1) return migrate_from_version_1(archive);
+  pages_.persist(archive, logs_.dedicated());
+}
+
+/// Version 1 has the page map in the BlockMap, the order of the programs, and no map in the dies.
+void GroupedFtl::migrate_from_version_1(Archive& archive) {
+  AddressTable<std::uint64_t> programmed_at(context_.units);
+  std::uint64_t programs = 0;
+  archive.table(programmed_at);
+  archive(programs);
+  for (std::uint32_t block = 0; block < divide_up(context_.units, map_.block_pages()); ++block) {
+    std::vector<std::uint32_t> units;
+    map_.for_each_live(block, [&](std::uint32_t offset, BlockPage /*page*/) {
+      units.push_back(block * map_.block_pages() + offset);
+    });
+    std::ranges::sort(units, {}, [&](std::uint32_t unit) { return programmed_at.get(unit); });
+    OobMap::Hold hold(pages_);
+    for (const std::uint32_t unit : units) {
+      const BlockPage page = map_.locate(unit);
+      map_.discard(unit);
+      --page.block->outdated;
+      archive.amend_oob(good_blocks_.address(page.in_flash()), pages_.adopt(hold, unit, page));
+    }
+  }
 }
 
 }  // namespace ssdtlm

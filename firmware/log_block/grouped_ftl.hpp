@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "firmware/log_block/log_block_ftl.hpp"
+#include "firmware/log_block/oob_map.hpp"
 
 namespace ssdtlm {
 
@@ -18,8 +19,7 @@ struct GroupDesign {
 };
 
 /// A group of adjacent logical blocks owns a list of blocks, fills them in order, and is
-/// page-mapped within them. Each page's spare area has the piece of the page table that covers it,
-/// so a piece that is not cached costs a read of the newest page that it maps.
+/// page-mapped within them. The page map is an OobMap; the BlockMap only keeps the blocks.
 class GroupedFtl final : public LogBlockFtl {
  public:
   GroupedFtl(FirmwareContext& context, const GroupDesign& design);
@@ -27,38 +27,48 @@ class GroupedFtl final : public LogBlockFtl {
   void read(Task& task, std::span<Piece> pieces) override;
   void write(Task& task, std::span<Piece> pieces) override;
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
-  void go_cold(Task& /*task*/) override { cached_.clear(); }
+  void go_cold(Task& /*task*/) override { pages_.empty_cache(); }
 
   void persist(Archive& archive) override;
 
  private:
-  void place(PageWrite& write) override { update(write); }
+  /// The groups whose whole page tables a thread has read, in order to compact them.
+  struct GroupTables {
+    OobMap::Hold hold;
+    Scratch<std::uint32_t> groups;
+  };
+
+  std::optional<FlashPage> locate(std::uint32_t unit) override { return pages_.locate(unit); }
+  void store(Task& task, std::span<PageWrite> writes) override;
+  /// After `make_room`.
   void update(PageWrite& write) override;
 
+  [[nodiscard]] std::uint32_t group_of(std::uint32_t unit) const;
+  [[nodiscard]] UnitRange units_of(std::uint32_t group) const;
   /// The group's hot or cold block that has room, if there is one.
   MappedBlock* open_block(std::uint32_t group, bool hot);
+  /// Returns the block for the group's next write.
+  MappedBlock& make_room(Task& task, GroupTables& tables, std::uint32_t group);
+
   /// Its valid pages, if it is dead, or takes no copies and is in a group with more than it needs.
   LogRanking::Rank cost_as_victim(const MappedBlock& block);
-  /// The group's block with the least such cost.
-  MappedBlock& emptiest(std::uint32_t group);
+  /// The same, for the choice among all groups.
+  LogRanking::Rank rank_as_victim(const MappedBlock& block);
+  /// The group's block with the least such cost, or null.
+  MappedBlock* emptiest(std::uint32_t group);
+  /// Compacts the victim. If that needs its group's page table, it reads the table instead, and the
+  /// caller must choose again, since other threads have run meanwhile.
+  void work_on(Task& task, GroupTables& tables, MappedBlock& victim);
   void compact(MappedBlock& victim);
 
-  void load_piece(Task& task, std::uint32_t unit);
-  /// The page that was written last of those that hold `count` units from `first` on.
-  BlockPage newest_page(std::uint32_t first, std::uint32_t count);
-  void read_spare_area(Task& task, BlockPage page);
+  void migrate_from_version_1(Archive& archive);
 
   GroupDesign design_;
   std::uint32_t blocks_;  ///< That all groups together may own.
-  std::uint32_t piece_entries_;
-  std::uint32_t cache_size_;
-  std::vector<std::uint32_t> cached_;  ///< The pieces' first units, most recently used first.
-  AddressTable<std::uint64_t> programmed_at_;  ///< By unit: stands in for the pieces' pointers.
-  std::uint64_t programs_ = 0;
-  std::uint64_t& uses_;
-  std::uint64_t& hits_;
+  OobMap pages_;
+  std::vector<std::uint32_t> being_read_;  ///< Groups, once for each thread that reads the table.
   LogRanking& victims_ = logs_.add_ranking(
-      LogKind::dedicated, [this](const MappedBlock& block) { return cost_as_victim(block); });
+      LogKind::dedicated, [this](const MappedBlock& block) { return rank_as_victim(block); });
 };
 
 }  // namespace ssdtlm

@@ -102,6 +102,11 @@ void LogBlockFtl::declare_figures(const LogLayout& layout) {
                      [this](Time) { return Statistics::ratio(lookups_, lookups_); });
 }
 
+std::optional<FlashPage> LogBlockFtl::locate(std::uint32_t unit) {
+  const BlockPage place = map_.locate(unit);
+  return place.block == nullptr ? std::nullopt : std::optional(place.in_flash());
+}
+
 void LogBlockFtl::fetch(Task& task, Cause cause, std::span<Piece> pieces) {
   Scratch<PageRead> reads;
   Scratch<Piece*> readers;
@@ -109,8 +114,8 @@ void LogBlockFtl::fetch(Task& task, Cause cause, std::span<Piece> pieces) {
     const std::uint32_t unit = raw(piece.unit);
     if (const Data* data = buffered(unit)) {
       piece.data = data->slice(piece.first, piece.sectors);
-    } else if (const BlockPage place = map_.locate(unit); place.block != nullptr) {
-      reads.push_back({order_.readable(unit, place.in_flash()), piece.first, piece.sectors});
+    } else if (const std::optional<FlashPage> page = locate(unit)) {
+      reads.push_back({order_.readable(unit, *page), piece.first, piece.sectors});
       readers.push_back(&piece);
     } else {
       piece.unmapped = true;
@@ -156,10 +161,14 @@ void LogBlockFtl::write(Task& task, std::span<Piece> pieces) {
 
 void LogBlockFtl::store(Task& task, std::span<PageWrite> writes) {
   for (PageWrite& write : writes) place(write);
-  task.spend(update_, writes.size());
+  carry_out(task, writes.size());
+}
+
+void LogBlockFtl::carry_out(Task& task, std::size_t entries) {
+  task.spend(update_, entries);
   task.spend(search_, std::exchange(logs_.examined, 0));
-  task.look_up(writes.size());
-  lookups_ += writes.size();
+  task.look_up(entries);
+  lookups_ += entries;
   runner_.run(task, order_.take_plan());
 }
 

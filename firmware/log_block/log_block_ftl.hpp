@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "firmware/core/ftl.hpp"
@@ -58,10 +59,15 @@ class LogBlockFtl : public Ftl {
   /// Takes whole pages from the host, and returns when they are as safe as the scheme makes them.
   virtual void store(Task& task, std::span<PageWrite> writes);
 
+  /// Where the map has the unit.
+  virtual std::optional<FlashPage> locate(std::uint32_t unit);
+
   /// The newest data of a unit, if the scheme holds that in RAM.
   [[nodiscard]] virtual const Data* buffered(std::uint32_t /*unit*/) const { return nullptr; }
 
   void append(MappedBlock& log, PageWrite& write);
+  /// Pays for changing so many map entries and for the searches, and runs what has been planned.
+  void carry_out(Task& task, std::size_t entries);
 
   FirmwareContext& context_;
   std::uint32_t data_blocks_;

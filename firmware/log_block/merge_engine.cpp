@@ -34,10 +34,10 @@ void MergeEngine::count(MergeKind kind, std::uint32_t copies) {
   *tallies_[raw(kind)].copies += copies;
 }
 
-void MergeEngine::count_victim(const MappedBlock& log) {
+void MergeEngine::count_victim(std::size_t associates) {
   ++victims_;
-  associates_ += associativity(log);
-  most_associates_ = std::max<std::uint64_t>(most_associates_, associativity(log));
+  associates_ += associates;
+  most_associates_ = std::max<std::uint64_t>(most_associates_, associates);
 }
 
 bool MergeEngine::can_complete(const MappedBlock& log, std::uint32_t block) {
@@ -77,7 +77,7 @@ void MergeEngine::switch_if_complete(MappedBlock& log) {
 }
 
 void MergeEngine::reclaim(MappedBlock& log) {
-  count_victim(log);
+  count_victim(associativity(log));
   if (log.owner != MappedBlock::none) {
     merge(log.owner);
     return;
@@ -88,7 +88,7 @@ void MergeEngine::reclaim(MappedBlock& log) {
 
 MappedBlock& MergeEngine::reclaim_sparing(MappedBlock& log, std::size_t most_blocks,
                                           const std::function<bool(const LogicalBlock&)>& spare) {
-  count_victim(log);
+  count_victim(associativity(log));
   std::uint32_t room = log.pages() / 2;
   for (std::size_t kept = 0; kept < log.associates.size();) {
     const std::uint32_t block = log.associates[kept];
@@ -108,26 +108,17 @@ MappedBlock& MergeEngine::reclaim_sparing(MappedBlock& log, std::size_t most_blo
   }
   MappedBlock& next = logs_.open_shared();
   spared_ += associativity(log);
-  spared_copies_ += move_valid_pages(log, [&]() -> MappedBlock& { return next; });
+  spared_copies_ += log.valid;
+  for (std::uint32_t page = 0; log.valid != 0; ++page) {
+    if (log.units[page] != MappedBlock::none) map_.copy({&log, page}, {&next, next.top});
+  }
+  logs_.release(log);
   return next;
 }
 
-void MergeEngine::evacuate(MappedBlock& log, const std::function<MappedBlock&()>& next_log) {
-  count_victim(log);
-  const std::uint32_t copies = move_valid_pages(log, next_log);
+void MergeEngine::count_evacuation(std::size_t associates, std::uint32_t copies) {
+  count_victim(associates);
   count(copies == 0 ? MergeKind::switch_merge : MergeKind::partial, copies);
-}
-
-std::uint32_t MergeEngine::move_valid_pages(MappedBlock& log,
-                                            const std::function<MappedBlock&()>& next_log) {
-  const std::uint32_t pages = log.valid;
-  for (std::uint32_t page = 0; log.valid != 0; ++page) {
-    if (log.units[page] == MappedBlock::none) continue;
-    MappedBlock& next = next_log();
-    map_.copy({&log, page}, {&next, next.top});
-  }
-  logs_.release(log);
-  return pages;
 }
 
 }  // namespace ssdtlm

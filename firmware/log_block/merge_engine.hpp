@@ -30,8 +30,9 @@ class MergeEngine {
   MappedBlock& reclaim_sparing(MappedBlock& log, std::size_t most_blocks,
                                const std::function<bool(const LogicalBlock&)>& spare);
 
-  /// Appends the valid pages of a log to those that `next_log` names, and releases it.
-  void evacuate(MappedBlock& log, const std::function<MappedBlock&()>& next_log);
+  /// Counts a victim whose valid pages, of so many logical blocks, a scheme has moved to other
+  /// logs.
+  void count_evacuation(std::size_t associates, std::uint32_t copies);
 
  private:
   struct Tally {
@@ -42,9 +43,8 @@ class MergeEngine {
   /// Whether the log can become the data block by taking the remaining pages above its own. A
   /// shared log does so only if it is a whole block already.
   bool can_complete(const MappedBlock& log, std::uint32_t block);
-  std::uint32_t move_valid_pages(MappedBlock& log, const std::function<MappedBlock&()>& next_log);
   void count(MergeKind kind, std::uint32_t copies);
-  void count_victim(const MappedBlock& log);
+  void count_victim(std::size_t associates);
 
   BlockMap& map_;
   LogPool& logs_;

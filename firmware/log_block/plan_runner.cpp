@@ -136,7 +136,8 @@ void PlanRunner::collect(Task& task, const FlashBatch& batch, std::span<const St
                                 context_.geometry.page_name(op.address), step->slot.spare.address));
       }
       task.spend(copy_);
-      step->slot = std::move(op.slots.front());
+      Slot& copied = op.slots.front();
+      step->slot = {copied.data.with_oob(step->slot.data.oob()), copied.spare};
       step->loaded = true;
     } else if (op.failed && op.command == FlashCommand::program) {
       if (step == &lane->front()) failed.push_back(step->to.block);
