@@ -74,7 +74,7 @@ void DemandMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose
   Scratch<Miss> misses;
   for (Mapping& mapping : mappings) {
     const Miss miss{&mapping, overwrite ? Miss::Need::presence : Miss::Need::slot};
-    if (pager_->meet(task, miss)) {
+    if (pager_->try_hit(task, miss)) {
       statistics.looked_up(purpose, raw(mapping.key) / grain, true);
     } else {
       misses.push_back(miss);
@@ -105,22 +105,22 @@ void DemandMap::charge_update(Task& task) const {
 void DemandMap::assign(Task& task, Mapping mapping) {
   charge_update(task);
   const std::uint64_t unloaded = pager_->unloaded();
-  const bool taken = pager_->assign(task, mapping, true);
+  const bool cached = pager_->assign(task, mapping, true);
   if (pager_->unloaded() == unloaded) return;
   ++unloaded_writes_;
-  (taken ? assigned_ : homeless_).push_back(mapping);
+  (cached ? unloaded_cached_ : unloaded_uncached_).push_back(mapping);
 }
 
 void DemandMap::commit(Task& task) {
   if (saved_) saved_->save_if_due();
   Scratch<Mapping> to_load;
-  to_load.assign(homeless_.begin(), homeless_.end());
-  if (!assigned_.empty() && static_cast<double>(pager_->unloaded()) >
-                                unloaded_share_ * static_cast<double>(slots_->slack())) {
-    to_load.insert(to_load.end(), assigned_.begin(), assigned_.end());
+  to_load.assign(unloaded_uncached_.begin(), unloaded_uncached_.end());
+  if (!unloaded_cached_.empty() && static_cast<double>(pager_->unloaded()) >
+                                       unloaded_share_ * static_cast<double>(slots_->slack())) {
+    to_load.insert(to_load.end(), unloaded_cached_.begin(), unloaded_cached_.end());
   }
-  homeless_.clear();
-  assigned_.clear();
+  unloaded_uncached_.clear();
+  unloaded_cached_.clear();
   pager_->show_levels();
   if (!to_load.empty()) {
     late_loads_ += to_load.size();
@@ -175,7 +175,7 @@ std::uint64_t DemandMap::follow(Task& task, std::span<const Remap> copies) {
   PageList to_write;
   for (const Remap& copy : copies) {
     charge_update(task);
-    if (!pager_->follow(task, copy, to_write)) ++outdated;
+    if (!pager_->remap(task, copy, to_write)) ++outdated;
   }
   pager_->show_levels();
   scheduler_->write(task, to_write, MapCause::gc);
@@ -213,7 +213,7 @@ void DemandMap::go_cold(Task& task) {
 
 void DemandMap::persist(Archive& archive) {
   archive.section("demand map");
-  archive.require(pager_->cold() && assigned_.empty() && homeless_.empty(),
+  archive.require(pager_->cold() && unloaded_cached_.empty() && unloaded_uncached_.empty(),
                   "entries are still in RAM");
   archive(*pages_);
   if (saved_) archive(*saved_);

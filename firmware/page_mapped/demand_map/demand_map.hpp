@@ -25,9 +25,8 @@ namespace ssdtlm {
 /// - So collecting a data block always ends, and gains what it would with the map in RAM: its map
 ///   writes take no data page. Reads that it waits for wait only for translation.
 /// - The collector cannot see the garbage behind unloaded writes. `commit` keeps that within a
-/// share
-///   of the slack beyond the least spare, and it runs before its thread waits for space again. When
-///   all writers wait, the valid slots are therefore within the bound that guarantees a victim.
+///   share of the slack beyond the least spare, and it runs before its thread waits for space
+///   again. When all writers wait, the valid slots are within the bound that guarantees a victim.
 ///
 /// Trims, buffer flushes, wear levelling and the retirement of blocks enter at the same points.
 class DemandMap final : public MapStore {
@@ -83,9 +82,9 @@ class DemandMap final : public MapStore {
   std::optional<Pager> pager_;
   std::unique_ptr<TranslationScheduler> scheduler_;
 
-  /// The entries assigned since the last commit; apart, those that the cache could not take.
-  std::vector<Mapping> assigned_;
-  std::vector<Mapping> homeless_;
+  // The entries that were assigned since the last `commit` without a load of their page.
+  std::vector<Mapping> unloaded_cached_;  ///< They are loaded only if too many old slots are held.
+  std::vector<Mapping> unloaded_uncached_;  ///< The cache cannot take them without that load.
   bool writing_parked_ = false;
   Cost lookup_;
   Cost update_;

@@ -57,9 +57,10 @@ void Pager::deliver(const Miss& miss, SlotId slot) {
   if (slot != no_slot) slots_.pin(*miss.mapping);
 }
 
-bool Pager::meet(Task& task, const Miss& miss) {
+bool Pager::try_hit(Task& task, const Miss& miss) {
   const MapKey key = miss.mapping->key;
   const MapEntry* entry = outgoing_.find(key);
+  // Another thread may have read the page, and so released the old slot already.
   if (miss.need == Miss::Need::old_slot) return entry == nullptr && unloaded_.find(key) == nullptr;
   const auto slot = entry != nullptr ? entry->mapping.slot : cache_->find(task, key);
   if (slot) deliver(miss, *slot);
@@ -92,16 +93,17 @@ bool Pager::assign(Task& task, Mapping mapping, bool cacheable) {
   return adopted;
 }
 
-bool Pager::follow(Task& task, const Remap& copy, PageList& to_write) {
+bool Pager::remap(Task& task, const Remap& copy, PageList& to_write) {
   const MapKey key = copy.key;
-  if (!slots_.held({key, copy.from})) {
+  if (!slots_.held({key, copy.from})) {  // The host was faster than GC.
     release({key, copy.to});
     return false;
   }
   release({key, copy.from});
   const auto current = peek(key);
   if (current && *current != copy.from) {
-    // Held, and yet not the entry's slot: this is the old one that an unloaded write left behind.
+    // The host overwrote the unit without loading its entry, so nobody knew that `from` was stale.
+    // GC has just found that slot, and the next load need not release it.
     MapEntry* mark = unloaded_.find(key);
     if (mark == nullptr) {
       throw Fault(
@@ -113,7 +115,7 @@ bool Pager::follow(Task& task, const Remap& copy, PageList& to_write) {
     return false;
   }
   pages_.changed({key, copy.to});
-  // Without an entry in RAM there is no unloaded write, so a held slot is the current one.
+  // An entry that is not in RAM has had no unloaded write, so flash still leads to `from`.
   if (current) {
     replace(task, {key, copy.to});
   } else {

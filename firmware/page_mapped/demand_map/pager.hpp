@@ -60,18 +60,19 @@ class Pager {
   MapStatistics& statistics() { return statistics_; }
   [[nodiscard]] std::uint64_t unloaded() const { return unloaded_.size(); }
 
-  /// Meets the need if that takes no load.
-  bool meet(Task& task, const Miss& miss);
+  /// Serves the miss from RAM if it can. False if the translation page must be loaded.
+  bool try_hit(Task& task, const Miss& miss);
 
   /// Returns whether the entry is now in the cache or on its way to flash. If not, its page must be
   /// loaded or written. Unless `cacheable`, it does not enter the cache.
   bool assign(Task& task, Mapping mapping, bool cacheable);
   /// Whether the entry is certain to be `no_slot`.
   [[nodiscard]] bool known_unmapped(MapKey key) const;
-  /// Returns whether it followed the copy, and names the page if that must be written.
-  bool follow(Task& task, const Remap& copy, PageList& to_write);
+  /// Points the entry to the copy that GC has made, and names its translation page if that must be
+  /// written. False if the host has overwritten or trimmed the unit, so that the copy is garbage.
+  bool remap(Task& task, const Remap& copy, PageList& to_write);
 
-  /// Reads the page, and meets the needs of all that are on the list by then. It empties the list.
+  /// Reads the page, and serves all the misses that are on the list by then. It empties the list.
   void load(Task& task, std::uint32_t page, Miss*& waiting);
   /// Writes what is outgoing or staged of the page, if anything still is.
   void write_back(Task& task, std::uint32_t page, MapCause cause);

@@ -41,7 +41,7 @@ TranslationPages::TranslationPages(FirmwareContext& context, std::uint32_t pages
     : geometry_(context.geometry),
       data_(data),
       space_(context, *this, data),
-      directory_(context, pages),
+      gtd_(context, pages),
       locked_(pages),
       sweeps_(context.geometry.planes) {
   // A snapshot does not hold the recent write-backs, so no run begins with any.
@@ -106,7 +106,7 @@ void TranslationPages::stage(std::uint32_t page, TranslationImage image) {
 TranslationImage TranslationPages::read(Task& task, std::uint32_t page) {
   if (const auto found = find_staged(page); found != staged_.end()) return found->image;
   TranslationImage image(geometry_);
-  const SlotId first{~directory_.get(task, page)};
+  const SlotId first{~gtd_.get(task, page)};
   if (first == no_slot) return image;
   Scratch<SlotRead> reads;
   for (std::uint32_t part = 0; part < geometry_.slots_per_page; ++part)
@@ -122,8 +122,8 @@ void TranslationPages::write(Task& task, std::uint32_t page, TranslationImage im
   unstage(page);
   Spread spread;
   // The look-up is not metered again: the write-back has just read that entry.
-  if (evicting && sweeps_.is_rewrite_in_sweep(page) && !directory_.is_zero(page))
-    spread.evenly_in_place_of = geometry_.locate(SlotId{~directory_.peek(page)}).page.plane;
+  if (evicting && sweeps_.is_rewrite_in_sweep(page) && !gtd_.is_zero(page))
+    spread.evenly_in_place_of = geometry_.locate(SlotId{~gtd_.peek(page)}).page.plane;
   Scratch<Slot> slots;
   if (saved_ == nullptr) {
     add_slots(slots, page, std::move(image));
@@ -151,7 +151,7 @@ void TranslationPages::recover(Task& task, RecoveryScan& scan) {
   space_.adopt(scan);
   for (const std::uint32_t page : scan.map.addresses()) {
     const auto [slot, sequence] = scan.map.find(page);
-    directory_.at(task, page) = ~raw(space_.numbers().slot_id(geometry_.locate(slot).page, 0));
+    gtd_.at(task, page) = ~raw(space_.numbers().slot_id(geometry_.locate(slot).page, 0));
     versions_ = std::max(versions_, SpareMarks::order(sequence));
   }
   space_.restore_reserve(task);
@@ -171,7 +171,7 @@ void TranslationPages::append(Task& task, Cause cause, std::span<Slot> slots, Sp
   const auto placed = [&](const Spare& spare, SlotId slot) {
     if (spare.address % geometry_.slots_per_page != 0) return;
     const std::uint32_t page = spare.address / geometry_.slots_per_page;
-    const SlotId old{~std::exchange(directory_.at(task, page), ~raw(slot))};
+    const SlotId old{~std::exchange(gtd_.at(task, page), ~raw(slot))};
     if (old != no_slot) invalidate_page(old);
   };
   space_.append(task, cause, slots, placed, Stream::host, spread);
@@ -186,7 +186,7 @@ void TranslationPages::invalidate_page(SlotId first) {
 void TranslationPages::relocate(Task& task, std::span<const Move> moves) {
   for (const Move& move : moves) {
     if (move.spare.address % geometry_.slots_per_page != 0) continue;
-    std::uint32_t& entry = directory_.at(task, move.spare.address / geometry_.slots_per_page);
+    std::uint32_t& entry = gtd_.at(task, move.spare.address / geometry_.slots_per_page);
     const bool current = entry == ~raw(move.from);
     if (current) entry = ~raw(move.to);
     invalidate_page(current ? move.from : move.to);
@@ -195,7 +195,7 @@ void TranslationPages::relocate(Task& task, std::span<const Move> moves) {
 
 void TranslationPages::persist(Archive& archive) {
   archive.require(staged_.empty(), "a translation page is still to be written");
-  archive(versions_, directory_, space_);
+  archive(versions_, gtd_, space_);
 }
 
 }  // namespace ssdtlm

@@ -12,7 +12,7 @@ namespace ssdtlm {
 
 class SavedDirectory;
 
-/// The translation blocks, and the global translation directory that says where in them each
+/// The translation blocks, and the global translation directory (GTD) that says where in them each
 /// translation page is.
 class TranslationPages final : public SlotOwner {
  public:
@@ -42,10 +42,10 @@ class TranslationPages final : public SlotOwner {
 
   /// Whether nothing of the page was ever written, or is about to be.
   [[nodiscard]] bool blank(std::uint32_t page) const {
-    return directory_.is_zero(page) && !staged(page) && !locked_[page];
+    return gtd_.is_zero(page) && !staged(page) && !locked_[page];
   }
   [[nodiscard]] bool needs_read(std::uint32_t page) const {
-    return !directory_.is_zero(page) && !staged(page);
+    return !gtd_.is_zero(page) && !staged(page);
   }
 
   /// Keeps a whole new image in a buffer until the page's next `write`.
@@ -71,7 +71,7 @@ class TranslationPages final : public SlotOwner {
   void changed(Mapping mapping) {
     if (saved_ != nullptr) report(mapping);
   }
-  /// After a power cut: takes over the translation blocks, and rebuilds the directory.
+  /// After a power cut: takes over the translation blocks, and rebuilds the GTD.
   void recover(Task& task, RecoveryScan& scan);
 
   void persist(Archive& archive);
@@ -87,7 +87,7 @@ class TranslationPages final : public SlotOwner {
   const Geometry& geometry_;
   FlashSpace& data_;
   FlashSpace space_;
-  MeteredTable<std::uint32_t> directory_;  ///< The complement of a page's first slot.
+  MeteredTable<std::uint32_t> gtd_;  ///< The complement of each page's first slot.
   std::vector<bool> locked_;
   std::vector<Lock*> waiting_;
   std::vector<Staged> staged_;

@@ -30,8 +30,7 @@ DurabilityChecker::DurabilityChecker(DriveModel& drive, const Stamps& stamps,
   drive.power()->observe(*this);
 }
 
-void DurabilityChecker::write(const tlm::tlm_generic_payload* const& fetched) {
-  const auto& request = static_cast<const HostRequest&>(*fetched);
+void DurabilityChecker::fetched(const HostRequest& request) {
   if (failed_ || request.op == HostOp::read) return;
   if (request.op == HostOp::flush) {
     outstanding_[request.id] = completions_;

@@ -21,8 +21,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
  public:
   DurabilityChecker(DriveModel& drive, const Stamps& stamps, Scoreboard& scoreboard);
 
-  /// The drive has fetched a HostRequest.
-  void write(const tlm::tlm_generic_payload* const& fetched) override;
+  void fetched(const HostRequest& request);
   void completed(const HostRequest& request);
 
   void power_failed() override;
@@ -45,6 +44,11 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
     std::uint64_t number;  ///< Among all completions.
     std::uint64_t change;
   };
+
+  /// TLM's name for any call through an analysis port.
+  void write(const tlm::tlm_generic_payload* const& request) override {
+    fetched(static_cast<const HostRequest&>(*request));
+  }
 
   /// The changes among so many first completions.
   void make_durable(std::uint64_t completions);

@@ -62,8 +62,7 @@ void Scoreboard::for_each_granule(std::uint64_t sector, std::uint32_t sectors, V
   }
 }
 
-void Scoreboard::write(const tlm::tlm_generic_payload* const& fetched) {
-  const auto& request = static_cast<const HostRequest&>(*fetched);
+void Scoreboard::fetched(const HostRequest& request) {
   if (request.op == HostOp::read) {
     request.expected.clear();
     for_each_granule(request.drive_sector, request.sectors,

@@ -19,8 +19,9 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors, std::uint32_t granule_sectors,
              bool may_lose_sectors);
 
-  /// The drive has fetched a HostRequest.
-  void write(const tlm::tlm_generic_payload* const& fetched) override;
+  /// The drive has fetched a command. A write or trim changes what its sectors must hold, and a
+  /// read is told what it must return.
+  void fetched(const HostRequest& request);
 
   /// Throws a Fault if a completed read has returned anything else than it must. Lost sectors
   /// are right only on a drive that may lose some, and in a read that reports an error.
@@ -47,6 +48,11 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   void persist(Archive& archive);
 
  private:
+  /// TLM's name for any call through an analysis port.
+  void write(const tlm::tlm_generic_payload* const& request) override {
+    fetched(static_cast<const HostRequest&>(*request));
+  }
+
   /// Calls `visit(granule, first sector in it, count)` for each granule of the command.
   template <class Visit>
   void for_each_granule(std::uint64_t sector, std::uint32_t sectors, Visit visit) const;

@@ -267,9 +267,9 @@ struct LostSectors : testing::Test {
     HostRequest request;
     request.op = HostOp::write;
     request.sectors = 2;
-    scoreboard.write(&request);
+    scoreboard.fetched(request);
     request.op = HostOp::read;
-    scoreboard.write(&request);
+    scoreboard.fetched(request);
     request.read_data = {{1, first}, {1, second}};
     request.set_response_status(reports_error ? tlm::TLM_GENERIC_ERROR_RESPONSE
                                               : tlm::TLM_OK_RESPONSE);
@@ -295,7 +295,7 @@ TEST(LostSector, IsWrongDataOnADriveWithoutBitErrors) {
   HostRequest read;
   read.op = HostOp::read;
   read.sectors = 1;
-  scoreboard.write(&read);
+  scoreboard.fetched(read);
   read.read_data = {{1, Data::lost()}};
   read.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
   EXPECT_THROW(scoreboard.check(read), Fault);

@@ -64,7 +64,7 @@ class MultiQueue final : public TranslationScheduler {
     }
     Join loaded(task);
     for (Miss& miss : misses) {
-      if (pager_.meet(task, miss)) {
+      if (pager_.try_hit(task, miss)) {
         unreserve(miss);
       } else {
         queue_load(task, miss, loaded);

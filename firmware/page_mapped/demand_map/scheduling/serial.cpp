@@ -21,7 +21,7 @@ class SerialTranslation final : public TranslationScheduler {
   void fetch(Task& task, std::span<Miss> misses) override {
     const Turn turn(*this, task, true);
     for (Miss& miss : misses) {
-      if (pager_.meet(task, miss)) continue;
+      if (pager_.try_hit(task, miss)) continue;
       shrink(task, miss.need == Miss::Need::old_slot ? 0 : pager_.cache().room_for_miss());
       Miss* waiting = &miss;
       pager_.statistics().timed(task, MissPhase::load, [&] {
