@@ -1,5 +1,6 @@
 #include "tb/app/config/settings_file.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -15,6 +16,20 @@
 #include "tb/files/command_files.hpp"
 
 namespace ssdtlm {
+namespace {
+
+/// Whether the file is the output of `config show`. That has no mark, but every release has written
+/// more settings there than anyone writes by hand.
+bool lists_every_setting(const std::string& text, const std::string& path) {
+  constexpr std::ptrdiff_t least_settings = 200;
+  Settings alone;
+  apply_json(alone, text, path);
+  return std::ranges::count_if(declared_settings(), [&](const auto& setting) {
+           return alone.given(setting.first);
+         }) >= least_settings;
+}
+
+}  // namespace
 
 std::string read_settings_text(const std::string& path) {
   note_input(path, "file");
@@ -53,6 +68,7 @@ void apply_config(Settings& settings, const std::string& preset_or_path) {
     throw InputError(fmt::format("cannot read '{}': {}", preset_or_path, cause.what()));
   }
   apply_json(settings, text, preset_or_path);
+  if (lists_every_setting(text, preset_or_path)) settings.fill_with_plain();
 }
 
 void apply_assignment(Settings& settings, std::string_view assignment) {
