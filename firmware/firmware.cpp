@@ -7,7 +7,7 @@
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
-#include "firmware/recovery/power_settings.hpp"
+#include "firmware/recovery/recovery_setting.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -31,11 +31,11 @@ Firmware::Firmware(const Environment& environment, Hal& hal)
     : settings_(environment.settings.watched(consulted_)),
       environment_{settings_, environment.geometry, environment.statistics, environment.signals,
                    environment.random},
-      hal_(hal) {
-  if (power_will_be_cut(environment.settings)) relay_.emplace(environment.signals);
-  build();
+      hal_(hal),
+      relay_(environment.signals) {
+  build(environment.signals);
   wear_.emplace(*context_);
-  if (!relay_ || ftl_->can_recover()) return;
+  if (!prepares_for_recovery(settings_) || ftl_->can_recover()) return;
   throw InputError(fmt::format(
       "ftl.scheme: `{}`, as it is set up here, cannot recover from a power cut: nothing rebuilds "
       "its tables from what is in the dies. page, dftl, parallel-dftl, s-ftl and, with its map in "
@@ -43,14 +43,12 @@ Firmware::Firmware(const Environment& environment, Hal& hal)
       environment.settings.get(ftl_scheme)));
 }
 
-void Firmware::build() {
-  const auto& [settings, geometry, statistics, signals, random] = environment_;
-  context_.emplace(
-      Environment{settings, geometry, statistics, relay_ ? relay_->fresh() : signals, random},
-      hal_);
+void Firmware::build(Signals& signals) {
+  context_.emplace(Environment{settings_, environment_.geometry, environment_.statistics, signals,
+                               environment_.random},
+                   hal_);
   ftl_ = make_scheme(*context_);
   dispatcher_.emplace(*context_, *ftl_);
-  if (relay_) relay_->connect();
   if (last_command_issued_) context_->idle.last_command_issued();
 }
 
@@ -73,6 +71,12 @@ void Firmware::go_cold() {
   });
 }
 
+void Firmware::begin_preconditioning() {
+  context_->idle.suspend(true);
+  hal_.start({TrafficClass::map, "booting"},
+             [this](Task& task) { context_->factory_bad.scan(hal_, task); });
+}
+
 void Firmware::end_preconditioning() {
   context_->idle.suspend(false);
   for (const auto& handler : context_->at_start) handler();
@@ -88,7 +92,8 @@ void Firmware::lose_ram() {
   dispatcher_.reset();
   ftl_.reset();
   context_.reset();
-  build();
+  build(relay_.fresh());
+  relay_.connect();
   for (const auto& [figure, value] : at_start)
     statistics.derived(figure->name, figure->description, [kept = value](Time) { return kept; });
 }

@@ -29,6 +29,8 @@ class Firmware {
   void prefetch(std::uint64_t sector) const { dispatcher_->prefetch(sector); }
   void prefetch_overwrite(std::uint64_t sector) const { dispatcher_->prefetch_overwrite(sector); }
   void erased(PageAddress block) { wear_->erased(block); }
+  /// The erases that have been sent to the block since the drive was new.
+  [[nodiscard]] std::uint32_t erases_of(PageAddress block) const { return wear_->erases_of(block); }
 
   /// No command will follow those that the host has issued, so no work is done ahead any more.
   void last_command_issued();
@@ -38,8 +40,8 @@ class Firmware {
   /// Starts a job that does the same, and then empties every cache.
   void go_cold();
 
-  /// Both need the drive to be at rest.
-  void begin_preconditioning() { context_->idle.suspend(true); }
+  /// Both need the drive to be at rest. The first starts the job of the first boot.
+  void begin_preconditioning();
   void end_preconditioning();
 
   /// Destroys all that it holds, and builds it anew as for an empty drive. No job may be left.
@@ -60,13 +62,13 @@ class Firmware {
   [[nodiscard]] const std::set<std::string>& consulted() const { return consulted_; }
 
  private:
-  void build();
+  void build(Signals& signals);
 
   std::set<std::string> consulted_;
   Settings settings_;
   Environment environment_;
   Hal& hal_;
-  std::optional<SignalRelay> relay_;  ///< Only if the power is to be cut.
+  SignalRelay relay_;
   std::optional<FirmwareContext> context_;
   std::unique_ptr<Ftl> ftl_;
   std::optional<Dispatcher> dispatcher_;

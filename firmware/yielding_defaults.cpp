@@ -78,9 +78,14 @@ Settings resolve_yielding_defaults(Settings settings) {
 
   std::vector<Settings> choices;
   for (const auto [mapping_unit, buffer] : sizes_to_try(settings)) {
-    Settings& choice = choices.emplace_back(settings);
+    Settings choice = settings;
     choice.set("ftl.mapping_unit", std::to_string(mapping_unit) + "B");
     choice.set("buffer.size", std::to_string(buffer) + "B");
+    if (settings.holds("ftl.recovery", "auto")) {
+      choices.emplace_back(choice).set("ftl.recovery", "on");
+      choice.set("ftl.recovery", "off");
+    }
+    choices.push_back(choice);
   }
   // The last is not tried. If it fails too, the drive's error is about what the user has given.
   return *std::find_if(choices.begin(), choices.end() - 1, can_be_built);

@@ -4,8 +4,9 @@
 
 namespace ssdtlm {
 
-/// The settings, with sizes in place of the words of `ftl.mapping_unit` and `buffer.size`. What the
-/// user has left open takes the first value with which the scheme can be built.
+/// The settings, with values in place of the words of `ftl.mapping_unit`, `buffer.size` and
+/// `ftl.recovery`. What the user has left open takes the first value with which the scheme can be
+/// built.
 Settings resolve_yielding_defaults(Settings settings);
 
 }  // namespace ssdtlm

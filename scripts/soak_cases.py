@@ -104,6 +104,10 @@ CUTS = {
     "buffer.size": "32KiB 256KiB",
     "power.directory_interval": "4KiB 64KiB 1MiB",
     "power.hold_up": "20us 2ms 200ms",
+    # What a flush makes durable: trims, erase counts and bad blocks.
+    "nand.erase_failure_rate": "0.02",
+    "workload.flush_fraction": "0.01 0.1",
+    "workload.trim_fraction": "0.05 0.3",
 }
 
 

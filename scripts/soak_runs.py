@@ -141,7 +141,7 @@ def run_what_fits(case: Case, simulator: Simulator, *, again: bool) -> Outcome:
             continue
         named = [key for key in case if f"{key}:" in outcome.refusal]
         if "cannot recover" in outcome.refusal:
-            named = [key for key in ("ftl.layout", "ftl.map_store") if key in case]
+            named = [key for key in ("ftl.recovery", "ftl.layout", "ftl.map_store") if key in case]
         needed = ("geometry.", "ftl.scheme", "ftl.spare_factor", "workload.requests")
         if not named or named[0].startswith(needed):
             return outcome

@@ -70,7 +70,18 @@ def shares_of_time(results: Results) -> Rules:
         )
 
 
+def recovery(results: Results) -> Rules:
+    power = results.get("power", {})
+    if not power.get("cuts"):
+        return
+    ram = results["map"]["ram_bytes"] + results["buffer"]["size_bytes"]
+    yield (
+        "recovery takes more RAM than the firmware has",
+        power["recovery"]["ram_bytes"] <= ram + results["drive"]["page_bytes"],
+    )
+
+
 def flaw_in(results: Results) -> str:
     """The first rule that the results break."""
-    groups = (counts, latencies, shares_of_time)
+    groups = (counts, latencies, shares_of_time, recovery)
     return next((flaw for rules in groups for flaw, holds in rules(results) if not holds), "")

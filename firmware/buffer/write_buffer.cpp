@@ -210,9 +210,10 @@ std::unique_ptr<Ftl> with_write_buffer(FirmwareContext& context, std::unique_ptr
   const std::uint64_t bytes = asked + context.scheme_buffer_bytes;
   const std::uint64_t units =
       bytes < geometry.page_size ? 0 : std::min<std::uint64_t>(bytes / geometry.slot_size, ~0U);
+  context.buffer_bytes = units * geometry.slot_size;
   context.statistics.constant("buffer.size_bytes",
                               "buffer.size, and any RAM that the scheme adds to it.",
-                              units * geometry.slot_size);
+                              context.buffer_bytes);
   std::uint64_t& absorbed_bytes = context.statistics.counter(
       "buffer.absorbed_bytes", "Written bytes that were overwritten or trimmed in the buffer.");
   if (units == 0) return scheme;

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "firmware/core/factory_bad_blocks.hpp"
 #include "firmware/core/idle_watch.hpp"
+#include "firmware/core/spare_fields.hpp"
 #include "firmware/hal/hal.hpp"
 #include "hw/base/environment.hpp"
 #include "hw/base/util/archive.hpp"
@@ -19,6 +21,13 @@ CountSetting cycle_setting(const std::string& step, const std::string& initial,
 
 /// The mapping units that the drive exports.
 std::uint32_t exported_units(const Settings& settings, const Geometry& geometry);
+
+/// What the firmware knows of a block that has been erased, or has gone bad in use.
+struct WornBlock {
+  PageAddress address;
+  std::uint32_t erases = 0;
+  bool bad = false;
+};
 
 /// What the parts of one drive's firmware share.
 struct FirmwareContext : Environment {
@@ -51,13 +60,22 @@ struct FirmwareContext : Environment {
   std::uint64_t host_writes = 0;
   /// RAM that a scheme, while it is built, hands to the write-back buffer on top of `buffer.size`.
   std::uint64_t scheme_buffer_bytes = 0;
+  /// All that the buffer has, once the scheme is built.
+  std::uint64_t buffer_bytes = 0;
+  /// The scheme makes its trims durable, so it must hear of those that change nothing in RAM too.
+  bool saves_trims = false;
 
+  SpareFields spare_fields;
+  FactoryBadBlocks factory_bad{*this};
   IdleWatch idle{*this, hal};
   /// Called, with the drive at rest, between preconditioning and the timed run.
   std::vector<std::function<void()>> at_start;
   /// For each buffer of host data: the written bytes that it has yet to send to the flash, given
   /// the units whose programs have begun.
   std::vector<std::function<std::uint64_t(const std::set<LogicalUnit>&)>> buffers;
+  /// Set by a scheme that keeps these across a power cut, for the test bench to check. By plane and
+  /// block.
+  std::function<std::vector<WornBlock>()> worn_blocks;
 
  private:
   std::uint64_t& carried_bytes_ = statistics.counter(

@@ -26,6 +26,7 @@ Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl)
       page_sectors_(context.geometry.sectors_per_page()),
       transfer_sectors_(divide_up(context.settings.get(max_transfer), context.geometry.page_size) *
                         page_sectors_),
+      saves_trims_(context.saves_trims),
       dispatch_(context.cost(dispatch_cycles)),
       completion_(context.cost(completion_cycles)),
       bytes_written_(context.statistics.counter("ftl.bytes_written", "Bytes that the host wrote.")),
@@ -151,7 +152,11 @@ void Dispatcher::write_zeros(Task& task, std::uint64_t sector, std::uint64_t end
   for (const Piece& zeros : pieces) {
     Piece unit{zeros.unit, 0, unit_sectors_};
     ftl_.read(task, {&unit, 1});
-    if (unit.unmapped) continue;
+    if (unit.unmapped) {
+      // It may be unmapped only by an earlier trim that a power cut has kept from being saved.
+      if (saves_trims_) ftl_.trim(task, unit.unit, 1);
+      continue;
+    }
     unit.data = unit.data.overlaid(unit_sectors_, zeros.first, zeros.sectors, Data());
     ftl_.write(task, {&unit, 1});
   }

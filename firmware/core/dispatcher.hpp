@@ -39,6 +39,7 @@ class Dispatcher {
   std::uint32_t unit_sectors_;
   std::uint32_t page_sectors_;
   std::uint64_t transfer_sectors_;
+  bool saves_trims_;
   Cost dispatch_;
   Cost completion_;
   std::uint64_t& bytes_written_;

@@ -21,6 +21,11 @@ void WearReport::erased(PageAddress block) {
   ++erases_;
 }
 
+std::uint32_t WearReport::erases_of(PageAddress block) const {
+  const std::vector<std::uint32_t>& counts = counts_[raw(block.plane)];
+  return block.block < counts.size() ? counts[block.block] : 0;
+}
+
 std::uint64_t WearReport::good_blocks() const {
   const Geometry& geometry = context_.geometry;
   return std::uint64_t{geometry.planes} *

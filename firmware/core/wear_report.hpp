@@ -14,6 +14,7 @@ class WearReport {
   explicit WearReport(FirmwareContext& context);
 
   void erased(PageAddress block);
+  [[nodiscard]] std::uint32_t erases_of(PageAddress block) const;
 
   void persist(Archive& archive);
 

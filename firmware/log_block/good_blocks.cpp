@@ -19,13 +19,18 @@ GoodBlocks::GoodBlocks(FirmwareContext& context)
                                            "Blocks that failed, and gave way to a stand-in.")) {
   const Geometry& geometry = context.geometry;
   const std::uint32_t grown = most_grown_bad_blocks_per_plane(context.settings, geometry);
-  const std::uint32_t aside = grown + factory_bad_blocks_per_plane(context.settings, geometry);
+  const std::uint32_t aside = grown + context.factory_bad.most_per_plane();
   if (aside >= geometry.blocks_per_plane) return;
   per_plane_ = geometry.blocks_per_plane - aside;
   context.claim_ram(std::uint64_t{aside} * geometry.planes * sizeof(std::uint32_t));
   if (grown != 0) programmed_.resize(geometry.pages());
+  context.factory_bad.when_known([this] { avoid_factory_bad_blocks(); });
+}
+
+void GoodBlocks::avoid_factory_bad_blocks() {
+  const Geometry& geometry = context_.geometry;
   for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
-    const auto bad = factory_bad_blocks(context.settings, geometry, PlaneId{plane});
+    const std::vector<std::uint32_t>& bad = context_.factory_bad.of(PlaneId{plane});
     for (std::uint32_t block = per_plane_; block < geometry.blocks_per_plane; ++block) {
       if (!std::ranges::binary_search(bad, block)) unused_[plane].push_back(block);
     }

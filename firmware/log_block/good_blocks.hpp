@@ -28,6 +28,7 @@ class GoodBlocks {
   void persist(Archive& archive);
 
  private:
+  void avoid_factory_bad_blocks();
   std::uint32_t take_stand_in(PlaneId plane);
   void run(Task& task, FlashBatch& batch) const;
 

@@ -12,6 +12,8 @@ class FlashSpace;
 class RecoveryScan;
 
 inline constexpr std::uint32_t map_entry_bytes = sizeof(SlotId);
+/// A walk through adjacent entries takes a line of 64 bytes at a time.
+inline constexpr std::uint32_t map_entries_per_access = 64 / map_entry_bytes;
 
 /// The number of a map entry. In the plain layout it is that of the unit.
 enum class MapKey : std::uint32_t {};
@@ -86,9 +88,16 @@ class MapStore {
   /// Writes back and empties the cache.
   virtual void go_cold(Task& /*task*/) {}
 
+  /// A store that says yes overrides the four that follow as it needs.
   [[nodiscard]] virtual bool can_recover() const { return false; }
-  /// After a power cut: completes the scan, has `data` adopt it, and enters the units in the map.
-  virtual void recover(Task& /*task*/, RecoveryScan& /*scan*/, FlashSpace& /*data*/) {}
+  /// Tells for each key from `first` on whether its entry is `no_slot`. It leaves the cache alone.
+  virtual void find_unmapped(Task& /*task*/, MapKey /*first*/, std::span<bool> /*unmapped*/) {}
+  /// The RAM that it has no use for until recovery has ended.
+  [[nodiscard]] virtual std::uint64_t cache_bytes() const { return 0; }
+  /// After a power cut: has the scan find the newest version of all data.
+  virtual void find_data(Task& /*task*/, RecoveryScan& /*scan*/) {}
+  /// Then, once the space has adopted those versions: enters them in the map.
+  virtual void recover(Task& /*task*/, RecoveryScan& /*scan*/) {}
 
   /// A hint that speeds up the simulator, not the drive.
   virtual void prefetch(MapKey /*key*/) const {}

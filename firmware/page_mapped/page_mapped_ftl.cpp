@@ -1,21 +1,51 @@
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "firmware/page_mapped/trim_records.hpp"
+#include "firmware/recovery/recovery_scan.hpp"
+#include "firmware/recovery/recovery_setting.hpp"
+
 namespace ssdtlm {
+namespace {
+
+std::optional<RecordPlan> plan_records(const FirmwareContext& context,
+                                       std::uint32_t addresses_per_unit) {
+  if (addresses_per_unit == 0 || !prepares_for_recovery(context.settings)) return std::nullopt;
+  // Sized for the raw capacity, so that the least spare factor does not depend on itself.
+  const Geometry& geometry = context.geometry;
+  return RecordPlan{context.units * addresses_per_unit,
+                    TrimRecords::records_needed(geometry, geometry.slots() * addresses_per_unit)};
+}
+
+}  // namespace
 
 PageMappedFtl::PageMappedFtl(FirmwareContext& context, std::unique_ptr<MapStore> map,
-                             std::uint32_t host_streams, Numbering numbering)
+                             std::uint32_t host_streams, Numbering numbering,
+                             std::uint32_t addresses_per_unit)
     : context_(context),
       unit_sectors_(context.geometry.sectors_per_slot()),
       map_(std::move(map)),
-      space_(context, *this, host_streams, map_->blocks_needed()),
+      space_(context, *this, host_streams, map_->blocks_needed(),
+             plan_records(context, addresses_per_unit)),
       outdated_copies_(context.statistics.counter(
-          "gc.outdated_copies", "Copies of units that the host had overwritten or trimmed.")) {
+          "gc.outdated_copies", "Copies of units that the host had overwritten or trimmed.")),
+      addresses_(context.units * addresses_per_unit) {
+  if (plan_records(context, addresses_per_unit)) {
+    trims_ = std::make_unique<TrimRecords>(
+        context, space_, addresses_,
+        [this](Task& task, std::uint32_t first, std::span<bool> unmapped) {
+          find_unmapped(task, first, unmapped);
+        });
+  }
   space_.allow(numbering);
   map_->attach(*this, space_);
 }
+
+PageMappedFtl::~PageMappedFtl() = default;
 
 void PageMappedFtl::read(Task& task, std::span<Piece> pieces) {
   Scratch<Mapping> mappings;
@@ -69,6 +99,59 @@ void PageMappedFtl::place_units(Task& task, std::span<Piece> pieces, Stream stre
 void PageMappedFtl::write(Task& task, std::span<Piece> pieces) {
   complete_units(task, pieces);
   place_units(task, pieces, Stream::host);
+}
+
+void PageMappedFtl::trim(Task& task, LogicalUnit first, std::uint32_t units) {
+  map_->clear(task, MapKey{raw(first)}, units);
+  note_trim(raw(first), units);
+}
+
+void PageMappedFtl::note_trim(std::uint32_t first, std::uint32_t count) {
+  if (trims_) trims_->trimmed(first, count);
+}
+
+void PageMappedFtl::flush(Task& task) {
+  if (!trims_) return;
+  trims_->flush(task);
+  space_.save_block_table(task);
+}
+
+void PageMappedFtl::recover(Task& task) {
+  adopt(task, *find_data(task, 0));
+  space_.restore_reserve(task);
+}
+
+std::unique_ptr<RecoveryScan> PageMappedFtl::find_data(Task& task, std::uint64_t idle_bytes) {
+  // Any firmware has the RAM to read a page into.
+  idle_bytes = std::max<std::uint64_t>(idle_bytes + map_->cache_bytes() + context_.buffer_bytes,
+                                       context_.geometry.page_size);
+  auto scan = std::make_unique<RecoveryScan>(
+      context_, task,
+      RecoveryScan::Plan{.addresses = addresses_,
+                         .records = space_.records().size(),
+                         .in_l2p = map_->all_in_ram() ? context_.units : 0,
+                         .idle_bytes = idle_bytes,
+                         .erase_count = space_.erase_count_field()});
+  const auto apply_records = [&] {
+    space_.recover_block_table(task, *scan);
+    trims_->recover(task, *scan);
+    scan->choose_copies(scan->data);
+  };
+  map_->find_data(task, *scan);
+  apply_records();
+  // Only a whole scan shows all the copies of an interrupted collection.
+  if (scan->shortened && !scan->leaves_room(space_.quota())) {
+    scan->distrust_directory();
+    scan->scan_data(task);
+    apply_records();
+  }
+  if (scan->shortened) ++scan->figures.short_scans;
+  return scan;
+}
+
+void PageMappedFtl::adopt(Task& task, RecoveryScan& scan) {
+  space_.adopt(task, scan);
+  map_->recover(task, scan);
 }
 
 void PageMappedFtl::relocate(Task& task, std::span<const Move> moves) {

@@ -9,19 +9,27 @@
 
 namespace ssdtlm {
 
+class TrimRecords;
+
 /// The base of the page-mapped layouts. Any unit can lie in any slot. A write goes to a
 /// fresh page, and part of a unit is merged with the rest of its old slot first.
 class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
  public:
   /// A layout's own tables must be made first, if a map cache is to take the RAM that is left.
+  ///
+  /// A layout that can recover from a power cut gives `addresses_per_unit`: its spare areas have
+  /// addresses below so many times the units.
   PageMappedFtl(FirmwareContext& context, std::unique_ptr<MapStore> map,
-                std::uint32_t host_streams = 1, Numbering numbering = Numbering::physical);
+                std::uint32_t host_streams = 1, Numbering numbering = Numbering::physical,
+                std::uint32_t addresses_per_unit = 0);
+  ~PageMappedFtl() override;
 
   void read(Task& task, std::span<Piece> pieces) override;
   void write(Task& task, std::span<Piece> pieces) override;
-  void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
-    map_->clear(task, MapKey{raw(first)}, units);
-  }
+  void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
+  void flush(Task& task) override;
+  [[nodiscard]] bool can_recover() const override { return trims_ && map_->can_recover(); }
+  void recover(Task& task) override;
   void go_cold(Task& task) override { map_->go_cold(task); }
   void prefetch(LogicalUnit unit) const override { map_->prefetch(MapKey{raw(unit)}); }
   void prefetch_overwrite(LogicalUnit unit) const override {
@@ -63,11 +71,27 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   /// Programs whole units, and enters them in the map.
   void place_units(Task& task, std::span<Piece> pieces, Stream stream);
 
+  /// The next flush is to make it durable that these addresses of the spare areas have no slot.
+  void note_trim(std::uint32_t first, std::uint32_t count);
+  /// Tells that flush, for each address from `first` on, whether it has none.
+  virtual void find_unmapped(Task& task, std::uint32_t first, std::span<bool> unmapped) {
+    map_->find_unmapped(task, MapKey{first}, unmapped);
+  }
+  /// The first step of recovery: finds the newest version of each address that is not trimmed. The
+  /// layout lends it `idle_bytes` of its own tables.
+  std::unique_ptr<RecoveryScan> find_data(Task& task, std::uint64_t idle_bytes);
+  /// The second: the space takes those versions over, and the map enters the units.
+  void adopt(Task& task, RecoveryScan& scan);
+
   FirmwareContext& context_;
   std::uint32_t unit_sectors_;
   std::unique_ptr<MapStore> map_;
   FlashSpace space_;
   std::uint64_t& outdated_copies_;
+
+ private:
+  std::uint32_t addresses_;
+  std::unique_ptr<TrimRecords> trims_;  ///< Only if it prepares for recovery.
 };
 
 }  // namespace ssdtlm

@@ -60,11 +60,17 @@ std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
   return outdated;
 }
 
-void RamMap::recover(Task& task, RecoveryScan& scan, FlashSpace& data) {
-  scan.read_oob(task, RecoveryScan::Block::Kind::data);
-  data.adopt(scan);
+void RamMap::find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) {
+  task.look_up(divide_up(unmapped.size(), map_entries_per_access));
+  for (std::uint32_t index = 0; index < unmapped.size(); ++index)
+    unmapped[index] = table_.is_zero(raw(first) + index);
+}
+
+void RamMap::find_data(Task& task, RecoveryScan& scan) { scan.scan_data(task); }
+
+void RamMap::recover(Task& task, RecoveryScan& scan) {
   for (const std::uint32_t unit : scan.data.addresses()) {
-    if (unit < scan.units()) table_.at(task, unit) = ~raw(scan.data.find(unit).slot);
+    if (unit < scan.units()) table_.at(task, unit) = ~raw(scan.data.find(unit));
   }
 }
 

@@ -19,7 +19,9 @@ class RamMap : public MapStore {
   void clear(Task& task, MapKey first, std::uint32_t count) override;
   std::uint64_t follow(Task& task, std::span<const Remap> copies) override;
   [[nodiscard]] bool can_recover() const override { return true; }
-  void recover(Task& task, RecoveryScan& scan, FlashSpace& data) override;
+  void find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) override;
+  void find_data(Task& task, RecoveryScan& scan) override;
+  void recover(Task& task, RecoveryScan& scan) override;
   void prefetch(MapKey key) const override { table_.prefetch(raw(key)); }
   void prefetch_overwrite(MapKey key) const final;
 

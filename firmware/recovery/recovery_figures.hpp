@@ -16,12 +16,13 @@ struct RecoveryFigures {
   }
 
   std::uint64_t& spare_reads = count("spare_reads", "Spare areas that recovery read.");
-  std::uint64_t& page_reads = count("page_reads", "Whole pages of the map that it read.");
+  std::uint64_t& page_reads = count("page_reads", "Translation pages and records that it read.");
+  std::uint64_t& passes = count("passes", "Its passes over the blocks of data.");
   std::uint64_t& erases = count("erases", "Blocks that it erased.");
   std::uint64_t& pages_written = count("pages_written", "Translation pages that it corrected.");
   std::uint64_t& short_scans = count("short_scans", "Scans that a saved directory shortened.");
   std::uint64_t& ram_bytes =
-      count("ram_bytes", "The most that its tables took, beyond map.ram_bytes and ftl.ram.");
+      count("ram_bytes", "The most that its table took of map.ram_bytes and the buffer.");
 };
 
 }  // namespace ssdtlm

@@ -1,15 +1,10 @@
 #include "firmware/recovery/recovery_scan.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <set>
-#include <tuple>
 #include <utility>
 
 #include "firmware/core/costs.hpp"
 #include "firmware/hal/flash_batch.hpp"
-#include "firmware/recovery/spare_marks.hpp"
-#include "hw/base/nand_limits.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -19,100 +14,63 @@ using BlockKind = RecoveryScan::Block::Kind;
 /// A read of no sectors brings the spare area alone.
 constexpr std::uint32_t spare_only = 0;
 
-std::uint32_t data_addresses(const FirmwareContext& context) {
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(
-      std::uint64_t{context.units} * 2, std::numeric_limits<std::uint32_t>::max()));
+void rewind(RecoveryScan::Block& block) {
+  block.address.page = 0;
+  block.scanned = false;
 }
 
 }  // namespace
 
-Versions::Version Versions::find(std::uint32_t address) const {
-  if (address >= addresses_ || slots_.get(address) == 0) return {};
-  return {SlotId{~slots_.get(address)}, sequences_.get(address)};
-}
-
-void Versions::offer(std::uint32_t address, Version version) {
-  const Version known = find(address);
-  const std::uint64_t order = SpareMarks::order(version.sequence);
-  if (known.slot == no_slot || order > SpareMarks::order(known.sequence)) {
-    slots_.at(address) = ~raw(version.slot);
-    sequences_.at(address) = version.sequence;
-  } else if (order == SpareMarks::order(known.sequence) && version.slot != known.slot) {
-    copies_.push_back({address, version});
-  }
-}
-
-std::vector<std::uint32_t> Versions::addresses() const {
-  std::vector<std::uint32_t> found;
-  slots_.for_each([&](std::uint32_t address, std::uint32_t) { found.push_back(address); });
-  std::ranges::sort(found);
-  return found;
-}
-
-// Blocks rank by the versions that they alone hold, and then by those that they share. A block that
-// was opened for a victim's copies holds none alone, and shares no more than the victim does.
-void Versions::choose_copies() {
-  std::erase_if(copies_, [this](const Copy& copy) {
-    const Version newest = find(copy.address);
-    return newest.slot == no_slot ||
-           SpareMarks::order(newest.sequence) != SpareMarks::order(copy.version.sequence);
-  });
-  if (copies_.empty()) return;
-  struct Holdings {
-    std::uint32_t alone = 0;
-    std::uint32_t shared = 0;
-  };
-  const auto block_of = [this](SlotId slot) {
-    const PageAddress page = geometry_.locate(slot).page;
-    return page.block * geometry_.planes + raw(page.plane);
-  };
-  std::vector<Holdings> holdings(std::size_t{geometry_.planes} * geometry_.blocks_per_plane);
-  slots_.for_each(
-      [&](std::uint32_t, std::uint32_t slot) { ++holdings[block_of(SlotId{~slot})].alone; });
-  const auto identity = [](const Copy& copy) { return std::pair(copy.address, copy.version.slot); };
-  std::ranges::sort(copies_, {}, identity);
-  copies_.erase(std::ranges::unique(copies_, {}, identity).begin(), copies_.end());
-  for (std::size_t index = 0; index < copies_.size(); ++index) {
-    const Copy& copy = copies_[index];
-    ++holdings[block_of(copy.version.slot)].shared;
-    if (index != 0 && copies_[index - 1].address == copy.address) continue;
-    Holdings& of_chosen = holdings[block_of(find(copy.address).slot)];
-    --of_chosen.alone;
-    ++of_chosen.shared;
-  }
-  const auto rank = [&](SlotId slot) {
-    const Holdings& held = holdings[block_of(slot)];
-    return std::tuple(held.alone, held.shared, block_of(slot));
-  };
-  for (Copy& copy : copies_) {
-    const Version chosen = find(copy.address);
-    if (rank(copy.version.slot) <= rank(chosen.slot)) continue;
-    slots_.at(copy.address) = ~raw(copy.version.slot);
-    copy.version = chosen;
-  }
-}
-
-RecoveryScan::RecoveryScan(FirmwareContext& context, Task& task)
-    : data(context.geometry, data_addresses(context)),
+RecoveryScan::RecoveryScan(FirmwareContext& context, Task& task, const Plan& plan)
+    : data(context.geometry, plan.addresses + plan.records),
       map(context.geometry, static_cast<std::uint32_t>(context.geometry.pages())),
       figures{context.statistics},
       context_(context),
+      plan_(plan),
       flash_op_(context.cost(flash_op_cycles)),
-      update_(context.cost(map_update_cycles)) {
-  count_ram(0);
+      update_(context.cost(map_update_cycles)),
+      window_(plan.in_l2p, plan.addresses, plan.idle_bytes) {
   const Geometry& geometry = context.geometry;
   for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
     for (std::uint32_t number = 0; number < geometry.blocks_per_plane; ++number)
       blocks.push_back({.address = {PlaneId{plane}, number}});
-    for (const std::uint32_t bad : factory_bad_blocks(context.settings, geometry, PlaneId{plane}))
-      block({PlaneId{plane}, bad}).kind = BlockKind::marked_bad;
   }
   read_on(task, [](const Block& each) { return each.kind == BlockKind::unknown; });
-  erase_noise(task);
+  for (const Block& each : blocks) {
+    if (each.kind == BlockKind::marked_bad) context.factory_bad.found(each.address);
+  }
+  context.factory_bad.all_found();
 }
 
-void RecoveryScan::read_oob(Task& task, BlockKind kind) {
-  read_on(task, [kind](const Block& each) { return each.kind == kind && !each.vouched; });
+void RecoveryScan::scan_map(Task& task) {
+  read_on(task, [](const Block& each) { return each.kind == BlockKind::map; });
+}
+
+void RecoveryScan::scan_data(Task& task) {
+  while (true) {
+    read_on(task, [this](const Block& each) {
+      return each.kind == BlockKind::data && !each.vouched &&
+             (first_pass_ || window_.overlaps(each.lowest, each.highest));
+    });
+    ++figures.passes;
+    figures.ram_bytes = std::max<std::uint64_t>(
+        figures.ram_bytes, plan_.in_l2p * sizeof(SlotId) + window_.bytes_used());
+    if (window_.end() == plan_.addresses) return;
+    window_ = ScanWindow(window_.end(), plan_.addresses, plan_.idle_bytes);
+    first_pass_ = false;
+    std::ranges::for_each(blocks, rewind);
+  }
+}
+
+void RecoveryScan::distrust_directory() {
+  for (Block& each : blocks) {
+    each.vouched = false;
+    rewind(each);
+  }
+  data.clear();
+  window_ = ScanWindow(plan_.in_l2p, plan_.addresses, plan_.idle_bytes);
+  first_pass_ = true;
+  shortened = false;
 }
 
 /// Each plane reads one page at a time, since an erased one ends its block.
@@ -132,13 +90,15 @@ void RecoveryScan::read_on(Task& task, const std::function<bool(const Block&)>& 
     }
     read(task, pages, spare_only, [&](std::size_t index, std::span<Slot> slots) {
       Block& each = block(pages[index]);
-      const bool erased = slots.front().spare.kind == SlotKind::erased;
-      if (erased && each.address.page == 0) each.kind = BlockKind::erased;
+      const SlotKind kind = slots.front().spare.kind;
+      if (kind == SlotKind::erased && each.address.page == 0) each.kind = BlockKind::erased;
+      if (kind == SlotKind::bad_block_mark) each.kind = BlockKind::marked_bad;
       note(pages[index], slots);
       task.spend(update_, slots.size());
       task.look_up(slots.size());
-      each.scanned = erased || ++each.address.page == geometry.pages_per_block;
+      each.scanned = kind == SlotKind::erased || ++each.address.page == geometry.pages_per_block;
     });
+    if (pages.empty() || rivals_.size() >= reads_at_once()) settle_rivals(task);
   } while (!pages.empty());
 }
 
@@ -147,52 +107,148 @@ void RecoveryScan::note(PageAddress page, std::span<const Slot> slots) {
   Block& holder = block(page);
   for (std::uint32_t place = 0; place < slots.size(); ++place) {
     const Spare& spare = slots[place].spare;
-    if (spare.kind != SlotKind::data && spare.kind != SlotKind::metadata) return;
-    const std::uint64_t order = SpareMarks::order(spare.sequence);
-    if (holder.kind == BlockKind::unknown) holder.first = order;
-    holder.newest = std::max(holder.newest, order);
+    const bool of_map = spare.kind == SlotKind::metadata;
+    if (!of_map && spare.kind != SlotKind::data && spare.kind != SlotKind::record) return;
+    const std::uint64_t sequence = sequence_of(spare);
+    const SlotId slot = geometry.slot_id(page, place);
+    if (holder.kind == BlockKind::unknown) holder.first = sequence;
+    holder.kind = of_map ? BlockKind::map : BlockKind::data;
     // A copy-back leaves the count of the block that it came from.
-    if (page.page == 0 && spare.copy_backs == 0) holder.erases = SpareMarks::erases(spare.sequence);
-    const Versions::Version version{geometry.slot_id(page, place), spare.sequence};
-    if (spare.kind == SlotKind::metadata) {
-      holder.kind = BlockKind::map;
-      return map.offer(spare.address / geometry.slots_per_page, version);
+    if (spare.copy_backs == 0)
+      holder.marked_erases = static_cast<std::uint16_t>(plan_.erase_count.get(spare));
+    if (!of_map) {
+      note_data(holder, {&data, spare.address, slot, sequence});
+      context_.host_writes = std::max(context_.host_writes, sequence);
+    } else if (place == 0) {
+      offer({&map, spare.address / geometry.slots_per_page, slot, sequence});
+      newest_of_map = std::max(newest_of_map, sequence);
     }
-    holder.kind = BlockKind::data;
-    data.offer(spare.address, version);
-    context_.host_writes = std::max(context_.host_writes, order);
+    holder.oldest = std::min(holder.oldest, sequence);
+    holder.newest = std::max(holder.newest, sequence);
+  }
+}
+
+void RecoveryScan::note_data(Block& holder, const Version& version) {
+  const std::uint32_t address = version.address;
+  if (address < plan_.in_l2p || address >= plan_.addresses) {
+    if (first_pass_) offer(version);
+    return;
+  }
+  holder.lowest = std::min(holder.lowest, address);
+  holder.highest = std::max(holder.highest, address);
+  if (!window_.overlaps(address, address)) return;
+  const bool is_new = data.find(address) == no_slot;
+  offer(version);
+  if (is_new) window_.entered(address, data);
+}
+
+std::optional<bool> RecoveryScan::newer_than(SlotId slot, std::uint64_t sequence) const {
+  const Block& holder = holder_of(slot);
+  if (holder.vouched || (holder.oldest <= sequence && sequence < holder.newest))
+    return std::nullopt;
+  return sequence < holder.oldest;
+}
+
+void RecoveryScan::offer(const Version& version) {
+  const SlotId known = version.table->find(version.address);
+  if (known == version.slot) return;
+  if (known == no_slot || newer_than(known, version.sequence - 1) == false) {
+    version.table->set(version.address, version.slot);
+  } else if (newer_than(known, version.sequence) != true) {
+    rivals_.push_back(version);
+  }
+}
+
+void RecoveryScan::settle_rivals(Task& task) {
+  // The window may have dropped an address meanwhile.
+  std::erase_if(rivals_,
+                [](const Version& rival) { return rival.table->find(rival.address) == no_slot; });
+  std::vector<SlotId> entries;
+  entries.reserve(rivals_.size());
+  for (const Version& rival : rivals_) entries.push_back(rival.table->find(rival.address));
+  std::map<SlotId, Spare> spares = read_spares(task, std::move(entries));
+  for (const auto& [table, address, slot, sequence] : std::exchange(rivals_, {})) {
+    const SlotId known = table->find(address);
+    const std::uint64_t of_known = sequence_of(spares.at(known));
+    if (sequence > of_known) {
+      table->set(address, slot);
+      spares[slot].sequence = sequence;
+    } else if (sequence == of_known && slot != known) {
+      table->add_copy(address, slot);
+    }
   }
 }
 
 // The other slots of those pages are left out: a stale one would beat a version that was not read.
 void RecoveryScan::examine(Task& task, std::span<const SlotId> slots) {
+  for (const auto& [slot, spare] : read_spares(task, {slots.begin(), slots.end()}))
+    offer({&data, spare.address, slot, sequence_of(spare)});
+  settle_rivals(task);
+}
+
+void RecoveryScan::forget_trimmed(Task& task, std::span<const Trimmed> trims) {
+  task.look_up(trims.size());
+  std::vector<SlotId> doubtful;
+  for (const auto& [address, sequence] : trims) {
+    const SlotId slot = data.find(address);
+    if (slot != no_slot && !newer_than(slot, sequence).has_value()) doubtful.push_back(slot);
+  }
+  const std::map<SlotId, Spare> spares = read_spares(task, std::move(doubtful));
+  for (const auto& [address, sequence] : trims) {
+    const SlotId slot = data.find(address);
+    if (slot == no_slot) continue;
+    const std::optional<bool> newer = newer_than(slot, sequence);
+    if (newer.has_value() ? !*newer : sequence_of(spares.at(slot)) <= sequence)
+      data.forget(address);
+  }
+}
+
+void RecoveryScan::choose_copies(Versions& versions) {
+  if (std::ranges::find(blocks, BlockKind::retired, &Block::kind) != blocks.end())
+    versions.forget_if([this](SlotId slot) { return holder_of(slot).kind == BlockKind::retired; });
+  versions.choose_copies();
+}
+
+std::map<SlotId, Spare> RecoveryScan::read_spares(Task& task, std::vector<SlotId> slots) {
   const Geometry& geometry = context_.geometry;
-  const std::set<SlotId> wanted(slots.begin(), slots.end());
+  std::ranges::sort(slots);
   std::vector<PageAddress> pages;
-  for (const SlotId slot : wanted) {
+  for (const SlotId slot : slots) {
     const PageAddress page = geometry.locate(slot).page;
     if (pages.empty() || pages.back() != page) pages.push_back(page);
   }
+  std::map<SlotId, Spare> spares;
+  auto next = slots.begin();
   read(task, pages, spare_only, [&](std::size_t index, std::span<Slot> found) {
-    for (std::uint32_t place = 0; place < found.size(); ++place) {
-      const SlotId slot = geometry.slot_id(pages[index], place);
-      const Spare& spare = found[place].spare;
-      if (wanted.contains(slot)) data.offer(spare.address, {slot, spare.sequence});
-    }
+    for (; next != slots.end() && geometry.locate(*next).page == pages[index]; ++next)
+      spares.emplace_hint(spares.end(), *next, found[geometry.locate(*next).slot].spare);
   });
+  return spares;
 }
 
-void RecoveryScan::read_pages(Task& task, std::span<const SlotId> firsts,
+void RecoveryScan::read_pages(Task& task, std::span<const SlotId> slots,
                               const std::function<void(std::size_t, std::span<Slot>)>& take) {
   std::vector<PageAddress> pages;
-  for (const SlotId slot : firsts) pages.push_back(context_.geometry.locate(slot).page);
+  for (const SlotId slot : slots) pages.push_back(context_.geometry.locate(slot).page);
   read(task, pages, context_.geometry.sectors_per_page(), take);
+}
+
+void RecoveryScan::read_records(Task& task, std::uint32_t first, std::uint32_t count,
+                                const std::function<void(std::uint32_t, const Data&)>& take) {
+  std::vector<SlotId> places;
+  for (std::uint32_t number = first; number < first + count; ++number) {
+    if (const SlotId slot = data.find(plan_.addresses + number); slot != no_slot)
+      places.push_back(slot);
+  }
+  read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
+    const Slot& record = slots[context_.geometry.locate(places[index]).slot];
+    take(record.spare.address - plan_.addresses, record.data);
+  });
 }
 
 void RecoveryScan::read(Task& task, std::span<const PageAddress> pages, std::uint32_t sectors,
                         const std::function<void(std::size_t, std::span<Slot>)>& take) {
-  // Enough that pages in no particular order keep most dies busy.
-  const std::size_t at_once = std::size_t{8} * context_.geometry.planes;
+  const std::size_t at_once = reads_at_once();
   for (std::size_t done = 0; done < pages.size(); done += at_once) {
     FlashBatch batch(context_.hal, task);
     for (const PageAddress page : pages.subspan(done, std::min(at_once, pages.size() - done))) {
@@ -219,24 +275,22 @@ void RecoveryScan::erase_noise(Task& task) {
   task.settle();
   batch.run();
   figures.erases += batch.size();
-  for (std::size_t index = 0; index < batch.size(); ++index)
-    block(batch[index].address).kind = batch[index].failed ? BlockKind::bad : BlockKind::erased;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    Block& each = block(batch[index].address);
+    each.kind = batch[index].failed ? BlockKind::retired : BlockKind::erased;
+    if (!batch[index].failed) ++each.erases;
+  }
 }
 
 bool RecoveryScan::leaves_room(std::uint32_t quota) const {
   std::vector<bool> holds_data(blocks.size());
   for (const std::uint32_t address : data.addresses())
-    holds_data[index_of(context_.geometry.locate(data.find(address).slot).page)] = true;
+    holds_data[index_of(context_.geometry.locate(data.find(address)).page)] = true;
   const std::uint32_t per_plane = context_.geometry.blocks_per_plane;
   for (auto plane = holds_data.begin(); plane != holds_data.end(); plane += per_plane) {
     if (std::count(plane, plane + per_plane, true) >= quota) return false;
   }
   return true;
-}
-
-void RecoveryScan::count_ram(std::uint64_t other_bytes) const {
-  constexpr std::uint64_t version_bytes = sizeof(SlotId) + sizeof(Spare::sequence);
-  figures.ram_bytes = std::max(figures.ram_bytes, version_bytes * context_.units + other_bytes);
 }
 
 }  // namespace ssdtlm

@@ -2,84 +2,90 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "firmware/core/context.hpp"
 #include "firmware/recovery/recovery_figures.hpp"
-#include "hw/base/util/address_table.hpp"
+#include "firmware/recovery/scan_window.hpp"
 
 namespace ssdtlm {
 
-/// The newest version of each address that a scan has met. Slots have Geometry's numbers.
-class Versions {
- public:
-  struct Version {
-    SlotId slot = no_slot;
-    std::uint64_t sequence = 0;  ///< With its marks; zero if its spare area was not read.
-  };
-
-  Versions(const Geometry& geometry, std::uint32_t addresses)
-      : geometry_(geometry), addresses_(addresses), slots_(addresses), sequences_(addresses) {}
-
-  void offer(std::uint32_t address, Version version);
-  void forget(std::uint32_t address) { slots_.at(address) = 0; }
-  [[nodiscard]] Version find(std::uint32_t address) const;
-  /// Those that have a version, in ascending order.
-  [[nodiscard]] std::vector<std::uint32_t> addresses() const;
-
-  /// Decides between the copies of one version that an interrupted collection has left, such that
-  /// it costs no block: either its victim or the block that it last opened ends up empty.
-  void choose_copies();
-
- private:
-  struct Copy {
-    std::uint32_t address;
-    Version version;
-  };
-
-  const Geometry& geometry_;
-  std::uint32_t addresses_;
-  AddressTable<std::uint32_t> slots_;  ///< Complements, so that zero is `no_slot`.
-  AddressTable<std::uint64_t> sequences_;
-  std::vector<Copy> copies_;
-};
-
 /// What recovery has learnt from the dies. It learns only by flash operations.
+///
+/// It has only the RAM that the firmware has anyway. So it keeps no sequence number for an address,
+/// and reads the one of a rival version again; and it takes several passes over the data if its
+/// table does not fit.
 class RecoveryScan {
  public:
+  struct Plan {
+    std::uint32_t addresses;  ///< Of data, in the spare areas. Those of the records follow.
+    std::uint32_t records;
+    std::uint32_t in_l2p;      ///< So many of the first addresses have their entry in RAM anyway.
+    std::uint64_t idle_bytes;  ///< RAM for the others.
+    SpareField erase_count;
+  };
+
   struct Block {
-    /// `unknown` until a page of it could be read. `bad` blocks have failed an erase.
-    enum class Kind : std::uint8_t { unknown, erased, marked_bad, bad, data, map };
+    /// `unknown` until a page of it could be read. `retired` blocks have gone bad, and are empty.
+    enum class Kind : std::uint8_t { unknown, erased, marked_bad, retired, data, map };
 
     PageAddress address;  ///< Its `page` is the next to read.
     Kind kind = Kind::unknown;
     bool scanned = false;
     /// A saved directory vouches that the translation pages lead to all that is valid in it.
     bool vouched = false;
-    std::optional<std::uint16_t> erases;  ///< As its first page has them.
-    std::optional<std::uint32_t> number;  ///< That it had in the numbers of its slots.
-    std::uint64_t first = 0;              ///< The order of the first slot read, and of the newest.
+    bool failed = false;                         ///< It has gone bad, and is yet to be emptied.
+    std::optional<std::uint16_t> marked_erases;  ///< The low bits, as its spare areas have them.
+    std::uint32_t erases = 0;                    ///< Known once the saved block table is read.
+    std::optional<std::uint32_t> number;         ///< That it had in the numbers of its slots.
+    /// The sequence numbers of the slots read: the first one's, and their range.
+    std::uint64_t first = 0;
+    std::uint64_t oldest = std::numeric_limits<std::uint64_t>::max();
     std::uint64_t newest = 0;
+    /// The range of their addresses, by which a later pass can leave the block out.
+    std::uint32_t lowest = std::numeric_limits<std::uint32_t>::max();
+    std::uint32_t highest = 0;
   };
 
-  /// Finds out what each block is for, and erases those that hold only noise.
-  RecoveryScan(FirmwareContext& context, Task& task);
+  /// An address that held nothing when all writes up to that sequence number had ended.
+  struct Trimmed {
+    std::uint32_t address;
+    std::uint64_t sequence;
+  };
 
-  /// Reads the remaining spare areas in the blocks of that kind for which nothing vouches.
-  void read_oob(Task& task, Block::Kind kind);
-  /// Reads the spare areas of the pages that hold these slots.
+  /// Finds out what each block is for.
+  RecoveryScan(FirmwareContext& context, Task& task, const Plan& plan);
+
+  /// Each reads the remaining spare areas in the blocks of its kind for which nothing vouches.
+  void scan_map(Task& task);
+  void scan_data(Task& task);
+  /// Drops what it knows of the data, so that the next `scan_data` reads all of it.
+  void distrust_directory();
+  /// Adds the versions in these slots of blocks that it has not scanned.
   void examine(Task& task, std::span<const SlotId> slots);
-  /// Reads the whole pages that begin with these slots, and hands each over with its place.
-  void read_pages(Task& task, std::span<const SlotId> firsts,
+  /// Drops the versions that are no newer than their trim.
+  void forget_trimmed(Task& task, std::span<const Trimmed> trims);
+  /// See Versions::choose_copies. None is left in a retired block.
+  void choose_copies(Versions& versions);
+  /// Erases the blocks that hold only noise.
+  void erase_noise(Task& task);
+
+  std::map<SlotId, Spare> read_spares(Task& task, std::vector<SlotId> slots);
+  /// Reads the whole pages that hold these slots, and hands each over with its place.
+  void read_pages(Task& task, std::span<const SlotId> slots,
                   const std::function<void(std::size_t, std::span<Slot>)>& take);
+  /// Hands over the newest version of each of these records that has one, with its number.
+  void read_records(Task& task, std::uint32_t first, std::uint32_t count,
+                    const std::function<void(std::uint32_t, const Data&)>& take);
 
   /// Whether the newest versions of data take fewer than `quota` blocks in every plane.
   [[nodiscard]] bool leaves_room(std::uint32_t quota) const;
-
-  /// Reports the RAM of its own tables, with so many bytes of its user's.
-  void count_ram(std::uint64_t other_bytes) const;
+  /// Whether the slot is newer than that sequence number, if its block's range tells.
+  [[nodiscard]] std::optional<bool> newer_than(SlotId slot, std::uint64_t sequence) const;
 
   [[nodiscard]] std::uint32_t units() const { return context_.units; }
   Block& block(PageAddress at) { return blocks[index_of(at)]; }
@@ -87,21 +93,44 @@ class RecoveryScan {
     return std::size_t{raw(at.plane)} * context_.geometry.blocks_per_plane + at.block;
   }
 
-  std::vector<Block> blocks;  ///< By plane and block.
-  Versions data;              ///< By the address in the spare area, below twice the units.
-  Versions map;               ///< The first slots of translation pages.
+  std::vector<Block> blocks;        ///< By plane and block.
+  Versions data;                    ///< By the address in the spare area.
+  Versions map;                     ///< The first slots of translation pages.
+  std::uint64_t newest_of_map = 0;  ///< The highest sequence number among those.
+  bool shortened = false;           ///< By a saved directory.
   RecoveryFigures figures;
 
  private:
+  struct Version {
+    Versions* table;
+    std::uint32_t address;
+    SlotId slot;
+    std::uint64_t sequence;
+  };
+
+  [[nodiscard]] const Block& holder_of(SlotId slot) const {
+    return blocks[index_of(context_.geometry.locate(slot).page)];
+  }
+  /// Enough that pages in no particular order keep most dies busy.
+  [[nodiscard]] std::size_t reads_at_once() const {
+    return std::size_t{8} * context_.geometry.planes;
+  }
+
   void read_on(Task& task, const std::function<bool(const Block&)>& wanted);
   void read(Task& task, std::span<const PageAddress> pages, std::uint32_t sectors,
             const std::function<void(std::size_t, std::span<Slot>)>& take);
   void note(PageAddress page, std::span<const Slot> slots);
-  void erase_noise(Task& task);
+  void note_data(Block& holder, const Version& version);
+  void offer(const Version& version);
+  void settle_rivals(Task& task);
 
   FirmwareContext& context_;
+  Plan plan_;
   Cost flash_op_;
   Cost update_;
+  ScanWindow window_;
+  bool first_pass_ = true;
+  std::vector<Version> rivals_;  ///< Of an entry whose sequence number must be read again.
 };
 
 }  // namespace ssdtlm

@@ -56,8 +56,8 @@ BlockMover::BlockMover(FirmwareContext& context, const SlotIo& io)
       pages_copied_back_(
           context.statistics.counter("gc.copy_backs", "Pages that were moved by copy-back.")) {}
 
-std::span<const Move> BlockMover::copy_out(Task& task, PlanePool& pool, std::uint32_t block,
-                                           Cause cause, std::uint32_t kept_together) {
+std::span<Move> BlockMover::copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
+                                     std::uint32_t kept_together) {
   std::vector<Move>& moves = planes_[raw(pool.plane())].moves;
   moves.clear();
   const std::size_t batch_slots = std::size_t{batch_pages_} * geometry_.slots_per_page;
@@ -136,14 +136,32 @@ void BlockMover::copy_over_bus(Task& task, PlanePool& pool, Cause cause,
   }
 }
 
+void BlockMover::copy_page_over_bus(Task& task, PlanePool& pool, Cause cause, PageAddress page) {
+  Scratch<SlotRead> reads;
+  for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot)
+    reads.push_back({io_.numbers().slot_id(page, slot), 0, geometry_.sectors_per_slot()});
+  copy_over_bus(task, pool, cause, reads.all());
+}
+
 void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<PageAddress> pages) {
   const std::uint32_t page_slots = geometry_.slots_per_page;
   task.spend(gc_slot_, pages.size() * page_slots);
   std::vector<Move>& moves = planes_[raw(pool.plane())].moves;
-  for (; !pages.empty(); cause = Cause::bad_block) {
-    io_.prepare_programs(task, pages.size() * page_slots);
+  while (!pages.empty()) {
+    std::span<PageAddress> now = pages;
+    if (io_.marks_erases()) {
+      // A copy-back keeps the old spare area, and a block's first page must tell its own count.
+      const std::uint32_t next = pool.next_page(Stream::gc);
+      if (next == 0) {
+        copy_page_over_bus(task, pool, cause, pages.front());
+        pages = pages.subspan(1);
+        continue;
+      }
+      now = pages.first(std::min<std::size_t>(pages.size(), geometry_.pages_per_block - next));
+    }
+    io_.prepare_programs(task, now.size() * page_slots);
     FlashBatch batch(hal_, task);
-    for (const PageAddress& page : pages) {
+    for (const PageAddress& page : now) {
       batch.add(FlashCommand::copy_back, cause, pool.allocate(Stream::gc)).source = page;
     }
     batch.run();
@@ -151,7 +169,8 @@ void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<P
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const FlashOp& op = batch[index];
       if (!io_.enter(op, page_slots)) {
-        pages[failed++] = op.source;
+        now[failed++] = op.source;
+        cause = Cause::bad_block;
         continue;
       }
       ++pages_copied_back_;
@@ -162,7 +181,8 @@ void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<P
                          io_.numbers().slot_id(op.address, slot)});
       }
     }
-    pages = pages.first(failed);
+    std::shift_right(now.begin(), now.end(), static_cast<std::ptrdiff_t>(now.size() - failed));
+    pages = pages.subspan(now.size() - failed);
   }
 }
 

@@ -21,8 +21,8 @@ class BlockMover {
   BlockMover(FirmwareContext& context, const SlotIo& io);
 
   /// The copies are valid, as are the originals. The list lasts until the plane's next call.
-  std::span<const Move> copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
-                                 std::uint32_t kept_together);
+  std::span<Move> copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
+                           std::uint32_t kept_together);
 
   [[nodiscard]] std::span<const Move> last_moves(PlaneId plane) const {
     return planes_[raw(plane)].moves;
@@ -40,6 +40,7 @@ class BlockMover {
   std::uint8_t& copy_backs(PageAddress page);
   [[nodiscard]] bool may_copy_back(const PlanePool& pool, PageAddress page);
   void copy_over_bus(Task& task, PlanePool& pool, Cause cause, std::span<SlotRead> reads);
+  void copy_page_over_bus(Task& task, PlanePool& pool, Cause cause, PageAddress page);
   void copy_back(Task& task, PlanePool& pool, Cause cause, std::span<PageAddress> pages);
 
   Hal& hal_;

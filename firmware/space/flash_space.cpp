@@ -7,6 +7,7 @@
 #include "firmware/core/costs.hpp"
 #include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/space/gc/by_stream.hpp"
+#include "firmware/space/saved_block_table.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -45,19 +46,6 @@ void report_usage(FirmwareContext& context, const std::string& prefix,
   report("bad_pages", "Pages of bad blocks.", &SpaceUsage::bad);
 }
 
-/// Erase counts survive only in programmed blocks. The others are taken to be of average wear.
-void restore_wear(std::span<const RecoveryScan::Block> found, BlockTable& table) {
-  std::uint64_t sum = 0;
-  std::uint64_t known = 0;
-  for (const RecoveryScan::Block& block : found) {
-    sum += block.erases.value_or(0);
-    known += block.erases ? 1 : 0;
-  }
-  const auto average = static_cast<std::uint16_t>(known == 0 ? 0 : sum / known);
-  for (std::size_t block = 0; block < table.size(); ++block)
-    table[block].erases = found[block].erases.value_or(average);
-}
-
 }  // namespace
 
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_ptr<Stock> stock,
@@ -67,7 +55,7 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_p
       stock_(std::move(stock)),
       region_(host_streams == 0 ? Region::for_map(stock_->commons)
                                 : Region::for_data(stock_->commons, host_streams)),
-      io_(context, pools_, stock_->commons.numbers),
+      io_(context, pools_, stock_->commons),
       collector_(context, region_, pools_, io_, owner,
                  [this](PlaneId plane) {
                    writers_of_plane_[raw(plane)].signal();
@@ -87,9 +75,10 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, FlashSpace& d
 }
 
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t host_streams,
-                       std::uint32_t map_blocks)
+                       std::uint32_t map_blocks, std::optional<RecordPlan> records)
     : FlashSpace(context, owner, std::make_shared<Stock>(Stock{{context, map_blocks}}),
                  host_streams) {
+  if (records) keep_records(*records);
   context.require_spare(most_valid_slots());
   context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
                              [this](Time) { return stock_->commons.free_blocks.value(); });
@@ -105,6 +94,19 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
   context.at_start.emplace_back([this] { at_start_ = usage_of(pools_); });
   report_usage(context, "space.at_start.", [this] { return at_start_; });
   report_usage(context, "space.at_end.", [this] { return usage_of(pools_); });
+}
+
+FlashSpace::~FlashSpace() = default;
+
+void FlashSpace::keep_records(RecordPlan plan) {
+  constexpr unsigned erase_count_bits = 16;
+  records_ = std::make_unique<RecordStore>(
+      context_, *this, plan.first_address,
+      plan.count + SavedBlockTable::records_needed(context_.geometry));
+  collector_.hand_records_to(*records_);
+  saved_table_ = std::make_unique<SavedBlockTable>(context_, *records_, stock_->planes);
+  stock_->commons.saved_table = saved_table_.get();
+  stock_->commons.erase_count = context_.spare_fields.add(erase_count_bits);
 }
 
 void FlashSpace::follow_stripes() {
@@ -131,7 +133,8 @@ void FlashSpace::make_pools() {
 // Allocation passes a stuck plane by, so it is enough that not all of them can be stuck at once.
 std::uint64_t FlashSpace::most_valid_slots() const {
   const std::uint64_t of_plane = region_.most_valid_slots(context_.geometry);
-  return of_plane == 0 ? 0 : (of_plane + 1) * context_.geometry.planes - 1;
+  const std::uint64_t all = of_plane == 0 ? 0 : (of_plane + 1) * context_.geometry.planes - 1;
+  return all - std::min<std::uint64_t>(all, records_ ? records_->size() : 0);
 }
 
 PlanePool* FlashSpace::find_room(Stream stream, Spread spread, const Slot& first) {
@@ -191,13 +194,22 @@ void FlashSpace::invalidate(SlotId slot) {
 }
 
 void FlashSpace::persist(Archive& archive) {
-  archive.section("space");
+  const unsigned version = archive.section("space", 2);
   if (!region_.of_map) {
     archive(stock_->commons.free_blocks, stock_->commons.retired_blocks, stock_->commons.numbers);
     for (FreeBlocks& plane : stock_->planes) archive(plane);
   }
   for (PlanePool& pool : pools_) archive(pool);
   archive(chooser_, collector_);
+  if (!records_) return;
+  if (version == 1) return saved_table_->assume_unsaved();
+  archive(*records_, *saved_table_);
+}
+
+void FlashSpace::save_block_table(Task& task) { saved_table_->flush(task); }
+
+void FlashSpace::recover_block_table(Task& task, RecoveryScan& scan) {
+  saved_table_->recover(task, scan);
 }
 
 void FlashSpace::withdraw_used_blocks(const RecoveryScan& scan) {
@@ -207,27 +219,35 @@ void FlashSpace::withdraw_used_blocks(const RecoveryScan& scan) {
   for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
     const auto found =
         std::span(scan.blocks).subspan(scan.index_of({PlaneId{plane}}), geometry.blocks_per_plane);
-    std::vector<std::uint32_t> used;
+    std::uint32_t used = 0;
+    std::vector<std::uint32_t> taken;
     for (const RecoveryScan::Block& block : found) {
-      if (block.kind != Kind::erased && block.kind != Kind::marked_bad)
-        used.push_back(block.address.block);
+      if (block.kind == Kind::marked_bad) continue;
+      if (block.kind != Kind::erased) taken.push_back(block.address.block);
+      if (block.kind != Kind::erased || block.erases != 0) used = block.address.block + 1;
       if (block.number) numbered.emplace_back(block.address, *block.number);
     }
     FreeBlocks& free = stock_->planes[plane];
-    free.withdraw(used);
-    restore_wear(found, free.table());
-    for (const std::uint32_t block : used) {
-      if (found[block].kind != Kind::bad) continue;
-      free.table()[block] = {
-          .state = BlockInfo::State::retired, .bad = true, .programmed = geometry.pages_per_block};
+    free.withdraw(used, taken);
+    for (std::uint32_t block = 0; block < used; ++block) {
+      BlockInfo& info = free.table()[block];
+      info.erases = found[block].erases;
+      info.bad |= found[block].failed;
+      if (found[block].kind != Kind::retired) continue;
+      info.state = BlockInfo::State::retired;
+      info.bad = true;
+      info.programmed = geometry.pages_per_block;
       stock_->commons.retired_blocks.up();
     }
   }
   stock_->commons.numbers.restore(numbered);
 }
 
-void FlashSpace::adopt(RecoveryScan& scan) {
-  if (!region_.of_map) withdraw_used_blocks(scan);
+void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
+  if (!region_.of_map) {
+    scan.erase_noise(task);
+    withdraw_used_blocks(scan);
+  }
   const auto kind =
       region_.of_map ? RecoveryScan::Block::Kind::map : RecoveryScan::Block::Kind::data;
   std::vector<const RecoveryScan::Block*> own;
@@ -244,10 +264,10 @@ void FlashSpace::adopt(RecoveryScan& scan) {
   }
 
   Versions& versions = region_.of_map ? scan.map : scan.data;
-  versions.choose_copies();
+  scan.choose_copies(versions);
   const std::uint32_t slots_each = region_.of_map ? context_.geometry.slots_per_page : 1;
   for (const std::uint32_t address : versions.addresses()) {
-    const SlotAddress at = context_.geometry.locate(versions.find(address).slot);
+    const SlotAddress at = context_.geometry.locate(versions.find(address));
     for (std::uint32_t slot = 0; slot < slots_each; ++slot)
       pools_[raw(at.page.plane)].adopt_slot({at.page, at.slot + slot});
   }
@@ -258,6 +278,7 @@ void FlashSpace::adopt(RecoveryScan& scan) {
     pools_[raw(block->address.plane)].seal(block->address.block,
                                            std::min(block->newest, context_.host_writes));
   }
+  if (records_) records_->adopt(task, scan);
   context_.at_start.emplace_back([this] { resume(); });
 }
 
@@ -294,17 +315,21 @@ void FlashSpace::resume() {
   for (PlanePool& pool : pools_) collector_.check(pool);
 }
 
-std::vector<bool> FlashSpace::closed_blocks(PlaneId plane) const {
-  const PlanePool& pool = pools_[raw(plane)];
-  std::vector<bool> closed(context_.geometry.blocks_per_plane);
-  for (std::size_t block = 0; block < pool.blocks().size(); ++block)
-    closed[block] = pool.is_candidate(pool.blocks()[block]);
-  if (!collector_.at_work(plane)) return closed;
-  // The map follows a victim's copies only when all are made.
-  for (const Move& move : collector_.last_moves(plane)) {
-    const std::uint32_t block = numbers().locate(move.to).page.block;
-    if (block < closed.size()) closed[block] = false;
+std::vector<bool> FlashSpace::closed_blocks() const {
+  const std::size_t per_plane = context_.geometry.blocks_per_plane;
+  std::vector<bool> closed(per_plane * pools_.size());
+  const auto leave_out = [&](SlotId slot) {
+    const PageAddress page = numbers().locate(slot).page;
+    if (page.block < per_plane) closed[raw(page.plane) * per_plane + page.block] = false;
+  };
+  for (const PlanePool& pool : pools_) {
+    for (std::size_t block = 0; block < pool.blocks().size(); ++block)
+      closed[raw(pool.plane()) * per_plane + block] = pool.is_candidate(pool.blocks()[block]);
+    if (!collector_.at_work(pool.plane())) continue;
+    // The map follows a victim's copies only when all are made.
+    for (const Move& move : collector_.last_moves(pool.plane())) leave_out(move.to);
   }
+  if (records_) std::ranges::for_each(records_->slots(), leave_out);
   return closed;
 }
 

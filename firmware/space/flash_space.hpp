@@ -3,17 +3,26 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "firmware/hal/turnstile.hpp"
+#include "firmware/space/append_barrier.hpp"
 #include "firmware/space/garbage_collector.hpp"
 #include "firmware/space/plane_chooser.hpp"
 
 namespace ssdtlm {
 
+class RecordStore;
 class RecoveryScan;
+
+/// The records that the owner of a space keeps for recovery; see RecordStore.
+struct RecordPlan {
+  std::uint32_t first_address;  ///< Above all that its data has in the spare areas.
+  std::uint32_t count;
+};
 
 /// The flash as a page-mapped scheme sees it: append slots anywhere, read them, declare them stale.
 /// It stripes the writes, holds them back while space is short, collects the garbage, and hides bad
@@ -21,11 +30,12 @@ class RecoveryScan;
 class FlashSpace {
  public:
   /// Refuses a spare factor with which garbage collection could get stuck. It leaves `map_blocks`
-  /// of each plane to a second space.
+  /// of each plane to a second space. With `records` it prepares for recovery.
   FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t host_streams = 1,
-             std::uint32_t map_blocks = 0);
+             std::uint32_t map_blocks = 0, std::optional<RecordPlan> records = {});
   /// That second space, for translation pages.
   FlashSpace(FirmwareContext& context, SlotOwner& owner, FlashSpace& data);
+  ~FlashSpace();
 
   /// Lets `follow_stripes` take effect.
   void allow(Numbering numbering) { numbering_ = numbering; }
@@ -34,7 +44,7 @@ class FlashSpace {
   /// built.
   void follow_stripes();
 
-  /// The most slots that may be valid at once. It is at least the exported units.
+  /// The most slots of its owner that may be valid at once. It is at least the exported units.
   [[nodiscard]] std::uint64_t most_valid_slots() const;
 
   void read(Task& task, Cause cause, std::span<SlotRead> reads) { io_.read(task, cause, reads); }
@@ -44,6 +54,7 @@ class FlashSpace {
   template <class Placed>
   void append(Task& task, Cause cause, std::span<Slot> slots, Placed placed,
               Stream stream = Stream::host, Spread spread = {}) {
+    const AppendBarrier::UnderWay under_way(appends_);
     for (; !slots.empty(); cause = Cause::bad_block) {
       io_.prepare_programs(task, slots.size());
       std::size_t failed = 0;
@@ -72,10 +83,19 @@ class FlashSpace {
   void pin(SlotId slot) { io_.begin_read(io_.numbers().locate(slot).page); }
   void unpin(SlotId slot);
 
-  // Recovery from a power cut, in recovery/space_recovery.cpp.
+  // For a space that prepares for recovery from a power cut.
 
+  [[nodiscard]] RecordStore& records() const { return *records_; }
+  [[nodiscard]] SpareField erase_count_field() const { return stock_->commons.erase_count.value(); }
+  /// Blocks until the appends that have begun have ended. One thread at a time.
+  void wait_for_appends(Task& task) { appends_.wait(task); }
+  /// Returns when the erase counts and bad blocks are safe from a cut.
+  void save_block_table(Task& task);
+
+  /// After a cut, once the data has been scanned: see SavedBlockTable::recover.
+  void recover_block_table(Task& task, RecoveryScan& scan);
   /// Takes over its blocks and their newest slots. The space for data comes first.
-  void adopt(RecoveryScan& scan);
+  void adopt(Task& task, RecoveryScan& scan);
   /// Erases blocks without a valid slot where the cut has left the collector no block to copy to.
   void restore_reserve(Task& task);
   /// Lets the collector look at every plane.
@@ -83,9 +103,8 @@ class FlashSpace {
   /// The blocks that it may have in each plane.
   [[nodiscard]] std::uint32_t quota() const { return region_.blocks; }
   [[nodiscard]] const SlotNumbers& numbers() const { return io_.numbers(); }
-  /// For each block of the plane: whether it is full, and the map has been told of every slot in
-  /// it.
-  [[nodiscard]] std::vector<bool> closed_blocks(PlaneId plane) const;
+  /// By plane and block: whether it is full, and the map has been told of every valid slot in it.
+  [[nodiscard]] std::vector<bool> closed_blocks() const;
   [[nodiscard]] const BlockTable& blocks(PlaneId plane) const {
     return pools_[raw(plane)].blocks();
   }
@@ -106,6 +125,7 @@ class FlashSpace {
   FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_ptr<Stock> stock,
              std::uint32_t host_streams);
   void make_pools();
+  void keep_records(RecordPlan plan);
 
   /// Waits for room, then adds programs for as many of the slots as there is room for.
   void fill(Task& task, FlashBatch& batch, Cause cause, Stream stream, Spread spread,
@@ -124,6 +144,9 @@ class FlashSpace {
   SlotIo io_;
   GarbageCollector collector_;
   PlaneChooser chooser_;
+  std::unique_ptr<RecordStore> records_;
+  std::unique_ptr<SavedBlockTable> saved_table_;
+  AppendBarrier appends_;
   Turnstile writers_;
   std::vector<Turnstile> writers_of_plane_;  ///< Under static allocation they hold up no others.
   Numbering numbering_ = Numbering::physical;

@@ -18,7 +18,7 @@ const FlagSetting wear_dynamic{
 PoolCommons::PoolCommons(FirmwareContext& context, std::uint32_t for_map)
     : geometry(context.geometry),
       map_blocks(for_map),
-      factory_bad(factory_bad_blocks_per_plane(context.settings, geometry)),
+      factory_bad(context.factory_bad.most_per_plane()),
       stand_ins(most_grown_bad_blocks_per_plane(context.settings, geometry)),
       dynamic_levelling(context.settings.get(wear_dynamic)),
       free_blocks(context.signals, "firmware.space.free_blocks",
@@ -43,9 +43,11 @@ std::uint64_t Region::most_valid_slots(const Geometry& geometry) const {
 
 FreeBlocks::FreeBlocks(FirmwareContext& context, PoolCommons& commons, PlaneId plane)
     : commons_(commons),
-      factory_bad_(factory_bad_blocks(context.settings, context.geometry, plane)),
+      factory_bad_(context.factory_bad.of(plane)),
       unused_(context.geometry.blocks_per_plane - commons.factory_bad) {
-  while (erased_.size() < commons.map_blocks) erased_.push(take_unused());
+  context.factory_bad.when_known([this] {
+    while (erased_.size() < commons_.map_blocks) erased_.push(take_unused());
+  });
 }
 
 std::uint32_t FreeBlocks::take(bool for_cold_data, bool for_map) {
@@ -108,8 +110,8 @@ std::uint32_t FreeBlocks::most_erases() {
   return most;
 }
 
-void FreeBlocks::withdraw(const std::vector<std::uint32_t>& blocks) {
-  while (!blocks.empty() && blocks_.size() <= blocks.back()) erased_.push(take_unused());
+void FreeBlocks::withdraw(std::uint32_t used, const std::vector<std::uint32_t>& blocks) {
+  while (blocks_.size() < used) erased_.push(take_unused());
   for (std::size_t left = erased_.size(); left != 0; --left) {
     const std::uint32_t block = erased_.pop();
     if (std::ranges::binary_search(blocks, block)) {

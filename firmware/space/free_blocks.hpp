@@ -14,6 +14,8 @@
 
 namespace ssdtlm {
 
+class SavedBlockTable;
+
 /// What the planes of a drive have in common.
 struct PoolCommons {
   /// `for_map` blocks of each plane are for translation pages.
@@ -24,12 +26,16 @@ struct PoolCommons {
 
   const Geometry& geometry;
   std::uint32_t map_blocks;
-  std::uint32_t factory_bad;  ///< Blocks of each plane.
+  std::uint32_t factory_bad;  ///< Blocks of each plane, at most.
   std::uint32_t stand_ins;    ///< Free blocks that each plane holds back for those that may fail.
   bool dynamic_levelling;
   Gauge free_blocks;
   Gauge retired_blocks;
   SlotNumbers numbers{geometry};
+
+  // Only on a drive that prepares for recovery.
+  std::optional<SpareField> erase_count;  ///< Of the block into which a slot came over the bus.
+  SavedBlockTable* saved_table = nullptr;
 };
 
 /// The share of every plane that holds data, or that holds translation pages. It is a number of
@@ -66,8 +72,9 @@ class FreeBlocks {
   void mark_bad(std::uint32_t block);
   /// Of the plane's good blocks, free or not.
   std::uint32_t most_erases();
-  /// After a power cut: these blocks, in ascending order, are not free.
-  void withdraw(const std::vector<std::uint32_t>& blocks);
+  /// After a power cut: the blocks below `used` have been used before, and `blocks`, which are
+  /// among them and in ascending order, are not free.
+  void withdraw(std::uint32_t used, const std::vector<std::uint32_t>& blocks);
 
   [[nodiscard]] std::uint32_t size() const {
     return unused_ + static_cast<std::uint32_t>(erased_.size());
@@ -85,7 +92,7 @@ class FreeBlocks {
 
   PoolCommons& commons_;
   BlockTable blocks_;
-  std::vector<std::uint32_t> factory_bad_;
+  const std::vector<std::uint32_t>& factory_bad_;
   std::uint32_t unused_;
   Fifo<std::uint32_t> erased_;
 

@@ -144,9 +144,15 @@ void GarbageCollector::level_wear(Task& task, PlanePool& pool) {
 
 std::size_t GarbageCollector::reclaim(Task& task, PlanePool& pool, std::uint32_t victim,
                                       Cause cause) {
-  const std::span<const Move> moves =
+  const std::span<Move> moves =
       mover_.copy_out(task, pool, victim, cause, owner_.slots_kept_together());
-  owner_.relocate(task, moves);
+  const auto of_owner = [](const Move& move) { return move.spare.kind != SlotKind::record; };
+  std::size_t owned = moves.size();
+  if (records_ != nullptr && !std::ranges::all_of(moves, of_owner)) {
+    owned -= std::ranges::stable_partition(moves, of_owner).size();
+    records_->relocate(task, moves.subspan(owned));
+  }
+  owner_.relocate(task, moves.first(owned));
   pool.wait_for_readers(task, victim);
   if (!pool.blocks()[victim].bad && io_.erase(task, cause, {pool.plane(), victim})) {
     pool.erased(victim);

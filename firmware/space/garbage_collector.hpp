@@ -33,6 +33,9 @@ class GarbageCollector {
   GarbageCollector(FirmwareContext& context, const Region& region, std::vector<PlanePool>& pools,
                    SlotIo& io, SlotOwner& owner, std::function<void(PlaneId)> on_progress);
 
+  /// The copies of slots of the kind `record` go there, and not to the owner.
+  void hand_records_to(SlotOwner& store) { records_ = &store; }
+
   /// Starts the plane's thread if there is need.
   void check(PlanePool& pool) {
     if (short_of(pool, start_free_) || pool.has_failed_block()) start(pool);
@@ -61,6 +64,7 @@ class GarbageCollector {
   FirmwareContext& context_;
   SlotIo& io_;
   SlotOwner& owner_;
+  SlotOwner* records_ = nullptr;
   std::function<void(PlaneId)> on_progress_;
   BlockMover mover_;
   Cause cause_;

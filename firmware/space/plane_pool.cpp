@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "firmware/recovery/adopted_blocks.hpp"
-#include "firmware/recovery/power_settings.hpp"
+#include "firmware/space/saved_block_table.hpp"
 
 namespace ssdtlm {
 
@@ -22,8 +22,7 @@ PlanePool::PlanePool(FirmwareContext& context, PoolCommons& commons, const Regio
       blocks_(free.table()),
       free_(free),
       policy_(policy.make(context, blocks_)),
-      hal_(context.hal),
-      forgets_(!power_will_be_cut(context.settings)) {}
+      hal_(context.hal) {}
 
 void PlanePool::count(SpaceUsage& usage) const {
   const std::uint64_t block_slots = geometry_.slots_per_block();
@@ -48,7 +47,7 @@ void PlanePool::cover_all_blocks() {
 // Not at the invalidation itself: that thread may still read the slot, until it next blocks.
 void PlanePool::forget_emptied_blocks() {
   std::erase_if(emptied_, [this](std::uint32_t block) {
-    if (!forgets_ || !is_candidate(blocks_[block]) || blocks_[block].valid != 0) return true;
+    if (!is_candidate(blocks_[block]) || blocks_[block].valid != 0) return true;
     if (blocks_[block].readers != 0) return false;
     hal_.forget_block({plane_, block});
     return true;
@@ -100,9 +99,14 @@ void PlanePool::programmed(PageAddress address, std::uint32_t slots) {
   if (++block.programmed == geometry_.pages_per_block) close_block(address.block, host_writes_);
 }
 
+void PlanePool::mark_bad(std::uint32_t block) {
+  free_.mark_bad(block);
+  if (commons_.saved_table != nullptr) commons_.saved_table->went_bad({plane_, block});
+}
+
 void PlanePool::program_failed(PageAddress address) {
   BlockInfo& block = blocks_[address.block];
-  free_.mark_bad(address.block);
+  mark_bad(address.block);
   for (Frontier& frontier : frontiers_) {
     if (frontier.page == 0 || frontier.block != address.block) continue;
     block.programmed += geometry_.pages_per_block - frontier.page;
@@ -135,7 +139,7 @@ void PlanePool::invalidate(SlotAddress at) {
   --valid_slots_;
   BlockInfo& block = blocks_[at.page.block];
   --block.valid;
-  if (of_map_ && forgets_ && !holds_valid_slot(at.page)) outdated_.push_back(at.page);
+  if (of_map_ && !holds_valid_slot(at.page)) outdated_.push_back(at.page);
   if (block.state != BlockInfo::State::candidate) return;
   if (block.valid == most_gainful_valid_) ++gainful_;
   if (block.valid == 0) emptied_.push_back(at.page.block);
@@ -165,6 +169,7 @@ void PlanePool::take_victim(std::uint32_t block) {
   if (by_wear_) by_wear_->set(block, std::nullopt);
   blocks_[block].state = BlockInfo::State::victim;
   if (blocks_[block].valid <= most_gainful_valid_) --gainful_;
+  if (commons_.saved_table != nullptr) commons_.saved_table->will_erase({plane_, block});
 }
 
 void PlanePool::wait_for_readers(Task& task, std::uint32_t victim) {
@@ -195,7 +200,7 @@ void PlanePool::erased(std::uint32_t victim) {
 
 void PlanePool::retire(std::uint32_t victim) {
   release(victim, BlockInfo::State::retired);
-  free_.mark_bad(victim);
+  mark_bad(victim);
   commons_.retired_blocks.up();
 }
 

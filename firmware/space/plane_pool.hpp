@@ -126,6 +126,7 @@ class PlanePool {
     ++valid_slots_;
   }
   void cover_all_blocks();
+  void mark_bad(std::uint32_t block);
   std::uint32_t open_block(Stream stream);
   void forget_emptied_blocks();
   void forget_outdated_pages();
@@ -151,7 +152,6 @@ class PlanePool {
   Fifo<std::uint32_t> failed_;
   std::unique_ptr<VictimPolicy> policy_;
   Hal& hal_;
-  bool forgets_;  ///< Not if the power is to be cut, since recovery reads stale blocks too.
   std::vector<std::uint32_t> emptied_;  ///< Candidates that lost their last valid slot of late.
   /// Likewise pages of the map. Their real bytes are too bulky to wait for the rest of their block.
   std::vector<PageAddress> outdated_;

@@ -5,18 +5,16 @@
 #include <fmt/format.h>
 
 #include "firmware/core/costs.hpp"
-#include "firmware/recovery/power_settings.hpp"
-#include "firmware/recovery/spare_marks.hpp"
 
 namespace ssdtlm {
 
-SlotIo::SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const SlotNumbers& numbers)
+SlotIo::SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const PoolCommons& commons)
     : hal_(context.hal),
       geometry_(context.geometry),
       pools_(pools),
-      numbers_(numbers),
+      numbers_(commons.numbers),
       flash_op_(context.cost(flash_op_cycles)),
-      marks_erases_(power_will_be_cut(context.settings)),
+      erase_count_(commons.erase_count),
       failed_programs_(context.statistics.counter(
           "bad_blocks.programs_repeated",
           "Pages that were programmed again elsewhere after a failure.")) {}
@@ -83,10 +81,9 @@ void SlotIo::add_program(FlashBatch& batch, Cause cause, PageAddress address,
   FlashOp& op = batch.add(FlashCommand::program, cause, address);
   const std::size_t taken = std::min<std::size_t>(slots.size(), geometry_.slots_per_page);
   for (Slot& slot : slots.first(taken)) op.slots.push_back(std::move(slot));
-  if (marks_erases_) [[unlikely]] {
+  if (erase_count_) {
     const std::uint32_t erases = pools_[raw(address.plane)].blocks()[address.block].erases;
-    for (Slot& slot : op.slots)
-      slot.spare.sequence = SpareMarks::with_erases(slot.spare.sequence, erases);
+    for (Slot& slot : op.slots) erase_count_->set(slot.spare, erases);
   }
   while (op.slots.size() < geometry_.slots_per_page)
     op.slots.push_back({.spare = {.kind = SlotKind::padding}});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,7 @@ struct SlotRead {
 /// Reads and programs slots, a page to each flash operation.
 class SlotIo {
  public:
-  SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const SlotNumbers& numbers);
+  SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const PoolCommons& commons);
 
   /// The same, with another price for a flash operation.
   [[nodiscard]] SlotIo priced_at(Cost flash_op) const {
@@ -30,6 +31,8 @@ class SlotIo {
   }
 
   [[nodiscard]] const SlotNumbers& numbers() const { return numbers_; }
+  /// Whether a program puts its block's erase count in the spare area.
+  [[nodiscard]] bool marks_erases() const { return erase_count_.has_value(); }
 
   /// Their blocks are safe from erasure from the call on, so the caller must not block between
   /// looking the slots up and calling.
@@ -90,7 +93,7 @@ class SlotIo {
   std::vector<PlanePool>& pools_;
   const SlotNumbers& numbers_;
   Cost flash_op_;
-  bool marks_erases_;
+  const std::optional<SpareField>& erase_count_;
   std::uint64_t& failed_programs_;
 };
 

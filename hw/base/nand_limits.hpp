@@ -10,11 +10,12 @@ namespace ssdtlm {
 // What a NAND part's maker tells the firmware's authors.
 
 /// The blocks of a plane that are bad from the start, in ascending order. Programming or erasing
-/// one breaks a rule.
+/// one breaks a rule. The dies are made from this list, and a plugin on the bare flash may take it
+/// as its maker's. The shipped firmware reads the marks in the dies instead: see FactoryBadBlocks.
 std::vector<std::uint32_t> factory_bad_blocks(const Settings& settings, const Geometry& geometry,
                                               PlaneId plane);
 
-/// The length of that list, which is the same for every plane.
+/// The most that a plane has, as the datasheet guarantees. The list is always that long.
 std::uint32_t factory_bad_blocks_per_plane(const Settings& settings, const Geometry& geometry);
 
 /// The most blocks of one plane that go bad in use; zero if no operation can fail. A block is bad

@@ -27,6 +27,7 @@ NandArray::NandArray(const Environment& environment, DiePosition position)
     : settings_(environment.settings),
       geometry_(environment.geometry),
       planes_(geometry_.planes_per_die),
+      marked_page_(geometry_.slots_per_page, {.spare = {.kind = SlotKind::bad_block_mark}}),
       failure_rates_(failure_rates(settings_)),
       most_gone_bad_(most_grown_bad_blocks_per_plane(settings_, geometry_)),
       holes_(environment.statistics.counter(
@@ -123,8 +124,10 @@ void NandArray::pack_unused_blocks() {
 NandArray::Page NandArray::page(PageAddress address) {
   const Block& holder = unpacked_block(address);
   const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
-  if (first >= holder.slots.size()) return {{}, holder.erases};
-  return {{&holder.slots[first], geometry_.slots_per_page}, holder.erases};
+  if (first < holder.slots.size())
+    return {{&holder.slots[first], geometry_.slots_per_page}, holder.erases};
+  if (first == 0 && holder.health == Health::bad_from_factory) return {marked_page_, 0};
+  return {{}, holder.erases};
 }
 
 bool NandArray::fails(Block& block, PageAddress address, double rate) {

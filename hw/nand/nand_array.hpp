@@ -80,6 +80,7 @@ class NandArray {
   const Settings& settings_;
   const Geometry& geometry_;
   std::vector<Plane> planes_;
+  std::vector<Slot> marked_page_;  ///< The first page of each block that is bad from the factory.
   FailureRates failure_rates_;
   std::uint32_t most_gone_bad_;
   Random* random_ = nullptr;

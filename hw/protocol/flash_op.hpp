@@ -17,8 +17,15 @@ enum class Cause : std::uint8_t { host, rmw, gc, merge, map, wear, bad_block, re
 inline constexpr auto cause_names = std::to_array<std::string_view>(
     {"host", "rmw", "gc", "merge", "map", "wear", "bad_block", "recovery"});
 
-/// Metadata is the firmware's own. Like the spare area, it has a stronger code and is never lost.
-enum class SlotKind : std::uint8_t { erased, padding, data, metadata };
+/// What is the firmware's own has a stronger code, like the spare area, and is never lost.
+enum class SlotKind : std::uint8_t {
+  erased,
+  padding,
+  data,
+  metadata,        ///< The firmware's, in blocks of its own: translation pages.
+  record,          ///< The firmware's, among the data: what it saves for recovery.
+  bad_block_mark,  ///< The maker's, in the first page of a block that is bad from the factory.
+};
 
 /// The record that a slot has in its page's spare area.
 struct Spare {

@@ -10,7 +10,6 @@
 #include "firmware/core/costs.hpp"
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
-#include "firmware/recovery/power_settings.hpp"
 #include "firmware/yielding_defaults.hpp"
 #include "hw/base/util/archive.hpp"
 #include "hw/channel/channel_bus.hpp"
@@ -23,6 +22,7 @@
 #include "hw/memory/memory_bus.hpp"
 #include "hw/nand/die_factory.hpp"
 #include "hw/nand/slot_archive.hpp"
+#include "tb/drive/power_plan.hpp"
 #include "tb/drive/power_supply.hpp"
 
 namespace ssdtlm {
@@ -69,8 +69,10 @@ struct DriveModel::Parts {
     });
     PowerSupply::Consumers consumers{hal, firmware, host_interface, memory, {}, {}};
     hal.on_erase([this](PageAddress block) { firmware.erased(block); });
-    hal.on_stale([this](PageAddress block) { array_of(block).forget_block(block); },
-                 [this](PageAddress page) { array_of(page).forget_page(page); });
+    if (!keeps_stale_pages(context.settings)) {
+      hal.on_stale([this](PageAddress block) { array_of(block).forget_block(block); },
+                   [this](PageAddress page) { array_of(page).forget_page(page); });
+    }
     const auto bind_memory = [&](MemoryPort& port, const char* initiator) {
       port.socket.bind(wiring.accesses(memory.socket, {initiator, "memory bus"}));
     };
@@ -126,7 +128,8 @@ struct DriveModel::Parts {
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings,
                        std::unique_ptr<Wiring> wiring)
     : sc_module(name),
-      settings_(resolve_yielding_defaults(limit_to_die_features(std::move(settings)))),
+      settings_(resolve_yielding_defaults(
+          suit_recovery_to_cuts(limit_to_die_features(std::move(settings))))),
       geometry_(settings_),
       context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_},
       wiring_(std::move(wiring)) {

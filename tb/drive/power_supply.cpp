@@ -4,11 +4,11 @@
 
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
-#include "firmware/recovery/power_settings.hpp"
 #include "hw/flash_controller/flash_controller.hpp"
 #include "hw/host/host_interface.hpp"
 #include "hw/memory/memory_bus.hpp"
 #include "hw/nand/nand_die.hpp"
+#include "tb/drive/power_plan.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -38,6 +38,13 @@ constexpr auto power_state_names =
 
 }  // namespace
 
+WornBlock wear_of(const std::vector<WornBlock>& worn, PageAddress block) {
+  const auto place = [](PageAddress at) { return std::pair(at.plane, at.block); };
+  const auto found = std::ranges::lower_bound(
+      worn, place(block), {}, [&](const WornBlock& each) { return place(each.address); });
+  return found != worn.end() && found->address == block ? *found : WornBlock{block};
+}
+
 PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
     : context_(context),
       drive_(std::move(consumers)),
@@ -60,12 +67,15 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
                ? ""
                : "The power failed in the warm-up, which the figures under power leave out.";
   });
-  context.statistics.warn([this] {
-    return count_.cuts == 0 || context_.statistics.count("flash.erase_failures") == 0
-               ? ""
-               : "A power cut makes the firmware forget which blocks have gone bad, so "
-                 "flash.erase_failures and bad_blocks.retired can count a block more than once.";
-  });
+}
+
+std::vector<WornBlock> PowerSupply::worn_blocks() const {
+  const auto& list = drive_.firmware.context().worn_blocks;
+  return list ? list() : std::vector<WornBlock>();
+}
+
+std::uint32_t PowerSupply::erases_of(PageAddress block) const {
+  return drive_.firmware.erases_of(block);
 }
 
 void PowerSupply::arm() { plan_cut(); }
@@ -126,6 +136,7 @@ void PowerSupply::go_dark() {
       })) {
     ++count_.in_map;
   }
+  if (!worn_before_) worn_before_ = worn_blocks();
   drive_.hal.cut_power();
   for (NandDie* die : drive_.dies) {
     const NandDie::Damage damage = die->cut_power(context_.event_queue.now());
@@ -168,8 +179,20 @@ void PowerSupply::await_rest() {
   count_.recovery += now - powered_at_;
   count_.longest = std::max<TimeSum>(count_.longest, now - powered_at_);
   count_.outage += now - failed_at_;
+  count_forgotten_wear();
   if (observer_ == nullptr) return resume();
   read_back();
+}
+
+void PowerSupply::count_forgotten_wear() {
+  const std::vector<WornBlock> worn = worn_blocks();
+  const std::vector<WornBlock> earlier = std::exchange(worn_before_, std::nullopt).value();
+  for (const WornBlock& before : earlier) {
+    const WornBlock after = wear_of(worn, before.address);
+    if (before.bad && !after.bad) ++count_.bad_forgotten;
+    if (!before.bad)
+      count_.erases_forgotten += before.erases - std::min(before.erases, after.erases);
+  }
 }
 
 void PowerSupply::read_back() {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "firmware/core/context.hpp"
 #include "firmware/recovery/recovery_figures.hpp"
 #include "hw/context.hpp"
 #include "hw/protocol/data.hpp"
@@ -34,6 +36,9 @@ class PowerObserver {
   virtual void checked() = 0;
 };
 
+/// What a list of PowerSupply::worn_blocks says of that block.
+WornBlock wear_of(const std::vector<WornBlock>& worn, PageAddress block);
+
 /// Cuts a drive's power as the settings ask, and brings the drive up again.
 class PowerSupply {
  public:
@@ -56,6 +61,11 @@ class PowerSupply {
   /// When the power last failed under a drive that served; zero if it never has.
   [[nodiscard]] Time last_failure() const { return failed_at_; }
 
+  /// What the firmware knows of its blocks' wear, by plane and block.
+  [[nodiscard]] std::vector<WornBlock> worn_blocks() const;
+  /// The erases that have really been sent to the block.
+  [[nodiscard]] std::uint32_t erases_of(PageAddress block) const;
+
  private:
   enum class State : std::uint8_t { serving, holding_up, off, recovering, checking };
   using Step = void (PowerSupply::*)();
@@ -68,6 +78,7 @@ class PowerSupply {
   void await_quiet();
   void power_up();
   void await_rest();
+  void count_forgotten_wear();
   void read_back();
   void resume();
 
@@ -90,6 +101,7 @@ class PowerSupply {
   /// The counters and times from before the reading back, which is no part of the run.
   Statistics::Totals totals_;
   std::uint64_t units_read_back_ = 0;
+  std::optional<std::vector<WornBlock>> worn_before_;  ///< From a cut until a recovery ends.
 
   struct Figures {
     Statistics& statistics;
@@ -107,6 +119,10 @@ class PowerSupply {
         count("buffers_saved", "Those after which the capacitor lasted to empty the buffer.");
     std::uint64_t& torn_pages = count("torn_pages", "Programs that were cut short.");
     std::uint64_t& torn_blocks = count("torn_blocks", "Erases that were cut short.");
+    std::uint64_t& erases_forgotten =
+        count("erases_forgotten", "Erases that the firmware knew of before a cut, and not after.");
+    std::uint64_t& bad_forgotten =
+        count("bad_blocks_forgotten", "Likewise blocks that had failed.");
     std::uint64_t& checked = count("sectors_checked", "Sectors read back after the recoveries.");
     std::uint64_t& recoveries = count("recovery.count", "Recoveries that came to their end.");
     TimeSum& recovery = statistics.duration(

@@ -5,7 +5,6 @@
 
 #include "firmware/core/costs.hpp"
 #include "firmware/hal/single_stage.hpp"
-#include "firmware/page_mapped/demand_map/map_recovery.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -219,30 +218,34 @@ void DemandMap::persist(Archive& archive) {
   if (saved_) archive(*saved_);
 }
 
+void DemandMap::find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) {
+  while (!unmapped.empty()) {
+    const std::size_t count =
+        std::min<std::size_t>(unmapped.size(), shape_.per_page - shape_.index_of(first));
+    const SingleStage time(task, Stage::map_miss);
+    pager_->find_unmapped(task, first, unmapped.first(count));
+    first = shape_.key(shape_.page_of(first) + 1, 0);
+    unmapped = unmapped.subspan(count);
+  }
+}
+
+void DemandMap::find_data(Task& task, RecoveryScan& scan) {
+  scan.scan_map(task);
+  found_images_ = read_map_images(task, scan, context_.geometry, shape_);
+  const auto record = saved_ ? saved_->load(task, scan) : std::nullopt;
+  if (!record) return scan.scan_data(task);
+  context_.host_writes = std::max(context_.host_writes, record->host_writes);
+  vouch_for_unchanged_blocks(scan, *record);
+  scan.scan_data(task);
+  believe_entries(task, scan, *record, found_images_, context_.geometry, shape_);
+}
+
 // No block of data with a readable slot is erased before this returns, so a cut in the middle of it
 // leaves the last record true.
-void DemandMap::recover(Task& task, RecoveryScan& scan, FlashSpace& data) {
-  const Geometry& geometry = context_.geometry;
-  scan.read_oob(task, RecoveryScan::Block::Kind::map);
-  const MapImages images = read_map_images(task, scan, geometry, shape_);
-  if (const auto record = saved_ ? saved_->load(task, scan) : std::nullopt) {
-    context_.host_writes = std::max(context_.host_writes, record->host_writes);
-    vouch_for_unchanged_blocks(scan, *record);
-    scan.read_oob(task, RecoveryScan::Block::Kind::data);
-    believe_entries(task, scan, *record, images, geometry, shape_);
-    scan.data.choose_copies();
-    // Only a whole scan shows all the copies of an interrupted collection.
-    if (scan.leaves_room(data.quota())) {
-      ++scan.figures.short_scans;
-    } else {
-      for (RecoveryScan::Block& block : scan.blocks) block.vouched = false;
-    }
-  }
-  scan.read_oob(task, RecoveryScan::Block::Kind::data);
-  data.adopt(scan);
+void DemandMap::recover(Task& task, RecoveryScan& scan) {
   pages_->recover(task, scan);
-  auto corrected = corrected_pages(task, scan, images, geometry, shape_, data.numbers());
-  scan.count_ram((images.size() + corrected.size()) * geometry.page_size);
+  auto corrected = corrected_pages(task, scan, std::exchange(found_images_, {}), context_.geometry,
+                                   shape_, pages_->data().numbers());
   pages_->write_all(task, corrected);
   scan.figures.pages_written += corrected.size();
   if (saved_) saved_->save(task);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "firmware/page_mapped/demand_map/map_recovery.hpp"
 #include "firmware/page_mapped/demand_map/saved_directory.hpp"
 #include "firmware/page_mapped/demand_map/translation_scheduler.hpp"
 
@@ -56,7 +57,10 @@ class DemandMap final : public MapStore {
   void release_batch() override { scheduler_->release_batch(); }
   void go_cold(Task& task) override;
   [[nodiscard]] bool can_recover() const override { return true; }
-  void recover(Task& task, RecoveryScan& scan, FlashSpace& data) override;
+  void find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) override;
+  [[nodiscard]] std::uint64_t cache_bytes() const override { return pager_->cache().capacity(); }
+  void find_data(Task& task, RecoveryScan& scan) override;
+  void recover(Task& task, RecoveryScan& scan) override;
   void prefetch(MapKey key) const override { pager_->prefetch(key); }
 
   void persist(Archive& archive) override;
@@ -81,6 +85,7 @@ class DemandMap final : public MapStore {
   std::optional<SavedDirectory> saved_;
   std::optional<Pager> pager_;
   std::unique_ptr<TranslationScheduler> scheduler_;
+  MapImages found_images_;  ///< From `find_data` until `recover`.
 
   // The entries that were assigned since the last `commit` without a load of their page.
   std::vector<Mapping> unloaded_cached_;  ///< They are loaded only if too many old slots are held.

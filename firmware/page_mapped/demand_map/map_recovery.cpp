@@ -4,8 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "firmware/recovery/spare_marks.hpp"
-
 namespace ssdtlm {
 
 MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geometry,
@@ -14,7 +12,7 @@ MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geomet
   std::erase_if(pages, [&](std::uint32_t page) { return page >= shape.pages(); });
   std::vector<SlotId> places;
   places.reserve(pages.size());
-  for (const std::uint32_t page : pages) places.push_back(scan.map.find(page).slot);
+  for (const std::uint32_t page : pages) places.push_back(scan.map.find(page));
   MapImages images;
   scan.read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
     TranslationImage& image = images.try_emplace(pages[index], geometry).first->second;
@@ -24,10 +22,12 @@ MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geomet
 }
 
 void vouch_for_unchanged_blocks(RecoveryScan& scan, const SavedDirectory::Record& record) {
+  scan.shortened = true;
   for (std::size_t index = 0; index < scan.blocks.size(); ++index) {
     RecoveryScan::Block& block = scan.blocks[index];
     const auto& saved = record.blocks[index];
-    if (!saved || block.kind != RecoveryScan::Block::Kind::data || block.erases != saved->erases)
+    if (!saved || block.kind != RecoveryScan::Block::Kind::data ||
+        block.marked_erases != saved->erases)
       continue;
     block.vouched = true;
     block.number = saved->number;
@@ -54,10 +54,10 @@ void believe_entries(Task& task, RecoveryScan& scan, const SavedDirectory::Recor
       at.page.block = vouched.get(at.page.block * geometry.planes + raw(at.page.plane));
       if (at.page.block-- == 0) continue;
       const SlotId slot = geometry.slot_id(at.page, at.slot);
-      const Versions::Version met = scan.data.find(key);
-      if (met.slot == no_slot) {
-        scan.data.offer(key, {slot});
-      } else if (met.slot != slot && SpareMarks::order(met.sequence) <= record.host_writes) {
+      const SlotId met = scan.data.find(key);
+      if (met == no_slot) {
+        scan.data.set(key, slot);
+      } else if (met != slot && !scan.newer_than(met, record.host_writes).value_or(false)) {
         doubtful.push_back(slot);
       }
     }
@@ -79,7 +79,7 @@ std::vector<TranslationPages::Staged> corrected_pages(Task& task, const Recovery
   for (const std::uint32_t page : pages) {
     task.look_up(shape.per_page);
     for (std::uint32_t index = 0; index < shape.per_page; ++index) {
-      const SlotId slot = scan.data.find(raw(shape.key(page, index))).slot;
+      const SlotId slot = scan.data.find(raw(shape.key(page, index)));
       const SlotAddress at = geometry.locate(slot);
       right[index] = slot == no_slot ? no_slot : numbers.slot_id(at.page, at.slot);
     }

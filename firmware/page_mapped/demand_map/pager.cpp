@@ -1,6 +1,7 @@
 #include "firmware/page_mapped/demand_map/pager.hpp"
 
 #include <utility>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -137,6 +138,23 @@ TranslationImage Pager::open(Task& task, std::uint32_t page, MapCause cause) {
     release({mark.key, image.get(shape().index_of(mark.key))});
   });
   return image;
+}
+
+void Pager::find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) {
+  const std::uint32_t page = shape().page_of(first);
+  const TranslationPages::Lock lock(pages_, task, page);
+  task.spend(page_work_);
+  if (pages_.needs_read(page)) statistics_.page_read(MapCause::trim);
+  // Not `open`: the page may be cached, and evicted as a newer image during this read.
+  TranslationImage image = pages_.read(task, page);
+  if (pages_.staged(page)) image = pages_.read(task, page);
+  std::vector<SlotId> stored(shape().per_page);
+  image.get_all(stored);
+  task.look_up(divide_up(unmapped.size(), map_entries_per_access));
+  for (std::uint32_t index = 0; index < unmapped.size(); ++index) {
+    const MapKey key{raw(first) + index};
+    unmapped[index] = peek(key).value_or(stored[shape().index_of(key)]) == no_slot;
+  }
 }
 
 void Pager::load(Task& task, std::uint32_t page, Miss*& waiting) {

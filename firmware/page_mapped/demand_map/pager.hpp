@@ -68,6 +68,8 @@ class Pager {
   bool assign(Task& task, Mapping mapping, bool cacheable);
   /// Whether the entry is certain to be `no_slot`.
   [[nodiscard]] bool known_unmapped(MapKey key) const;
+  /// Tells for keys of one translation page whether they are `no_slot`. It reads that page.
+  void find_unmapped(Task& task, MapKey first, std::span<bool> unmapped);
   /// Points the entry to the copy that GC has made, and names its translation page if that must be
   /// written. False if the host has overwritten or trimmed the unit, so that the copy is garbage.
   bool remap(Task& task, const Remap& copy, PageList& to_write);

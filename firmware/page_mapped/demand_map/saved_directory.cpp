@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/recovery/power_settings.hpp"
 #include "firmware/recovery/recovery_scan.hpp"
+#include "firmware/recovery/recovery_setting.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -69,7 +69,8 @@ Record decode_record(std::span<const std::uint32_t> words, std::size_t blocks, M
 }  // namespace
 
 std::uint32_t SavedDirectory::pages_needed(const FirmwareContext& context, MapShape shape) {
-  if (!power_will_be_cut(context.settings) || context.settings.get(power_directory_interval) == 0)
+  if (!prepares_for_recovery(context.settings) ||
+      context.settings.get(power_directory_interval) == 0)
     return 0;
   const std::size_t most_words = 2 + 2 * block_count(context.geometry) + bitmap_words(shape);
   return 2 * static_cast<std::uint32_t>(divide_up(most_words, shape.per_page - header_words));
@@ -98,12 +99,12 @@ Record SavedDirectory::take_record() const {
   const Geometry& geometry = context_.geometry;
   const FlashSpace& data = pages_.data();
   Record record{.host_writes = context_.host_writes};
+  const std::vector<bool> closed = data.closed_blocks();
   for (std::uint32_t number = 0; number < geometry.planes; ++number) {
     const PlaneId plane{number};
-    const std::vector<bool> closed = data.closed_blocks(plane);
     for (std::uint32_t block = 0; block < geometry.blocks_per_plane; ++block) {
       auto& entry = record.blocks.emplace_back();
-      if (!closed[block]) continue;
+      if (!closed[record.blocks.size() - 1]) continue;
       entry = {static_cast<std::uint16_t>(data.blocks(plane)[block].erases),
                geometry.locate(data.numbers().slot_id({plane, block}, 0)).page.block};
     }
@@ -154,8 +155,8 @@ std::uint32_t SavedDirectory::read_set(Task& task, RecoveryScan& scan, std::uint
                                        std::vector<std::uint32_t>& words) {
   std::vector<SlotId> places;
   for (std::uint32_t page = first; page < first + set_pages_; ++page) {
-    if (scan.map.find(page).slot == no_slot) break;
-    places.push_back(scan.map.find(page).slot);
+    if (scan.map.find(page) == no_slot) break;
+    places.push_back(scan.map.find(page));
   }
   std::uint32_t generation = 0;
   std::size_t length = 0;

@@ -8,7 +8,6 @@
 
 #include "firmware/page_mapped/demand_map/saved_directory.hpp"
 #include "firmware/recovery/recovery_scan.hpp"
-#include "firmware/recovery/spare_marks.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -148,12 +147,12 @@ void TranslationPages::write_all(Task& task, std::span<Staged> pages) {
 void TranslationPages::report(Mapping mapping) { saved_->changed(mapping); }
 
 void TranslationPages::recover(Task& task, RecoveryScan& scan) {
-  space_.adopt(scan);
+  space_.adopt(task, scan);
   for (const std::uint32_t page : scan.map.addresses()) {
-    const auto [slot, sequence] = scan.map.find(page);
+    const SlotId slot = scan.map.find(page);
     gtd_.at(task, page) = ~raw(space_.numbers().slot_id(geometry_.locate(slot).page, 0));
-    versions_ = std::max(versions_, SpareMarks::order(sequence));
   }
+  versions_ = scan.newest_of_map;
   space_.restore_reserve(task);
   space_.resume();
 }

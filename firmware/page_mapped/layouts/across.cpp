@@ -5,6 +5,7 @@
 #include <limits>
 #include <list>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -14,8 +15,6 @@
 #include "firmware/page_mapped/layouts/area_recovery.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "firmware/page_mapped/page_mapped_ftl.hpp"
-#include "firmware/recovery/power_settings.hpp"
-#include "firmware/recovery/spare_marks.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -46,17 +45,26 @@ struct AcrossCounters {
   std::uint64_t& merged_reads = declare("merged_reads", "Reads of both areas and normal pages.");
 };
 
+/// One for the unit, and one for the area at its end. None where the layout cannot recover.
+std::uint32_t addresses_per_unit(const Geometry& geometry, const AreaTable& table) {
+  const bool recovers = table.in_map_entries() &&
+                        geometry.sectors_per_slot() <= AreaMarks::most_unit_sectors &&
+                        geometry.slots() <= std::numeric_limits<std::uint32_t>::max() / 2;
+  return recovers ? 2 : 0;
+}
+
 class AcrossLayout final : public PageMappedFtl {
  public:
   AcrossLayout(FirmwareContext& context, AreaTable table, std::unique_ptr<MapStore> map)
-      : PageMappedFtl(context, std::move(map), 1, Numbering::any),
+      : PageMappedFtl(context, std::move(map), 1, Numbering::any,
+                      addresses_per_unit(context.geometry, table)),
         table_(std::move(table)),
         most_areas_(std::min<std::uint64_t>(
             table_.entries(),
             static_cast<std::uint64_t>(context.settings.get(across_spare_share) *
                                        static_cast<double>(PageMappedFtl::slack())))),
-        marks_(power_will_be_cut(context.settings)),
         count_{context.statistics} {
+    if (PageMappedFtl::can_recover()) marks_.emplace(context.spare_fields);
     context.statistics.constant("across.most_areas", "The areas that can exist.", most_areas_);
     context.statistics.derived("across.areas", "Those that did at the end.",
                                [this](Time) { return table_.size(); });
@@ -86,7 +94,8 @@ class AcrossLayout final : public PageMappedFtl {
   void write(Task& task, std::span<Piece> pieces) override {
     const auto holds = lock_runs(task, pieces, true);
     Scratch<Area> areas = areas_beside(task, pieces, Purpose::modify);
-    AcrossPlan plan(unit_sectors_, pieces, areas.all(), most_areas_ - table_.size());
+    AcrossPlan plan(unit_sectors_, pieces, areas.all(),
+                    most_areas_ - std::min(most_areas_, table_.size()));
     count_.refused += plan.refused;
     if (!areas.empty() || !plan.area_writes.empty())
       consult(task, pieces, areas.all(), [&](MapKey key) { return changes(plan, key); });
@@ -108,6 +117,8 @@ class AcrossLayout final : public PageMappedFtl {
       ++count_.superseded;
     }
     PageMappedFtl::trim(task, first, units);
+    const std::uint32_t first_boundary = std::max(raw(first), 1U) - 1;
+    note_trim(context_.units + first_boundary, last - first_boundary + 1);
   }
 
   void release(Mapping mapping) override {
@@ -126,19 +137,14 @@ class AcrossLayout final : public PageMappedFtl {
     return PageMappedFtl::slack() - most_areas_;
   }
 
-  [[nodiscard]] bool can_recover() const override {
-    return table_.in_map_entries() && unit_sectors_ <= AreaMarks::most_unit_sectors &&
-           context_.units <= std::numeric_limits<std::uint32_t>::max() / 2;
-  }
-
   void recover(Task& task) override {
-    RecoveryScan scan(context_, task);
-    scan.read_oob(task, RecoveryScan::Block::Kind::data);
-    const std::vector<FoundArea> found = find_areas(scan, unit_sectors_, most_areas_);
-    map_->recover(task, scan, space_);
+    const std::unique_ptr<RecoveryScan> scan = find_data(task, table_.bytes());
+    const std::vector<FoundArea> found =
+        find_areas(task, *scan, marks_.value(), unit_sectors_, most_areas_);
+    adopt(task, *scan);
     for (const FoundArea& each : found) {
       const std::uint32_t boundary = each.area.boundary;
-      const SlotId slot = scan.data.find(context_.units + boundary).slot;
+      const SlotId slot = scan->data.find(context_.units + boundary);
       if (each.stray) {
         strays_.emplace(boundary, Stray{each, slot});
         continue;
@@ -194,7 +200,21 @@ class AcrossLayout final : public PageMappedFtl {
     SlotId slot;
   };
 
-  /// Programs the plan's units and then its areas, with AreaMarks if the power may be cut.
+  void find_unmapped(Task& task, std::uint32_t first, std::span<bool> unmapped) override {
+    const std::uint32_t units = context_.units;
+    const std::size_t own = std::min<std::size_t>(unmapped.size(), units - std::min(units, first));
+    PageMappedFtl::find_unmapped(task, first, unmapped.first(own));
+    task.look_up(divide_up(unmapped.size() - own, map_entries_per_access));
+    for (std::size_t index = own; index < unmapped.size(); ++index) {
+      const auto boundary = static_cast<std::uint32_t>(first + index - units);
+      unmapped[index] = true;
+      // An area has its entry before it has its slot.
+      if (table_.has(boundary))
+        map_->find_unmapped(task, table_.slot_key(boundary), unmapped.subspan(index, 1));
+    }
+  }
+
+  /// Programs the plan's units and then its areas, with AreaMarks if it prepares for recovery.
   void place(Task& task, std::span<Piece> pieces, const AcrossPlan& plan) {
     if (!marks_) return place_units(task, pieces, Stream::host);
     const auto stays = [&](std::uint32_t boundary) {
@@ -208,15 +228,12 @@ class AcrossLayout final : public PageMappedFtl {
     auto write = plan.area_writes.begin();
     for (Piece& piece : pieces) {
       Spare& spare = slots.emplace_back(slot_for(piece)).spare;
-      std::uint32_t marks = 0;
       if (spare.address < context_.units) {
-        marks = (stays(spare.address - 1) ? AreaMarks::under_area_before : 0) |
-                (stays(spare.address) ? AreaMarks::under_area_after : 0);
+        marks_->set_cover(spare, {stays(spare.address - 1), stays(spare.address)});
       } else {
         spare.address = context_.units + write->area.boundary;
-        marks = AreaMarks::of((write++)->area);
+        marks_->set_extent(spare, (write++)->area);
       }
-      spare.sequence = SpareMarks::with_layout(spare.sequence, marks);
     }
     space_.append(task, Cause::host, slots.all(), [&](const Spare& spare, SlotId slot) {
       const bool own = spare.address < context_.units;
@@ -369,7 +386,7 @@ class AcrossLayout final : public PageMappedFtl {
 
   AreaTable table_;
   std::uint64_t most_areas_;
-  bool marks_;
+  std::optional<AreaMarks> marks_;
   std::map<std::uint32_t, Stray> strays_;  ///< By boundary; only during recovery.
   AcrossCounters count_;
   RangeLocks locks_;

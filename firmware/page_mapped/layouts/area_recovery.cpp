@@ -1,30 +1,38 @@
 #include "firmware/page_mapped/layouts/area_recovery.hpp"
 
-#include "firmware/recovery/spare_marks.hpp"
+#include <map>
+#include <utility>
 
 namespace ssdtlm {
 
-std::vector<FoundArea> find_areas(RecoveryScan& scan, std::uint32_t unit_sectors,
-                                  std::uint64_t room) {
+std::vector<FoundArea> find_areas(Task& task, RecoveryScan& scan, const AreaMarks& marks,
+                                  std::uint32_t unit_sectors, std::uint64_t room) {
+  const std::uint32_t units = scan.units();
+  std::vector<std::uint32_t> addresses = scan.data.addresses();
+  std::erase_if(addresses, [&](std::uint32_t address) { return address / units != 1; });
+  std::vector<SlotId> slots;
+  for (const std::uint32_t address : addresses) {
+    for (const std::uint32_t each : {address, address - units, address - units + 1}) {
+      if (scan.data.find(each) != no_slot) slots.push_back(scan.data.find(each));
+    }
+  }
+  std::map<SlotId, Spare> spares = scan.read_spares(task, std::move(slots));
+  spares[no_slot] = {};
+
   std::vector<FoundArea> found;
-  for (const std::uint32_t address : scan.data.addresses()) {
-    if (address < scan.units()) continue;
-    const std::uint32_t boundary = address - scan.units();
-    const std::uint64_t sequence = scan.data.find(address).sequence;
-    const std::uint64_t order = SpareMarks::order(sequence);
-    const auto lives = [&](std::uint32_t unit, std::uint32_t mark) {
-      const std::uint64_t own = scan.data.find(unit).sequence;
-      return SpareMarks::order(own) < order || (SpareMarks::layout(own) & mark) != 0;
-    };
-    const bool head = lives(boundary, AreaMarks::under_area_after);
-    const bool tail = lives(boundary + 1, AreaMarks::under_area_before);
+  for (const std::uint32_t address : addresses) {
+    const std::uint32_t boundary = address - units;
+    const Spare& spare = spares.at(scan.data.find(address));
+    const Spare& left = spares.at(scan.data.find(boundary));
+    const Spare& right = spares.at(scan.data.find(boundary + 1));
+    const std::uint64_t order = sequence_of(spare);
+    const bool head = sequence_of(left) < order || marks.cover(left).after;
+    const bool tail = sequence_of(right) < order || marks.cover(right).before;
     if (!head && !tail) {
       scan.data.forget(address);
       continue;
     }
-    const std::uint32_t extent = SpareMarks::layout(sequence);
-    const Area area{boundary, extent >> AreaMarks::side_bits,
-                    extent % AreaMarks::most_unit_sectors};
+    const Area area = marks.extent(spare, boundary);
     const bool meets = !found.empty() && found.back().area.boundary + 1 == boundary &&
                        found.back().area.tail + area.head > unit_sectors;
     if (meets) found.back().stray = true;

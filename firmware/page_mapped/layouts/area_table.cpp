@@ -34,12 +34,13 @@ AreaTable::AreaTable(FirmwareContext& context, std::uint32_t entries, const MapS
       areas_(context.signals, "firmware.across.areas") {
   const std::uint64_t index_bytes =
       in_map_entries_ ? units_ * index_field_bytes(entries) : entries * hash_entry_bytes;
+  const std::uint64_t table_bytes = std::uint64_t{entries} * entry_words * map_entry_bytes;
+  bytes_ = index_bytes + table_bytes;
   context.claim_ram(index_bytes);
   context.statistics.constant("across.index_bytes", "The index of the areas, which is in RAM.",
                               index_bytes);
-  context.statistics.constant("across.table_bytes",
-                              "The across-page table, which is where the page map is.",
-                              std::uint64_t{entries} * entry_words * map_entry_bytes);
+  context.statistics.constant(
+      "across.table_bytes", "The across-page table, which is where the page map is.", table_bytes);
 }
 
 void AreaTable::load(Task& task, MapStore& map, std::span<Area> areas, Purpose purpose) const {

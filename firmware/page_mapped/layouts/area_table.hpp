@@ -30,6 +30,8 @@ class AreaTable {
   /// either table is one access. Beside a paged map it is a hash, and each word is looked up.
   [[nodiscard]] bool in_map_entries() const { return in_map_entries_; }
   [[nodiscard]] std::uint32_t entries() const { return entries_; }
+  /// Of the entries and their index.
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
   [[nodiscard]] std::uint64_t size() const { return areas_.value(); }
   [[nodiscard]] bool has(std::uint32_t boundary) const {
     return boundary < units_ && index_.get(boundary) != 0;
@@ -63,6 +65,7 @@ class AreaTable {
   std::uint32_t units_;
   std::uint32_t entries_;
   bool in_map_entries_;
+  std::uint64_t bytes_ = 0;
   AddressTable<std::uint32_t> index_;  ///< The entry's number plus one.
   /// By boundary, in place of the store's second words, if `in_map_entries`.
   AddressTable<std::uint32_t> extents_;

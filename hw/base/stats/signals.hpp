@@ -64,6 +64,9 @@ class Signals {
     return declare({.path = std::move(path), .initial = initial ? 1U : 0U, .bits = 1});
   }
 
+  /// The one at that place of `declarations`.
+  [[nodiscard]] Signal declared(std::size_t index) const { return {*this, index}; }
+
   [[nodiscard]] const std::vector<Declaration>& declarations() const { return declarations_; }
   void listen(Listener& listener) { listener_ = &listener; }
   void stop_listening() { listener_ = nullptr; }

@@ -55,7 +55,7 @@ ExitStatus plan_snapshot(const Arguments& arguments) {
     const Bearing bearing = bearing_of(key, simulation.drive());
     if (bearing == Bearing::none) facts["other_settings"]["neutral"].push_back(key);
     if (bearing == Bearing::through_pages) facts["other_settings"]["load"].push_back(key);
-    if (bearing == Bearing::through_marks) facts["other_settings"]["power_cut"].push_back(key);
+    if (bearing == Bearing::through_cuts) facts["other_settings"]["power_cut"].push_back(key);
   }
   return print_facts(facts);
 }

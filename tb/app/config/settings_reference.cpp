@@ -39,6 +39,7 @@ it stands. `tiny`, `mqsim`, `dftl-paper` and `ideal` include it.
 with them, for instance within a small `ftl.ram`, the drive takes whole pages as units, and if that
 is not enough, goes without the buffer too. The summary's first lines show the outcome, and the results have
 it in `drive.mapping_unit_bytes` and `buffer.size_bytes`. A size that you give never yields.
+`ftl.recovery=auto` yields before both: it is off where the scheme cannot [recover](power-loss.md).
 
 ## Files
 

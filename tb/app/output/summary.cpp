@@ -255,7 +255,7 @@ std::string drive_lines(const Json& results) {
 }
 
 std::string power_lines(const Json& results) {
-  if (!results.contains("power")) return "";
+  if (!results.contains("power") || !results["power"].contains("cuts")) return "";
   const Json& power = results["power"];
   std::string cuts =
       line("Power cuts", fmt::format("{}; programs cut short {}, erases {}", grouped(power["cuts"]),

@@ -98,7 +98,7 @@ void Simulation::run() {
   std::uint64_t untimed_activations = 0;
   try {
     if (snapshot_) {
-      restore();
+      restore(progress);
     } else {
       precondition(progress);
     }
@@ -140,9 +140,10 @@ void Simulation::precondition(Progress& progress) {
   run_to_rest(progress);
 }
 
-void Simulation::restore() {
+void Simulation::restore(const Progress& progress) {
   require_memory_for(filled_units_, host_.scoreboard() != nullptr);
   drive_.begin_preconditioning();
+  run_to_rest(progress);  // The first boot, on dies with the same bad blocks as the file's.
   snapshot_->restore([this](Archive& archive) { persist(archive); });
 }
 

@@ -80,7 +80,7 @@ class Simulation {
  private:
   /// Both leave the drive untimed.
   void precondition(Progress& progress);
-  void restore();
+  void restore(const Progress& progress);
   void persist(Archive& archive);
   [[nodiscard]] FirstWrites first_writes();
   [[nodiscard]] std::optional<WarmUp> plan_warm_up();

@@ -9,6 +9,9 @@
 namespace ssdtlm {
 namespace {
 
+/// Stands for the flush that the capacitor powers.
+constexpr std::uint64_t capacitor_flush = no_request;
+
 /// Whether the drive declares a volatile write cache.
 bool has_write_buffer(const Statistics& statistics) {
   const auto size =
@@ -25,7 +28,9 @@ DurabilityChecker::DurabilityChecker(DriveModel& drive, const Stamps& stamps,
       scoreboard_(scoreboard),
       unit_sectors_(drive.geometry().sectors_per_slot()),
       buffered_(has_write_buffer(drive.statistics())),
-      durable_(stamps, drive.capacity() / sector_size, unit_sectors_, false) {
+      wear_(*drive.power(), drive.geometry()),
+      durable_(stamps, drive.capacity() / sector_size, unit_sectors_, false),
+      once_used_(static_cast<std::uint32_t>(drive.capacity() / sector_size / unit_sectors_)) {
   drive.hardware().fetches.bind(*this);
   drive.power()->observe(*this);
 }
@@ -34,22 +39,24 @@ void DurabilityChecker::fetched(const HostRequest& request) {
   if (failed_ || request.op == HostOp::read) return;
   if (request.op == HostOp::flush) {
     outstanding_[request.id] = completions_;
+    wear_.flush_began(request.id);
     return;
   }
   outstanding_[request.id] = first_change_ + changes_.size();
   const std::uint64_t sector = request.drive_sector;
   changes_.push_back(
-      {sector,
-       request.op == HostOp::write ? stamps_.of(request.id, sector) : Stamps::unused(sector),
-       request.sectors});
+      {sector, request.op == HostOp::write ? stamps_.of(request.id, sector) : 0, request.sectors});
 }
 
 void DurabilityChecker::completed(const HostRequest& request) {
   const auto noted = outstanding_.extract(request.id);
   if (noted.empty()) return;
-  if (request.op == HostOp::flush) return make_durable(noted.mapped());
-  // Preconditioning ends with a flush. A trim promises nothing, and so keeps its promise at once.
-  if (!buffered_ || request.fua || hardware_.untimed || request.op == HostOp::trim)
+  if (request.op == HostOp::flush) {
+    wear_.flush_ended(request.id);
+    return make_durable(noted.mapped());
+  }
+  // Preconditioning ends with a flush. A trim needs one even on a drive without a buffer.
+  if (request.op == HostOp::write && (!buffered_ || request.fua || hardware_.untimed))
     return make_change_durable(noted.mapped());
   volatile_.push_back({completions_++, noted.mapped()});
 }
@@ -62,16 +69,31 @@ void DurabilityChecker::make_durable(std::uint64_t completions) {
 void DurabilityChecker::make_change_durable(std::uint64_t change) {
   changes_[change - first_change_].durable = true;
   for (; !changes_.empty() && changes_.front().durable; changes_.pop_front(), ++first_change_)
-    durable_.assume(changes_.front().sector, changes_.front().sectors, changes_.front().stamp);
+    apply(changes_.front());
+}
+
+void DurabilityChecker::apply(const Change& change) {
+  const std::uint64_t end = divide_up(change.sector + change.sectors, unit_sectors_);
+  for (auto unit = static_cast<std::uint32_t>(change.sector / unit_sectors_); unit < end; ++unit) {
+    if (change.stamp == 0 && durable_.in_use(unit)) once_used_.at(unit) = 1;
+  }
+  durable_.assume(change.sector, change.sectors, change.stamp);
 }
 
 void DurabilityChecker::power_failed() {
   failed_ = true;
   completions_at_failure_ = completions_;
+  wear_.flush_began(capacitor_flush);
+}
+
+void DurabilityChecker::buffer_saved() {
+  wear_.flush_ended(capacitor_flush);
+  make_durable(completions_at_failure_);
 }
 
 std::vector<std::uint32_t> DurabilityChecker::units_to_check() {
   std::vector<std::uint32_t> units = durable_.granules_in_use();
+  once_used_.for_each([&](std::uint32_t unit, std::uint8_t) { units.push_back(unit); });
   // The scoreboard has also heard of commands that were fetched in vain.
   std::ranges::copy(scoreboard_.granules_in_use(), std::back_inserter(units));
   for (const Change& change : changes_) {
@@ -88,6 +110,7 @@ std::vector<std::uint32_t> DurabilityChecker::units_to_check() {
 void DurabilityChecker::check(std::uint32_t unit, const Data& data) {
   static const std::vector<const Change*> none;
   const auto changed = changes_of_unit_.find(unit);
+  if (changed != changes_of_unit_.end()) once_used_.at(unit) = 1;
   const std::uint64_t first = std::uint64_t{unit} * unit_sectors_;
   for (std::uint32_t sector = 0; sector < unit_sectors_; ++sector) {
     check_sector(first + sector, data.slice(sector, 1),
@@ -103,16 +126,16 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
   };
   std::uint64_t durable = durable_.stamp_of(sector);
   bool later = false;
-  bool trimmed = false;
+  bool trimmed = false;  // By a trim that is not durable, which can bring back any old value.
   bool rewritten = false;
   for (const Change* change : changes) {
     if (sector - change->sector >= change->sectors) continue;
-    const std::uint64_t value = change->stamp + (sector - change->sector);
+    const bool trim = change->stamp == 0;
+    const std::uint64_t value = trim ? 0 : change->stamp + (sector - change->sector);
     if (change->durable) durable = value;
     later = is(value) || (later && !change->durable);
-    const bool trim = value == Stamps::unused(sector);
-    trimmed = trim || (trimmed && !change->durable);
-    rewritten = is(value) || (rewritten && !trim);
+    trimmed = !change->durable && (trim || trimmed);
+    rewritten = !trim && (is(value) || rewritten);
   }
   trimmed |= durable == Stamps::unused(sector);
   const bool lost = found.has_lost_sectors();
@@ -124,7 +147,7 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
         durable == Stamps::unused(sector) ? "zeros, an earlier value" : stamps_.describe(durable),
         lost ? "nothing readable" : scoreboard_.describe(found)));
   }
-  // A trim that has survived this cut can still be undone by the next.
+  // Such a trim that has survived this cut can still be undone by the next.
   const std::uint64_t now_durable =
       lost || (trimmed && !rewritten) ? Stamps::unused(sector) : stamp;
   if (durable_.stamp_of(sector) != now_durable) durable_.assume(sector, 1, now_durable);
@@ -132,6 +155,7 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
 }
 
 void DurabilityChecker::checked() {
+  wear_.check();
   changes_of_unit_.clear();
   changes_.clear();
   outstanding_.clear();

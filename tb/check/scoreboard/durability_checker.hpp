@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tb/check/scoreboard/scoreboard.hpp"
+#include "tb/check/scoreboard/wear_checker.hpp"
 #include "tb/drive/drive_model.hpp"
 #include "tb/drive/power_supply.hpp"
 
@@ -25,7 +26,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   void completed(const HostRequest& request);
 
   void power_failed() override;
-  void buffer_saved() override { make_durable(completions_at_failure_); }
+  void buffer_saved() override;
   std::vector<std::uint32_t> units_to_check() override;
   void check(std::uint32_t unit, const Data& data) override;
   void checked() override;
@@ -36,7 +37,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   /// A write or trim.
   struct Change {
     std::uint64_t sector;
-    std::uint64_t stamp;  ///< Of its first sector. A trim has the unused ones.
+    std::uint64_t stamp;  ///< Of its first sector; zero for a trim.
     std::uint32_t sectors;
     bool durable = false;
   };
@@ -53,6 +54,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   /// The changes among so many first completions.
   void make_durable(std::uint64_t completions);
   void make_change_durable(std::uint64_t change);
+  void apply(const Change& change);
   void check_sector(std::uint64_t sector, const Data& found,
                     const std::vector<const Change*>& changes);
 
@@ -62,7 +64,12 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   std::uint32_t unit_sectors_;
   bool buffered_;
 
-  Scoreboard durable_;          ///< What the sectors held before the first of `changes_`.
+  WearChecker wear_;
+  /// What the sectors held before the first of `changes_`. One whose trim a cut has interrupted has
+  /// its unused stamp, and may hold any of its old values.
+  Scoreboard durable_;
+  /// One for the units that have held data. They are read back even if they must hold zeros.
+  AddressTable<std::uint8_t> once_used_;
   std::deque<Change> changes_;  ///< In the order of their fetch.
   std::uint64_t first_change_ = 0;
   /// By request: a change's number, or the completions before a flush.

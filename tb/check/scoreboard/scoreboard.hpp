@@ -33,6 +33,7 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   void assume(std::uint64_t sector, std::uint32_t sectors, std::uint64_t stamp);
   /// The granules that may hold anything but zeros, in no order.
   [[nodiscard]] std::vector<std::uint32_t> granules_in_use() const;
+  [[nodiscard]] bool in_use(std::uint32_t granule) const { return granules_.get(granule) != 0; }
   [[nodiscard]] std::string describe(const Data& sector) const;
 
   void prefetch(std::uint64_t sector) const {

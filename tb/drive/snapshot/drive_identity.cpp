@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
-#include "firmware/recovery/power_settings.hpp"
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
 #include "tb/drive/drive_model.hpp"
+#include "tb/drive/power_plan.hpp"
 #include "tb/drive/snapshot/neutral_settings.hpp"
 
 namespace ssdtlm {
@@ -48,10 +48,16 @@ DriveIdentity DriveIdentity::of(const Settings& given, const DriveModel& drive,
 void DriveIdentity::persist(Archive& archive) {
   const unsigned stored_version = archive.section("identity", 2);
   archive(version, simulator, settings, expects_cuts, first_writes.sectors, first_writes.hash);
-  if (stored_version == 1) return upgrade_from_version_1();
-  std::vector<std::pair<std::string, std::string>> pairs(config.begin(), config.end());
-  archive.list(pairs, [&](auto& pair) { archive(pair.first, pair.second); });
-  config.insert(pairs.begin(), pairs.end());
+  if (stored_version == 1) {
+    upgrade_from_version_1();
+  } else {
+    std::vector<std::pair<std::string, std::string>> pairs(config.begin(), config.end());
+    archive.list(pairs, [&](auto& pair) { archive(pair.first, pair.second); });
+    config.insert(pairs.begin(), pairs.end());
+  }
+  // A drive from before that setting prepared for recovery just if it expected cuts.
+  if (std::ranges::find(settings, "ftl.recovery", &Entry::key) == settings.end())
+    settings.push_back({"ftl.recovery", expects_cuts ? "on" : "off"});
 }
 
 /// It has only the settings that must agree, and `auto` for a mapping unit of one page.

@@ -62,7 +62,7 @@ Bearing bearing_of(const std::string& key, const DriveModel& drive) {
   // `defaults` only chooses the values of other settings.
   if (key == "defaults" || group == "cycles" || among(timed_firmware_keys, key))
     return Bearing::none;
-  if (among(power_cut_keys, key)) return Bearing::through_marks;
+  if (among(power_cut_keys, key)) return Bearing::through_cuts;
   // A scheme may place its data by any setting, such as the time of a program.
   if (drive.firmware_consults(key)) return Bearing::direct;
   if (among(load_groups, group) || among(load_keys, key)) return Bearing::through_pages;

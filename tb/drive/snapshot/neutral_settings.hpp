@@ -11,7 +11,7 @@ class DriveModel;
 enum class Bearing : std::uint8_t {
   none,
   through_pages,  ///< Of the load: only by the pages that `footprint` and `aged` write for it.
-  through_marks,  ///< Only by whether the power is cut at all, for which the firmware prepares.
+  through_cuts,   ///< Only by whether the power is cut at all: the dies then keep stale pages.
   direct,
 };
 

@@ -109,7 +109,7 @@ FOR_EVERY_SCHEME(EmbeddedScheme);
 TEST(EmbeddedDrive, KeepsItsBytesThroughPowerCuts) {
   Drive drive("drive", checked_settings(two_small_dies +
                                         "ftl.scheme=dftl precondition.mode=full power.max_cuts=8 "
-                                        "power.spacing=random power.cut_at_operation=1500"));
+                                        "power.spacing=random power.cut_at_operation=2500"));
   PlatformHost host("host", drive.host);
   Random random(3, "bytes");
   std::string content(drive.capacity(), '\0');

@@ -7,6 +7,7 @@
 #include "firmware/hal/flash_batch.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "hw/base/random.hpp"
+#include "tb/drive/drive_model.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {
@@ -37,13 +38,15 @@ std::string drawn_cuts(const std::string& scheme, std::uint64_t seed) {
   pick({"workload.sizes=512B-2KiB:1", "workload.sizes=512B-2KiB:3,2KiB-8KiB:1"});
   pick({"workload.queue_depth=4", "workload.queue_depth=32"});
   pick({"", "workload.distribution=hot-cold"});
-  pick({"", "", "workload.trim_fraction=0.1"});
+  pick({"", "workload.trim_fraction=0.1",
+        "workload.trim_fraction=0.1 workload.flush_fraction=0.05"});
   pick({"", "buffer.size=32KiB workload.flush_fraction=0.02 workload.fua_fraction=0.1",
         "buffer.size=32KiB power.hold_up=10ms"});
   pick({"", "flash.multi_plane=true flash.cache_program=true flash.cache_read=true",
         "flash.suspend=both flash.scheduler=read-first"});
   pick({"", "", "gc.copy_back=true", "gc.policy=fifo wear.static_gap=2", "ftl.allocation=static",
         "nand.program_failure_rate=0.002 nand.erase_failure_rate=0.01 nand.grown_bad_blocks=0.05"});
+  pick({"", "", "nand.factory_bad_blocks=0.02"});
   if (scheme == "page" || scheme == "across") return words;
   pick({"ftl.map_cache=2560B", "ftl.map_cache=4KiB"});
   pick({"", "power.directory_interval=16KiB", "power.directory_interval=256KiB"});
@@ -62,22 +65,25 @@ TEST_P(SeededCuts, LoseNothing) {
     ASSERT_GT(result["power.cuts"], 0);
     for (const char* field :
          {"cuts", "cuts_during.gc", "cuts_during.map_write", "cuts_during.recovery", "torn_pages",
-          "torn_blocks", "sectors_checked"})
+          "torn_blocks", "sectors_checked", "erases_forgotten", "bad_blocks_forgotten"})
       sums[field] += result[std::string("power.") + field];
   }
   for (const auto& [field, sum] : sums) {
     fmt::print("{} {}: {}\n", GetParam(), field, sum);
+    if (field.ends_with("forgotten")) continue;
     const bool map_in_ram = GetParam() == "page" || GetParam() == "across";
     EXPECT_EQ(sum == 0, map_in_ram && field == "cuts_during.map_write") << field;
   }
 }
 
+std::string scheme_as_test_name(const testing::TestParamInfo<std::string>& scheme) {
+  std::string name = scheme.param;
+  std::erase(name, '-');
+  return name;
+}
+
 INSTANTIATE_TEST_SUITE_P(PowerLoss, SeededCuts, testing::ValuesIn(recovering_schemes),
-                         [](const auto& scheme) {
-                           std::string name = scheme.param;
-                           std::erase(name, '-');
-                           return name;
-                         });
+                         scheme_as_test_name);
 
 const std::string new_drive = "tiny precondition.mode=none ";
 
@@ -128,7 +134,6 @@ TEST(PowerLoss, RecoveryIsACauseOfItsOwn) {
   EXPECT_EQ(result["flash.programs.recovery"], 1 + result["power.directory.pages_written"]);
   EXPECT_EQ(result["write_amplification_parts.recovery"], result["flash.programs.recovery"]);
   EXPECT_EQ(result["map.overhead.reads.map_in_gc"] + result["map.overhead.writes.map_in_gc"], 0);
-  EXPECT_EQ(result["power.recovery.ram_bytes"], 12 * 48 * 64 + 4096);
 }
 
 TEST(PowerLoss, AnEraseCutShortIsRepeated) {
@@ -163,9 +168,160 @@ TEST(PowerLoss, OnlyWhatWasFlushedForcedOrSavedSurvivesInABuffer) {
   EXPECT_EQ(lost_units("10ms"), std::pair(0.0, 1.0));
 }
 
-TEST(PowerLoss, ATrimCanBeUndone) {
-  const std::vector<Io> trace{{0, 'w', 0}, {5000, 't', 0}, {6000, 'r', 0}, {1e5, 'r', 0}};
-  EXPECT_EQ(simulate(new_drive + "power.cut_after=10ms", trace)["requests.unmapped_reads"], 1);
+class EveryRecoveringScheme : public testing::TestWithParam<std::string> {
+ protected:
+  static std::string on(const std::string& drive) { return drive + " ftl.scheme=" + GetParam(); }
+};
+
+TEST_P(EveryRecoveringScheme, ATrimSurvivesOnceItIsFlushed) {
+  const auto unmapped = [](const std::string& words, bool flushed) {
+    std::vector<Io> trace{{0, 'w', 0}, {1e4, 'w', 0}, {2e4, 'f', 0, 0}, {3e4, 't', 0}};
+    if (flushed) trace.push_back({4e4, 'f', 0, 0});
+    trace.push_back({1e6, 'r', 0});
+    const Result result = simulate(on(new_drive + "power.cut_after=100ms " + words), trace);
+    return result["requests.unmapped_reads"];
+  };
+  EXPECT_EQ(unmapped("", true), 1);
+  EXPECT_EQ(unmapped("power.max_cuts=3 buffer.size=64KiB ftl.mapping_unit=1KiB", true), 1);
+  EXPECT_EQ(unmapped("power.hold_up=10ms", false), 1);
+  EXPECT_EQ(unmapped("", false), 0) << "without a flush nothing is written for it";
+}
+
+TEST_P(EveryRecoveringScheme, AWriteAfterAFlushedTrimSurvives) {
+  // The second write is still under way when the flush looks for unmapped units.
+  const Result result = simulate(on(new_drive + "power.cut_after=100ms"), {{0, 'w', 0, 8192},
+                                                                           {1e4, 't', 0, 8192},
+                                                                           {2e4, 'w', 0},
+                                                                           {2e4 + 100, 'f', 0, 0},
+                                                                           {3e4, 'w', 4096},
+                                                                           {1e6, 'r', 0},
+                                                                           {1e6, 'r', 4096}});
+  EXPECT_GT(result["ftl.records.trims"], 0);
+  EXPECT_EQ(result["requests.unmapped_reads"], 0);
+}
+
+const std::string small_blocks =
+    "tiny geometry.blocks_per_plane=80 geometry.pages_per_block=8 ftl.spare_factor=0.4 "
+    "precondition.mode=full workload.pattern=randwrite workload.requests=2000 ";
+
+TEST_P(EveryRecoveringScheme, GcKeepsTheRecordsOfTrimsInBoundedSpace) {
+  const Result result = simulate(
+      on(small_blocks + "workload.trim_fraction=0.3 workload.flush_fraction=0.3 gc.policy=fifo "
+                        "workload.requests=6000 workload.queue_depth=1 "
+                        "power.cut_at_operation=1500 power.max_cuts=3"));
+  EXPECT_GT(result["ftl.records.trims"], 80 * 8) << "more than the drive has pages";
+  EXPECT_EQ(result["power.recovery.count"], 3);
+  // The units, a translation page, a record of trims and one of blocks.
+  EXPECT_LE(result["space.at_end.valid_pages"], 384 + 3);
+}
+
+TEST_P(EveryRecoveringScheme, AQuietCutLosesNoEraseAndNoBadBlock) {
+  for (const std::string gc : {"gc.threshold=0.2", "gc.copy_back=true gc.policy=fifo"}) {
+    const Result result =
+        simulate(on(small_blocks +
+                    "nand.program_failure_rate=0.001 nand.erase_failure_rate=0.01 "
+                    "nand.grown_bad_blocks=0.05 power.cut_after=100s " +
+                    gc));
+    EXPECT_EQ(result["power.recovery.count"], 1);
+    EXPECT_GT(result["flash.erases.total"], 200);
+    EXPECT_GT(result["bad_blocks.retired"], 0);
+    EXPECT_EQ(result["power.erases_forgotten"], 0) << gc;
+    EXPECT_EQ(result["power.bad_blocks_forgotten"], 0) << gc;
+  }
+}
+
+TEST_P(EveryRecoveringScheme, FindsTheFactoryBadBlocksAgain) {
+  // A die refuses a program or erase of a marked block, and the load fills every good one.
+  const Result result =
+      simulate(on(small_blocks + "nand.factory_bad_blocks=0.1 power.cut_at_operation=100"));
+  EXPECT_EQ(result["power.recovery.count"], 1);
+  EXPECT_EQ(result["space.at_end.bad_pages"], 8 * 8);
+}
+
+INSTANTIATE_TEST_SUITE_P(PowerLoss, EveryRecoveringScheme, testing::ValuesIn(recovering_schemes),
+                         scheme_as_test_name);
+
+TEST(PowerLoss, ABlockThatHasFailedIsNotTriedAgain) {
+  // All four blocks that can fail do so at their erase, long before the cuts.
+  const Result result = simulate(small_blocks +
+                                 "nand.erase_failure_rate=1 nand.grown_bad_blocks=0.05 "
+                                 "power.cut_at_operation=2000 power.max_cuts=2");
+  EXPECT_EQ(result["power.recovery.count"], 2);
+  EXPECT_EQ(result["flash.erase_failures"], 4);
+  EXPECT_EQ(result["bad_blocks.retired"], 4);
+}
+
+TEST(PowerLoss, RecoveryMakesDoWithTheRamOfTheScheme) {
+  const std::string full = "tiny precondition.mode=steady workload.requests=1 power.cut_after=1ms ";
+  const Result page = simulate(full);
+  EXPECT_EQ(page["power.recovery.passes"], 1);
+  EXPECT_EQ(page["power.recovery.ram_bytes"], 3072 * 4);
+  // 3,072 entries of 4 bytes, in windows of the cache and the buffer.
+  const auto dftl = [&](const std::string& ram) {
+    return simulate(full + "ftl.scheme=dftl " + ram);
+  };
+  const Result small = dftl("ftl.map_cache=4KiB");
+  const Result large = dftl("ftl.map_cache=4KiB buffer.size=8KiB");
+  EXPECT_EQ(small["power.recovery.passes"], 3);
+  EXPECT_EQ(small["power.recovery.ram_bytes"], 4096);
+  EXPECT_EQ(large["power.recovery.passes"], 1);
+  EXPECT_EQ(large["power.recovery.ram_bytes"], 3072 * 4);
+  EXPECT_GT(small["power.recovery.max_us"], 2 * large["power.recovery.max_us"]);
+}
+
+const std::string modern_tiny = "tiny defaults=modern workload.requests=10 ";
+
+bool prepares(const std::string& words) {
+  const nlohmann::json ftl = simulate(words).json["ftl"];
+  return ftl.contains("records");
+}
+
+TEST(RecoverySetting, IsOnWhereTheSchemeCanRecoverAndOffInPlain) {
+  for (const std::string& scheme : recovering_schemes) {
+    EXPECT_TRUE(prepares(modern_tiny + "ftl.scheme=" + scheme)) << scheme;
+    EXPECT_FALSE(prepares("tiny workload.requests=10 ftl.scheme=" + scheme)) << scheme;
+  }
+  for (const char* other : {"ftl.scheme=fast", "ftl.scheme=asa", "ftl.scheme=combined",
+                            "ftl.recovery=off", "ftl.recovery=for-cuts"})
+    EXPECT_FALSE(prepares(modern_tiny + other)) << other;
+  EXPECT_TRUE(prepares("tiny workload.requests=10 ftl.recovery=on"));
+  EXPECT_TRUE(prepares("tiny workload.requests=10 power.expect_cuts=true"));
+  // The L2P table of 3,072 entries leaves no byte for the places of the records.
+  EXPECT_FALSE(prepares(modern_tiny + "ftl.ram=12KiB buffer.size=0B"));
+}
+
+TEST(RecoverySetting, WhatIsGivenNeverYields) {
+  const Result off = attempt("tiny ftl.recovery=off power.cut_after=1ms");
+  EXPECT_EQ(off.status, 2);
+  EXPECT_TRUE(off.says("ftl.recovery: with `off` the drive cannot recover")) << off.err;
+  EXPECT_TRUE(attempt("tiny ftl.recovery=on ftl.scheme=fast").says("cannot recover"));
+}
+
+TEST(RecoverySetting, CostsNothingBeforeTheFirstTrimOrErase) {
+  const std::string load = modern_tiny +
+                           "workload.pattern=randrw workload.requests=500 "
+                           "workload.flush_fraction=0.1 ";
+  const Result on = simulate(load);
+  const Result off = simulate(load + "ftl.recovery=off");
+  EXPECT_EQ(on.json["flash"], off.json["flash"]);
+  EXPECT_EQ(on.json["latency_us"], off.json["latency_us"]);
+}
+
+TEST(RecoverySetting, SavesTheBlockTableAboutOnceForEachRoundOfTheBlocks) {
+  const Result result = simulate(small_blocks + "ftl.recovery=on gc.policy=fifo");
+  EXPECT_NEAR(result["ftl.records.block_table"], result["flash.erases.total"] / 78, 1.5);
+}
+
+TEST(RecoverySetting, TheFirmwareDoesNotKnowOfTheCut) {
+  Settings settings;
+  for (const char* key : {"geometry.channels", "geometry.chips_per_channel"})
+    settings.set(key, "1");
+  settings.set("ftl.scheme", "dftl");
+  settings.set("power.cut_after", "1ms");
+  const DriveModel drive("drive", settings);
+  EXPECT_TRUE(drive.firmware_consults("ftl.recovery"));
+  for (const char* key : {"power.cut_after", "power.cut_at_operation", "power.expect_cuts"})
+    EXPECT_FALSE(drive.firmware_consults(key)) << key;
 }
 
 TEST(PowerLoss, ASavedDirectoryShortensTheScan) {
@@ -197,11 +353,10 @@ TEST(PowerLoss, WarnsOfACutOutsideTheMeasuredLoad) {
   EXPECT_TRUE(simulate(load + "power.cut_after=1ms warmup.requests=500").says("in the warm-up"));
 }
 
-/// Tells the collector at once that its copies are programmed, and does so only after the erase of
-/// their victim.
-class EarlyEraser final : public Hal {
+/// Passes on all but the flash operations.
+class TamperingHal : public Hal {
  public:
-  explicit EarlyEraser(Hal& real) : real_(real) {}
+  explicit TamperingHal(Hal& real) : real_(real) {}
 
   void start(Duty duty, std::function<void(Task&)> job) override {
     real_.start(duty, std::move(job));
@@ -216,6 +371,16 @@ class EarlyEraser final : public Hal {
     real_.move_data(command, sectors);
   }
   void complete(HostCommand& command) override { real_.complete(command); }
+
+ protected:
+  Hal& real_;
+};
+
+/// Tells the collector at once that its copies are programmed, and does so only after the erase of
+/// their victim.
+class EarlyEraser final : public TamperingHal {
+ public:
+  using TamperingHal::TamperingHal;
 
   void submit(FlashOp& op) override {
     if (op.cause != Cause::gc || op.command == FlashCommand::read) return real_.submit(op);
@@ -235,15 +400,29 @@ class EarlyEraser final : public Hal {
   }
 
  private:
-  Hal& real_;
   std::vector<std::pair<PageAddress, std::vector<Slot>>> copies_;
 };
 
-/// `page`, over an EarlyEraser.
-class EarlyErasingFtl final : public Ftl {
+/// Programs zeros in place of the records.
+class RecordBlanker final : public TamperingHal {
  public:
-  explicit EarlyErasingFtl(FirmwareContext& outer)
+  using TamperingHal::TamperingHal;
+
+  void submit(FlashOp& op) override {
+    for (Slot& slot : op.slots) {
+      if (slot.spare.kind == SlotKind::record) slot.data = {};
+    }
+    real_.submit(op);
+  }
+};
+
+/// `page`, over such a layer.
+template <class Tampering>
+class TamperedFtl final : public Ftl {
+ public:
+  explicit TamperedFtl(FirmwareContext& outer)
       : hal_(outer.hal), context_(outer, hal_), page_(compose_page_mapped(context_, {})) {
+    outer.worn_blocks = context_.worn_blocks;
     outer.at_start.emplace_back([this] {
       for (const auto& handler : context_.at_start) handler();
     });
@@ -254,17 +433,18 @@ class EarlyErasingFtl final : public Ftl {
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override {
     page_->trim(task, first, units);
   }
+  void flush(Task& task) override { page_->flush(task); }
   [[nodiscard]] bool can_recover() const override { return true; }
   void recover(Task& task) override { page_->recover(task); }
 
  private:
-  EarlyEraser hal_;
+  Tampering hal_;
   FirmwareContext context_;
   std::unique_ptr<Ftl> page_;
 };
 
 TEST(PlantedPowerFault, AVictimErasedBeforeItsCopiesAreProgrammed) {
-  Registry<FtlFactory>::add({"planted", "", FtlFactory::construct<EarlyErasingFtl>});
+  Registry<FtlFactory>::add({"planted", "", FtlFactory::construct<TamperedFtl<EarlyEraser>>});
   const std::string load =
       "tiny precondition.mode=full workload.pattern=randwrite workload.requests=2000 ";
   const std::string cuts = "power.cut_at_operation=1500 power.max_cuts=2 ";
@@ -273,6 +453,24 @@ TEST(PlantedPowerFault, AVictimErasedBeforeItsCopiesAreProgrammed) {
   const Result result = attempt(load + cuts + "ftl.scheme=planted");
   EXPECT_EQ(result.status, 3);
   EXPECT_TRUE(result.says("lost in a power cut: sector")) << result.err;
+}
+
+TEST(PlantedPowerFault, RecordsThatHoldNothing) {
+  Registry<FtlFactory>::add({"planted", "", FtlFactory::construct<TamperedFtl<RecordBlanker>>});
+  const auto expect_caught = [](const std::string& words, const std::vector<Io>& trace,
+                                const std::string& message) {
+    EXPECT_EQ(attempt(words, trace).status, 0) << words;
+    const Result result = attempt(words + " ftl.scheme=planted", trace);
+    EXPECT_EQ(result.status, 3) << words;
+    EXPECT_TRUE(result.says(message)) << result.err;
+  };
+  expect_caught(new_drive + "power.cut_after=50ms",
+                {{0, 'w', 0}, {5000, 't', 0}, {6000, 'f', 0, 0}},
+                "sector 0 must hold zeros or something later, and holds what request 0 wrote");
+  const std::string flushed = small_blocks + "workload.flush_fraction=0.1 power.cut_after=100s ";
+  expect_caught(flushed, {}, "erases, and is taken to have 0");
+  expect_caught(flushed + "workload.requests=50 nand.program_failure_rate=0.02", {},
+                "had gone bad, and is taken for good");
 }
 
 /// Holds back its last write, whatever flush or FUA ask.

@@ -1,4 +1,6 @@
-#include "firmware/recovery/power_settings.hpp"
+#include "tb/drive/power_plan.hpp"
+
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -22,8 +24,9 @@ const CountSetting power_cut_at_operation{
 const FlagSetting power_expect_cuts{
     {.key = "power.expect_cuts",
      .initial = "false",
-     .description = "The firmware writes what recovery needs even if no cut is asked for. A "
-                    "snapshot of such a drive serves runs with cuts and without."}};
+     .description =
+         "Sets the drive up as for a cut, though none is asked for. A snapshot of such a "
+         "drive serves runs with cuts and without."}};
 
 }  // namespace
 
@@ -34,6 +37,20 @@ PowerSpan power_span(const Settings& settings) {
 bool power_will_be_cut(const Settings& settings) {
   const PowerSpan span = power_span(settings);
   return settings.get(power_expect_cuts) || span.time != Time{} || span.operations != 0;
+}
+
+Settings suit_recovery_to_cuts(Settings settings) {
+  if (!power_will_be_cut(settings)) {
+    if (settings.holds("ftl.recovery", "for-cuts")) settings.set("ftl.recovery", "off");
+    return settings;
+  }
+  if (settings.holds("ftl.recovery", "off")) {
+    throw InputError(
+        "ftl.recovery: with `off` the drive cannot recover from the power cut that "
+        "power.cut_after, power.cut_at_operation or power.expect_cuts asks for");
+  }
+  settings.set("ftl.recovery", "on");
+  return settings;
 }
 
 }  // namespace ssdtlm
