@@ -48,14 +48,14 @@ void report_usage(FirmwareContext& context, const std::string& prefix,
 
 }  // namespace
 
-FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_ptr<Stock> stock,
-                       std::uint32_t host_streams)
+FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner,
+                       std::shared_ptr<BlockSupply> supply, std::uint32_t host_streams)
     : context_(context),
       owner_(owner),
-      stock_(std::move(stock)),
-      region_(host_streams == 0 ? Region::for_map(stock_->commons)
-                                : Region::for_data(stock_->commons, host_streams)),
-      io_(context, pools_, stock_->commons),
+      supply_(std::move(supply)),
+      region_(host_streams == 0 ? Region::for_map(supply_->commons)
+                                : Region::for_data(supply_->commons, host_streams)),
+      io_(context, pools_, supply_->commons),
       collector_(context, region_, pools_, io_, owner,
                  [this](PlaneId plane) {
                    writers_of_plane_[raw(plane)].signal();
@@ -70,20 +70,17 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_p
                                              "their plane was full of valid data.")) {}
 
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, FlashSpace& data)
-    : FlashSpace(context, owner, data.stock_, 0) {
+    : FlashSpace(context, owner, data.supply_, 0) {
   make_pools();
 }
 
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t host_streams,
                        std::uint32_t map_blocks, std::optional<RecordPlan> records)
-    : FlashSpace(context, owner, std::make_shared<Stock>(Stock{{context, map_blocks}}),
-                 host_streams) {
+    : FlashSpace(context, owner, std::make_shared<BlockSupply>(context, map_blocks), host_streams) {
   if (records) keep_records(*records);
   context.require_spare(most_valid_slots());
   context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
-                             [this](Time) { return stock_->commons.free_blocks.value(); });
-  for (std::uint32_t plane = 0; plane < context.geometry.planes; ++plane)
-    stock_->planes.emplace_back(context, stock_->commons, PlaneId{plane});
+                             [this](Time) { return supply_->commons.free_blocks.value(); });
   make_pools();
 
   const std::uint64_t usable =
@@ -104,9 +101,9 @@ void FlashSpace::keep_records(RecordPlan plan) {
       context_, *this, plan.first_address,
       plan.count + SavedBlockTable::records_needed(context_.geometry));
   collector_.hand_records_to(*records_);
-  saved_table_ = std::make_unique<SavedBlockTable>(context_, *records_, stock_->planes);
-  stock_->commons.saved_table = saved_table_.get();
-  stock_->commons.erase_count = context_.spare_fields.add(erase_count_bits);
+  saved_table_ = std::make_unique<SavedBlockTable>(context_, *records_, supply_->planes);
+  supply_->commons.saved_table = saved_table_.get();
+  supply_->commons.erase_count = context_.spare_fields.add(erase_count_bits);
 }
 
 void FlashSpace::follow_stripes() {
@@ -116,7 +113,7 @@ void FlashSpace::follow_stripes() {
   }
   // Each stream of either region is a lane.
   context_.claim_ram(
-      stock_->commons.numbers.follow_stripes(2U * raw(host_stream(region_.host_streams))));
+      supply_->commons.numbers.follow_stripes(2U * raw(host_stream(region_.host_streams))));
   keeps_turn_ = !chooser_.is_static();
 }
 
@@ -126,7 +123,7 @@ void FlashSpace::make_pools() {
   const VictimPolicyFactory policy =
       region_.host_streams > 1 ? by_stream(chosen, raw(host_stream(region_.host_streams))) : chosen;
   for (std::uint32_t plane = 0; plane < context_.geometry.planes; ++plane)
-    pools_.emplace_back(context_, stock_->commons, region_, stock_->planes[plane], PlaneId{plane},
+    pools_.emplace_back(context_, supply_->commons, region_, supply_->planes[plane], PlaneId{plane},
                         policy);
 }
 
@@ -195,10 +192,7 @@ void FlashSpace::invalidate(SlotId slot) {
 
 void FlashSpace::persist(Archive& archive) {
   const unsigned version = archive.section("space", 2);
-  if (!region_.of_map) {
-    archive(stock_->commons.free_blocks, stock_->commons.retired_blocks, stock_->commons.numbers);
-    for (FreeBlocks& plane : stock_->planes) archive(plane);
-  }
+  if (!region_.of_map) archive(*supply_);
   for (PlanePool& pool : pools_) archive(pool);
   archive(chooser_, collector_);
   if (!records_) return;
@@ -212,41 +206,10 @@ void FlashSpace::recover_block_table(Task& task, RecoveryScan& scan) {
   saved_table_->recover(task, scan);
 }
 
-void FlashSpace::withdraw_used_blocks(const RecoveryScan& scan) {
-  using Kind = RecoveryScan::Block::Kind;
-  const Geometry& geometry = context_.geometry;
-  std::vector<std::pair<PageAddress, std::uint32_t>> numbered;
-  for (std::uint32_t plane = 0; plane < geometry.planes; ++plane) {
-    const auto found =
-        std::span(scan.blocks).subspan(scan.index_of({PlaneId{plane}}), geometry.blocks_per_plane);
-    std::uint32_t used = 0;
-    std::vector<std::uint32_t> taken;
-    for (const RecoveryScan::Block& block : found) {
-      if (block.kind == Kind::marked_bad) continue;
-      if (block.kind != Kind::erased) taken.push_back(block.address.block);
-      if (block.kind != Kind::erased || block.erases != 0) used = block.address.block + 1;
-      if (block.number) numbered.emplace_back(block.address, *block.number);
-    }
-    FreeBlocks& free = stock_->planes[plane];
-    free.withdraw(used, taken);
-    for (std::uint32_t block = 0; block < used; ++block) {
-      BlockInfo& info = free.table()[block];
-      info.erases = found[block].erases;
-      info.bad |= found[block].failed;
-      if (found[block].kind != Kind::retired) continue;
-      info.state = BlockInfo::State::retired;
-      info.bad = true;
-      info.programmed = geometry.pages_per_block;
-      stock_->commons.retired_blocks.up();
-    }
-  }
-  stock_->commons.numbers.restore(numbered);
-}
-
 void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
   if (!region_.of_map) {
     scan.erase_noise(task);
-    withdraw_used_blocks(scan);
+    supply_->withdraw_used_blocks(scan);
   }
   const auto kind =
       region_.of_map ? RecoveryScan::Block::Kind::map : RecoveryScan::Block::Kind::data;
@@ -259,8 +222,8 @@ void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
   for (const RecoveryScan::Block* block : own) {
     pools_[raw(block->address.plane)].adopt(block->address.block);
     if (!block->number)
-      stock_->commons.numbers.opened(block->address,
-                                     2U * raw(Stream::host) + (region_.of_map ? 1 : 0));
+      supply_->commons.numbers.opened(block->address,
+                                      2U * raw(Stream::host) + (region_.of_map ? 1 : 0));
   }
 
   Versions& versions = region_.of_map ? scan.map : scan.data;

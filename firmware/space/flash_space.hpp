@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +9,7 @@
 
 #include "firmware/hal/turnstile.hpp"
 #include "firmware/space/append_barrier.hpp"
+#include "firmware/space/block_supply.hpp"
 #include "firmware/space/garbage_collector.hpp"
 #include "firmware/space/plane_chooser.hpp"
 
@@ -86,7 +86,9 @@ class FlashSpace {
   // For a space that prepares for recovery from a power cut.
 
   [[nodiscard]] RecordStore& records() const { return *records_; }
-  [[nodiscard]] SpareField erase_count_field() const { return stock_->commons.erase_count.value(); }
+  [[nodiscard]] SpareField erase_count_field() const {
+    return supply_->commons.erase_count.value();
+  }
   /// Blocks until the appends that have begun have ended. One thread at a time.
   void wait_for_appends(Task& task) { appends_.wait(task); }
   /// Returns when the erase counts and bad blocks are safe from a cut.
@@ -113,16 +115,8 @@ class FlashSpace {
   void persist(Archive& archive);
 
  private:
-  void withdraw_used_blocks(const RecoveryScan& scan);
-
-  /// What both spaces of a drive draw on.
-  struct Stock {
-    PoolCommons commons;
-    std::deque<FreeBlocks> planes;
-  };
-
   /// Zero host streams stand for the map's region.
-  FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_ptr<Stock> stock,
+  FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_ptr<BlockSupply> supply,
              std::uint32_t host_streams);
   void make_pools();
   void keep_records(RecordPlan plan);
@@ -138,7 +132,7 @@ class FlashSpace {
 
   FirmwareContext& context_;
   SlotOwner& owner_;
-  std::shared_ptr<Stock> stock_;
+  std::shared_ptr<BlockSupply> supply_;  ///< Both spaces of a drive draw on it.
   Region region_;
   std::vector<PlanePool> pools_;
   SlotIo io_;
