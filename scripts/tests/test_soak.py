@@ -87,6 +87,12 @@ def test_a_planted_share_of_time_is_caught(sound, part, share, change, flaw):
     assert flaw_in(results) == flaw
 
 
+def test_a_recovery_with_more_ram_than_the_drive_is_caught(sound):
+    results = json.loads(sound)
+    results["power"] = {"cuts": 1, "recovery": {"ram_bytes": 2 * results["map"]["ram_bytes"]}}
+    assert flaw_in(results) == "recovery takes more RAM than the firmware has"
+
+
 def test_only_the_cost_of_its_requests_excuses_a_timeout(executable):
     simulator = Simulator(executable, [], timeout=120)
     case = {f"geometry.{part}": "1" for part in ("channels", "chips_per_channel", "dies_per_chip")}
