@@ -62,10 +62,12 @@ void SavedBlockTable::went_bad(PageAddress block) {
 }
 
 void SavedBlockTable::start_saving() {
-  if (due_.empty() || recovering_ || std::exchange(job_waiting_, true)) return;
+  if (due_.empty() || recovering_) return;
+  save_wanted_ = true;
+  if (std::exchange(job_running_, true)) return;
   context_.hal.start({TrafficClass::map, "saving the block table"}, [this](Task& task) {
-    job_waiting_ = false;
-    flush(task);
+    while (std::exchange(save_wanted_, false)) flush(task);
+    job_running_ = false;
   });
 }
 

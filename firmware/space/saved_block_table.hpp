@@ -63,7 +63,8 @@ class SavedBlockTable {
   std::vector<std::uint32_t> due_;  ///< Records, counted from its first.
   std::uint64_t saved_at_ = 0;      ///< In host writes.
   RecordStore::Lock lock_;
-  bool job_waiting_ = false;
+  bool save_wanted_ = false;
+  bool job_running_ = false;
   bool recovering_ = false;
   std::uint64_t& records_written_;
 };

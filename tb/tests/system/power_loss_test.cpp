@@ -312,6 +312,18 @@ TEST(RecoverySetting, SavesTheBlockTableAboutOnceForEachRoundOfTheBlocks) {
   EXPECT_NEAR(result["ftl.records.block_table"], result["flash.erases.total"] / 78, 1.5);
 }
 
+/// A thread for each victim that finds a save waiting for room would exhaust the simulator's
+/// memory.
+TEST(RecoverySetting, ASaveThatWaitsLongForRoomTakesOneThread) {
+  const Result result = simulate(
+      "defaults=modern geometry.channels=2 geometry.planes_per_die=1 geometry.blocks_per_plane=43 "
+      "geometry.pages_per_block=2 geometry.page_size=512B ftl.spare_factor=0.145349 "
+      "gc.policy=random nand.erase_failure_rate=0.02 workload.pattern=randrw "
+      "workload.read_fraction=0.1 workload.requests=1200 check.protocol=false");
+  EXPECT_GT(result["flash.erases.total"], 100 * result["ftl.records.block_table"]);
+  EXPECT_GT(result["ftl.records.block_table"], 0);
+}
+
 TEST(RecoverySetting, TheFirmwareDoesNotKnowOfTheCut) {
   Settings settings;
   for (const char* key : {"geometry.channels", "geometry.chips_per_channel"})
