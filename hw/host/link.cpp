@@ -153,7 +153,7 @@ void Link::post_completion(LatencyBreakdown& breakdown) {
 void Link::interrupt(LatencyBreakdown& breakdown) { send(to_host_, breakdown, interrupt_bytes); }
 
 void Link::send(Direction& direction, LatencyBreakdown& breakdown, std::uint64_t bytes) {
-  if (context_.untimed) return;
+  if (context_.untimed || rate_.unlimited()) return;
   const Time service = rate_.time_for(bytes + divide_up(bytes, packet_payload_) * packet_overhead_);
   const Time now = context_.event_queue.now();
   Pipe& wire = half_duplex_ ? *half_duplex_ : direction.pipe;

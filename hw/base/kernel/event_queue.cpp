@@ -45,7 +45,7 @@ void EventQueue::schedule(Timer& timer, Time at) {
   if (!being_worked_) due_.notify(delay_until(at));
 }
 
-Timer* EventQueue::take_due() {
+[[gnu::always_inline]] inline Timer* EventQueue::take_due() {
   while (!future_.empty() && (future_.top().at == now() || future_.top().cancelled())) {
     const Entry entry = future_.top();
     future_.pop();

@@ -15,7 +15,7 @@ class Fifo : public boost::circular_buffer<Element> {
   Fifo() = default;
 
   void push(Element element) {
-    if (this->full()) this->set_capacity(std::max<std::size_t>(8, 2 * this->capacity()));
+    if (this->full()) grow();
     this->push_back(std::move(element));
   }
 
@@ -23,6 +23,11 @@ class Fifo : public boost::circular_buffer<Element> {
     Element element = std::move(this->front());
     this->pop_front();
     return element;
+  }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    this->set_capacity(std::max<std::size_t>(8, 2 * this->capacity()));
   }
 };
 
