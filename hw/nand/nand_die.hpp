@@ -43,6 +43,8 @@ class NandDie : public sc_core::sc_module {
   /// `tenure.array_ready_at` comes in as the end of the array's earlier work. A cache read or cache
   /// program sets it to the end of its own.
   virtual void operate(Tenure& tenure, sc_core::sc_time& delay) = 0;
+  /// Of that page's block, with those of preconditioning and the one that has just begun.
+  std::uint32_t erases(PageAddress address) { return array_.page(address).erases; }
 
  private:
   /// A program or erase that may not have ended.

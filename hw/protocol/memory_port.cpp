@@ -7,7 +7,7 @@ namespace ssdtlm {
 MemoryPort::MemoryPort(const EventQueue& event_queue, std::uint32_t ring,
                        std::function<void(void*)> ended)
     : event_queue_(event_queue),
-      ring_base_(ring * memory_map::ring_bytes),
+      ring_base_(ring * memory_map::ring_bytes % memory_map::heap),
       ended_(std::move(ended)) {
   socket.register_nb_transport_bw(this, &MemoryPort::responded);
 }

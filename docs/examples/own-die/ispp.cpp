@@ -3,9 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <ssdtlm/hw.hpp>
-#include <utility>
 
 namespace {
 
@@ -26,7 +24,7 @@ const DurationSetting erase_loop{{.key = "ispp.erase_loop",
 const CountSetting initial_erases{{.key = "ispp.initial_erases",
                                    .initial = "0",
                                    .max = "1000000",
-                                   .description = "Erases of every block before the run."}};
+                                   .description = "Erases of every block before preconditioning."}};
 
 constexpr std::uint64_t bottom_layer_loops = 10;
 constexpr std::uint64_t layer_groups = 4;  // Each needs one loop more than the group below it.
@@ -73,7 +71,6 @@ class IsppDie final : public NandDie {
     for (const OnfiStep& step : tenure.steps) {
       const PageAddress& address = step.op->address;
       loops = std::max(loops, erase ? erase_loops(address) : program_loops(address));
-      if (erase) ++erases_[{raw(address.plane), address.block}];
     }
     loops_ += loops;
     loop_ = erase ? erase_loop_ : program_loop_;
@@ -98,8 +95,7 @@ class IsppDie final : public NandDie {
 
   // Charge that is trapped in a worn oxide helps a program, and hinders an erase.
   std::uint64_t wear(const PageAddress& address) {
-    const std::uint64_t erases = initial_erases_ + erases_[{raw(address.plane), address.block}];
-    return std::min(erases / erases_per_wear_step, most_wear_steps);
+    return std::min((initial_erases_ + erases(address)) / erases_per_wear_step, most_wear_steps);
   }
 
   Time t_read_;
@@ -108,7 +104,6 @@ class IsppDie final : public NandDie {
   std::uint64_t initial_erases_;
   std::uint64_t pages_per_block_;
   std::uint64_t& loops_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> erases_;  // By plane and block.
   Time loop_{};  // Of the last program or erase.
   Time suspended_work_{};
 };

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "hw/nand/die_factory.hpp"
 #include "tb/app/cli/settings_options.hpp"
 #include "tb/app/config/settings_file.hpp"
 #include "tb/app/config/settings_json.hpp"
@@ -24,10 +25,10 @@ nlohmann::ordered_json variant_of(Settings settings, const nlohmann::json& assig
   try {
     for (const auto& assignment : assignments)
       apply_assignment(settings, assignment.get<std::string>());
+    return to_json(limit_to_die_features(std::move(settings)));
   } catch (const InputError& error) {
     return error.what();
   }
-  return to_json(settings);
 }
 
 /// One process for many variants, since starting it costs far more than one of them.
@@ -51,7 +52,7 @@ ExitStatus show_settings(const Arguments& given) {
   const Settings settings = settings_from(given);
   const auto variants = given.one("each");
   return variants ? show_variants(settings, *variants)
-                  : print_document(as_settings_file(to_json(settings)));
+                  : print_document(as_settings_file(to_json(limit_to_die_features(settings))));
 }
 
 std::vector<Option> show_options() {

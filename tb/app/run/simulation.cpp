@@ -195,9 +195,9 @@ void Simulation::play_out(const Progress& progress) {
 void Simulation::run_to_rest(const Progress& progress) {
   try {
     sc_core::sc_start();
-  } catch (const sc_core::sc_report&) {
+  } catch (const sc_core::sc_report& report) {
     if (const auto failure = drive_.event_queue().failure()) progress.rethrow(failure);
-    throw;
+    throw Fault(report.what());  // From a process of a user's model.
   }
   if (progress.interrupted()) throw Interrupt{};
   if (auto waiting = drive_.describe_waiting(); !waiting.empty()) {

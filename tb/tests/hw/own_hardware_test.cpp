@@ -80,6 +80,12 @@ TEST(OwnHardware, DefaultsYieldToWhatADieLacksAndExplicitSettingsAreRefused) {
   EXPECT_TRUE(refused.says("flash.suspend: the die `sloped` has no such command"));
 }
 
+TEST(OwnHardware, TheSettingsThatAreShownRunWithADieThatLacksCommands) {
+  const Sandbox sandbox;
+  sandbox.write("shown.json", sandbox.ssdtlm({"config", "show", "--set", "nand.model=sloped"}).out);
+  EXPECT_EQ(attempt(sandbox, "shown.json workload.requests=10").status, 0);
+}
+
 class OwnModel : public testing::TestWithParam<const char*> {};
 
 TEST_P(OwnModel, PassesEveryCheck) {
@@ -166,6 +172,21 @@ TEST(PlantedHardware, AMemoryThatSetsNoStatus) {
     void serve(tlm::tlm_generic_payload& /*burst*/, sc_core::sc_time& /*delay*/) override {}
   };
   expect_caught<MemoryFactory, Mute>("dram.model", "without setting the response status");
+}
+
+TEST(PlantedHardware, AFaultInAProcessOfTheModelsOwnIsAFaultOfTheRun) {
+  struct Broken : BlockingMemory {
+    using BlockingMemory::BlockingMemory;
+    void serve(tlm::tlm_generic_payload& /*burst*/, sc_core::sc_time& /*delay*/) override {
+      throw Fault("a bad row");
+    }
+  };
+  const Outcome outcome = Sandbox().in_child([] {
+    Registry<MemoryFactory>::add({"planted", "", MemoryFactory::construct<Broken>});
+    return run_command_line({"run", "-c", "tiny", "--set", "dram.model=planted"});
+  });
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("a bad row"));
 }
 
 TEST(PlantedHardware, AMemoryThatRefusesAnAddress) {

@@ -6,6 +6,7 @@
 #include <ssdtlm/drive.hpp>
 #include <ssdtlm/ftl.hpp>
 #include <ssdtlm/gc.hpp>
+#include <ssdtlm/hw.hpp>
 #include <ssdtlm/scheduler.hpp>
 
 namespace promised {
@@ -144,6 +145,83 @@ void registrations(FirmwareContext& context) {
       Registration<SchedulerFactory>({"", "", SchedulerFactory::construct<Order>}),
       Registration<ArbiterFactory>({"", "", ArbiterFactory::construct<Grants>}));
   use<std::unique_ptr<Ftl>>(compose_page_mapped(context, {.layout = "", .store = ""}));
+}
+
+struct OwnDie final : NandDie {
+  OwnDie(const sc_core::sc_module_name& name, HardwareContext& context, DiePosition position)
+      : NandDie(name, context, position) {
+    EventQueue& events = context.event_queue;
+    Timer timer(events, [] {});
+    timer.fire_at(events.time_after(events.delay_until(events.now())));
+    timer.cancel();
+    use(position.channel, position.chip, position.die, context.settings, context.statistics,
+        context.signals, context.random);
+  }
+  void operate(Tenure& tenure, sc_core::sc_time& delay) override {
+    const OnfiStep& step = tenure.steps.back();
+    delay += to_sc(from_sc(delay));
+    use(step.command, step.bytes, step.start, step.end, tenure.start(), tenure.end(),
+        tenure.array_ready_at, tenure.ready, tenure.suspended, tenure.erases,
+        erases(step.op->source));
+  }
+};
+
+struct OwnController final : FlashController {
+  OwnController(const sc_core::sc_module_name& name, HardwareContext& context,
+                std::uint32_t channel)
+      : FlashController(name, context, channel) {
+    const NandFeatures features(context.settings);
+    use(features.multi_plane, features.cache_read, features.cache_program, features.suspend_program,
+        features.suspend_erase, context.geometry.channel_of(PlaneId{}),
+        context.geometry.die_on_channel(PlaneId{}));
+  }
+  void accept(FlashOp& op, Time arrival) override {
+    op.breakdown.charge_until(Stage::ecc, arrival);
+    op.breakdown.charge_until({Stage::die_wait, TrafficClass::gc}, arrival);
+    use<bool>(dma(op, 0));
+  }
+  void granted(TenurePayload& tenure, Time /*released*/, Time ready) override {
+    request_bus(tenure, ready);
+  }
+  void dma_ended(FlashOp& op) override { respond(op, op.breakdown.clock()); }
+  void drop_queues() override {}
+};
+
+struct OwnInterconnect final : Interconnect {
+  using Interconnect::Interconnect;
+  void carry_request(FlashPayload& op, sc_core::sc_time delay) override {
+    send_to_channel(op, delay);
+  }
+  void carry_response(FlashPayload& op, sc_core::sc_time delay) override {
+    send_to_cores(op, delay);
+  }
+};
+
+struct OwnMemory final : MemoryModel {
+  OwnMemory(const sc_core::sc_module_name& name, HardwareContext& /*context*/,
+            const MemorySite& site)
+      : MemoryModel(name) {
+    use<std::string>(site.name);
+  }
+  void connect(tlm::tlm_initiator_socket<>& /*port*/) override {}
+  [[nodiscard]] MemoryTraits traits() const override {
+    return {.capacity = 0, .largest_burst = 64};
+  }
+};
+
+void hardware() {
+  use(Registration<DieFactory>({.name = "",
+                                .description = "",
+                                .make = DieFactory::construct<OwnDie>,
+                                .features = {.multi_plane = true,
+                                             .cache_read = true,
+                                             .cache_program = true,
+                                             .suspend = true,
+                                             .copy_back = true}}),
+      Registration<FlashControllerFactory>(
+          {"", "", FlashControllerFactory::construct<OwnController>}),
+      Registration<InterconnectFactory>({"", "", InterconnectFactory::construct<OwnInterconnect>}),
+      Registration<MemoryFactory>({"", "", MemoryFactory::construct<OwnMemory>}));
 }
 
 void platform(tlm::tlm_initiator_socket<>& initiator, tlm::tlm_generic_payload& payload) {
