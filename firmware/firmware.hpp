@@ -26,8 +26,6 @@ class Firmware {
   [[nodiscard]] const FirmwareContext& context() const { return *context_; }
 
   void accept(HostCommand& command) { dispatcher_->accept(command); }
-  void prefetch(std::uint64_t sector) const { dispatcher_->prefetch(sector); }
-  void prefetch_overwrite(std::uint64_t sector) const { dispatcher_->prefetch_overwrite(sector); }
   void erased(PageAddress block) { wear_->erased(block); }
   /// The erases that have been sent to the block since the drive was new.
   [[nodiscard]] std::uint32_t erases_of(PageAddress block) const { return wear_->erases_of(block); }

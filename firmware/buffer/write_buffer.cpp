@@ -48,6 +48,7 @@ class WriteBuffer final : public Ftl {
                                                "Mapping units that reads looked for in it.")),
         read_hits_(context.statistics.counter("buffer.read_hits",
                                               "Those that it served without the scheme.")) {
+    context.cache_hints.lookup.emplace_back([this](LogicalUnit unit) { entries_.prefetch(unit); });
     context.statistics.derived("buffer.read_hit_ratio", "Their share.",
                                [this](Time) { return Statistics::ratio(read_hits_, units_read_); });
   }
@@ -106,11 +107,6 @@ class WriteBuffer final : public Ftl {
 
   [[nodiscard]] bool can_recover() const override { return scheme_->can_recover(); }
   void recover(Task& task) override { scheme_->recover(task); }
-
-  void prefetch(LogicalUnit unit) const override {
-    entries_.prefetch(unit);
-    scheme_->prefetch(unit);
-  }
 
   /// The buffer itself is empty after a flush.
   void persist(Archive& archive) override { scheme_->persist(archive); }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "firmware/core/cache_hints.hpp"
 #include "firmware/core/factory_bad_blocks.hpp"
 #include "firmware/core/idle_watch.hpp"
 #include "firmware/core/spare_fields.hpp"
@@ -68,6 +69,7 @@ struct FirmwareContext : Environment {
   SpareFields spare_fields;
   FactoryBadBlocks factory_bad{*this};
   IdleWatch idle{*this, hal};
+  CacheHints cache_hints;
   /// Called, with the drive at rest, between preconditioning and the timed run.
   std::vector<std::function<void()>> at_start;
   /// For each buffer of host data: the written bytes that it has yet to send to the flash, given

@@ -35,7 +35,6 @@ Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl)
 
 void Dispatcher::accept(HostCommand& command) {
   idle_.command_began();
-  if (command.op != HostOp::flush) prefetch(command.sector);
   const TrafficClass traffic_class =
       command.op == HostOp::read ? TrafficClass::host_read : TrafficClass::host_write;
   hal_.start({traffic_class, "request", command.id},

@@ -14,10 +14,6 @@ class Dispatcher {
   Dispatcher(FirmwareContext& context, Ftl& ftl);
 
   void accept(HostCommand& command);
-  void prefetch(std::uint64_t sector) const { ftl_.prefetch(LogicalUnit{unit_of(sector)}); }
-  void prefetch_overwrite(std::uint64_t sector) const {
-    ftl_.prefetch_overwrite(LogicalUnit{unit_of(sector)});
-  }
 
  private:
   void serve(Task& task, HostCommand& command);

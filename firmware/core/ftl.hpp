@@ -49,11 +49,6 @@ class Ftl {
   /// empty.
   [[nodiscard]] virtual bool merges_blocks() const { return false; }
 
-  /// A hint that the unit is about to be used. It speeds up the simulator, not the drive.
-  virtual void prefetch(LogicalUnit /*unit*/) const {}
-  /// Likewise, some time later and for a write: for what is found through the map.
-  virtual void prefetch_overwrite(LogicalUnit /*unit*/) const {}
-
   /// Saves or restores all that it holds after `go_cold`. Without it the drive has no snapshots.
   virtual void persist(Archive& /*archive*/) { Archive::unsupported(typeid(*this), "FTL"); }
 };

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "hw/base/util/archive.hpp"
-#include "hw/base/util/cache_hint.hpp"
 
 namespace ssdtlm {
 
@@ -29,10 +28,6 @@ class IndexLists {
     const Link link = links_[lists_ + index];
     links_[link.previous].next = link.next;
     links_[link.next].previous = link.previous;
-  }
-
-  void prefetch(std::uint32_t index) const {
-    if (lists_ + index < links_.size()) load_soon(&links_[lists_ + index]);
   }
 
   [[nodiscard]] bool empty(std::uint32_t list) const {

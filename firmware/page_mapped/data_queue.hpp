@@ -44,7 +44,6 @@ class DataQueue final : public Ftl {
   void go_cold(Task& task) override { layout_->go_cold(task); }
   [[nodiscard]] bool can_recover() const override { return layout_->can_recover(); }
   void recover(Task& task) override { layout_->recover(task); }
-  void prefetch(LogicalUnit unit) const override { layout_->prefetch(unit); }
 
   void persist(Archive& archive) override { layout_->persist(archive); }
 

@@ -41,8 +41,6 @@ class MappedSlots {
 
   /// The entry leads there no more, or never will.
   virtual void release(Mapping mapping) = 0;
-  /// A hint that speeds up the simulator: it is about to be released.
-  virtual void expect_release(Mapping /*mapping*/) const {}
   /// Whether it has not been released yet.
   [[nodiscard]] virtual bool held(Mapping mapping) const = 0;
   /// Keeps the slot's block from being erased, until `unpin`.
@@ -98,10 +96,6 @@ class MapStore {
   virtual void find_data(Task& /*task*/, RecoveryScan& /*scan*/) {}
   /// Then, once the space has adopted those versions: enters them in the map.
   virtual void recover(Task& /*task*/, RecoveryScan& /*scan*/) {}
-
-  /// A hint that speeds up the simulator, not the drive.
-  virtual void prefetch(MapKey /*key*/) const {}
-  virtual void prefetch_overwrite(MapKey /*key*/) const {}
 
   /// As Ftl::persist.
   virtual void persist(Archive& /*archive*/) { Archive::unsupported(typeid(*this), "map store"); }

@@ -34,6 +34,7 @@ PageMappedFtl::PageMappedFtl(FirmwareContext& context, std::unique_ptr<MapStore>
       outdated_copies_(context.statistics.counter(
           "gc.outdated_copies", "Copies of units that the host had overwritten or trimmed.")),
       addresses_(context.units * addresses_per_unit) {
+  context.cache_hints.invalidation = [this](SlotId slot) { space_.prefetch(slot); };
   if (plan_records(context, addresses_per_unit)) {
     trims_ = std::make_unique<TrimRecords>(
         context, space_, addresses_,

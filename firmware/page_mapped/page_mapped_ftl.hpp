@@ -31,16 +31,11 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   [[nodiscard]] bool can_recover() const override { return trims_ && map_->can_recover(); }
   void recover(Task& task) override;
   void go_cold(Task& task) override { map_->go_cold(task); }
-  void prefetch(LogicalUnit unit) const override { map_->prefetch(MapKey{raw(unit)}); }
-  void prefetch_overwrite(LogicalUnit unit) const override {
-    map_->prefetch_overwrite(MapKey{raw(unit)});
-  }
 
   void relocate(Task& task, std::span<const Move> moves) override;
   void commit(Task& task) override { map_->commit(task); }
 
   void release(Mapping mapping) override { space_.invalidate(mapping.slot); }
-  void expect_release(Mapping mapping) const override { space_.prefetch(mapping.slot); }
   [[nodiscard]] bool held(Mapping mapping) const override { return space_.valid(mapping.slot); }
   void pin(Mapping mapping) override { space_.pin(mapping.slot); }
   void unpin(Mapping mapping) override { space_.unpin(mapping.slot); }

@@ -27,16 +27,16 @@ RamMap::RamMap(FirmwareContext& context, std::uint32_t extra)
   context.statistics.derived(
       "map.hit_ratio", "Share of those that were in RAM.",
       [&lookups = lookups_](Time) { return Statistics::ratio(lookups, lookups); });
+  context.cache_hints.lookup.emplace_back([this](LogicalUnit unit) { table_.prefetch(raw(unit)); });
+  context.cache_hints.slot_of = [this](LogicalUnit unit) {
+    return SlotId{~table_.peek(raw(unit))};
+  };
 }
 
 void RamMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) {
   for (Mapping& mapping : mappings) {
     if (purpose != Purpose::overwrite) mapping.slot = get(task, mapping.key);
   }
-}
-
-void RamMap::prefetch_overwrite(MapKey key) const {
-  if (const SlotId old{~table_.peek(raw(key))}; old != no_slot) slots_->expect_release({key, old});
 }
 
 void RamMap::assign(Task& task, Mapping mapping) {
@@ -51,7 +51,6 @@ void RamMap::clear(Task& task, MapKey first, std::uint32_t count) {
 
 std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
   std::uint64_t outdated = 0;
-  for (const Remap& copy : copies) table_.prefetch(raw(copy.key));
   for (const Remap& copy : copies) {
     const bool followed = move(task, copy.key, copy.from, copy.to);
     if (!followed) ++outdated;

@@ -22,8 +22,6 @@ class RamMap : public MapStore {
   void find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) override;
   void find_data(Task& task, RecoveryScan& scan) override;
   void recover(Task& task, RecoveryScan& scan) override;
-  void prefetch(MapKey key) const override { table_.prefetch(raw(key)); }
-  void prefetch_overwrite(MapKey key) const final;
 
   void persist(Archive& archive) override;
 

@@ -74,7 +74,6 @@ class PlanePool {
   void prefetch(SlotAddress at) const {
     load_soon(valid_.data() + bit(at) / word_bits);
     load_soon(blocks_.data() + at.page.block);
-    policy_->prefetch(at.page.block);
   }
   void invalidate(SlotAddress at);
 

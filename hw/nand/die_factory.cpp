@@ -1,5 +1,6 @@
 #include "hw/nand/die_factory.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -31,6 +32,12 @@ constexpr auto feature_switches = std::to_array<FeatureSwitch>({
 
 const DieFactory& chosen_die(const Settings& settings) {
   return Registry<DieFactory>::find(settings.get(nand_model));
+}
+
+bool die_lacks(const Settings& settings, std::string_view key) {
+  return std::ranges::any_of(feature_switches, [&](const FeatureSwitch& each) {
+    return each.key == key && !(chosen_die(settings).features.*each.feature);
+  });
 }
 
 Settings limit_to_die_features(Settings settings) {

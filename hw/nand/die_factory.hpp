@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "hw/base/util/registry.hpp"
 #include "hw/nand/nand_die.hpp"
@@ -41,6 +42,9 @@ struct DieFactory {
 
 /// The model that `nand.model` names.
 const DieFactory& chosen_die(const Settings& settings);
+
+/// Whether that setting turns on a command which the chosen die lacks.
+bool die_lacks(const Settings& settings, std::string_view key);
 
 /// Turns off the commands that are on by default and that the die lacks. Throws an InputError if
 /// the user has asked for one.

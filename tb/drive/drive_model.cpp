@@ -111,6 +111,10 @@ struct DriveModel::Parts {
         ->array();
   }
 
+  [[nodiscard]] LogicalUnit unit_of(std::uint64_t sector) const {
+    return LogicalUnit{static_cast<std::uint32_t>(sector / geometry.sectors_per_slot())};
+  }
+
   const Geometry& geometry;
   SystemcHal hal;
   Firmware firmware;
@@ -187,10 +191,12 @@ void DriveModel::last_command_issued() {
   if (parts_->timed) parts_->firmware.last_command_issued();
 }
 
-void DriveModel::prefetch(std::uint64_t sector) const { parts_->firmware.prefetch(sector); }
+void DriveModel::prefetch(std::uint64_t sector) const {
+  parts_->firmware.context().cache_hints.before_command(parts_->unit_of(sector));
+}
 
 void DriveModel::prefetch_overwrite(std::uint64_t sector) const {
-  parts_->firmware.prefetch_overwrite(sector);
+  parts_->firmware.context().cache_hints.before_overwrite(parts_->unit_of(sector));
 }
 
 void DriveModel::hold_host(bool held) { parts_->host_interface.host().hold(held); }

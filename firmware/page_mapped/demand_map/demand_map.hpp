@@ -61,7 +61,6 @@ class DemandMap final : public MapStore {
   [[nodiscard]] std::uint64_t cache_bytes() const override { return pager_->cache().capacity(); }
   void find_data(Task& task, RecoveryScan& scan) override;
   void recover(Task& task, RecoveryScan& scan) override;
-  void prefetch(MapKey key) const override { pager_->prefetch(key); }
 
   void persist(Archive& archive) override;
 

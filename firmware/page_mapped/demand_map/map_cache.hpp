@@ -49,7 +49,6 @@ class MapCache {
   /// Counts as a use.
   virtual std::optional<SlotId> find(Task& task, MapKey key) = 0;
   [[nodiscard]] virtual std::optional<SlotId> peek(MapKey key) const = 0;
-  virtual void prefetch(MapKey /*key*/) const {}
 
   /// Changes an entry that it has.
   virtual void update(Task& task, Mapping mapping) = 0;

@@ -22,7 +22,6 @@ class MapStatistics {
 
   /// `item` is what the cache would have had to hold: an entry's or a page's number.
   void looked_up(Purpose purpose, std::uint32_t item, bool hit);
-  void prefetch(std::uint32_t item) const { touched_.prefetch(item / 64); }
   /// Some of a request's lookups have ended. It counts as a hit until one misses.
   void served(std::uint64_t request, Purpose purpose, bool hit);
   /// From here on, every entry and every request is new.

@@ -47,11 +47,6 @@ std::optional<SlotId> Pager::peek(MapKey key) const {
   return entry != nullptr ? entry->mapping.slot : cache_->peek(key);
 }
 
-void Pager::prefetch(MapKey key) const {
-  cache_->prefetch(key);
-  statistics_.prefetch(raw(key) / cache_->grain());
-}
-
 void Pager::deliver(const Miss& miss, SlotId slot) {
   if (miss.need != Miss::Need::slot) return;
   miss.mapping->slot = slot;

@@ -80,7 +80,6 @@ class Pager {
   void write_back(Task& task, std::uint32_t page, MapCause cause);
 
   void show_levels() const;
-  void prefetch(MapKey key) const;
 
   /// Whether only flash has the map.
   [[nodiscard]] bool cold() const {

@@ -100,8 +100,6 @@ class SubPageLayout final : public PageMappedFtl {
     }
   }
 
-  void prefetch(LogicalUnit unit) const override { map_->prefetch(key(head(raw(unit)))); }
-
   [[nodiscard]] std::uint32_t slots_kept_together() const override { return width_; }
 
   void relocate(Task& task, std::span<const Move> moves) override {

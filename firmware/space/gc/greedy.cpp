@@ -20,8 +20,6 @@ class Greedy final : public VictimPolicy {
     add(block);
   }
 
-  void prefetch(std::uint32_t block) const override { by_valid_.prefetch(block); }
-
   std::uint32_t choose(std::uint64_t& examined) override {
     std::uint32_t valid = 0;
     while (by_valid_.empty(valid)) ++valid;

@@ -36,8 +36,6 @@ class VictimPolicy {
   virtual void add(std::uint32_t block) = 0;
   /// A candidate's count of valid slots has just fallen by one.
   virtual void invalidated(std::uint32_t /*block*/) {}
-  /// A hint that speeds up the simulator: that block, candidate or not, will soon lose a slot.
-  virtual void prefetch(std::uint32_t /*block*/) const {}
   /// The block is a candidate no more.
   virtual void remove(std::uint32_t block) = 0;
 

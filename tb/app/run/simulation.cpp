@@ -52,7 +52,8 @@ std::string stuck_report(std::vector<std::string> waiting, Time at) {
 }  // namespace
 
 Simulation::Simulation(const Settings& settings)
-    : settings_(fit_drive(limit_to_die_features(settings))),
+    : given_(fit_drive(settings)),
+      settings_(limit_to_die_features(given_)),
       drive_("drive", settings_, monitored_wiring()),
       monitor_(monitor_if_asked(drive_.hardware())),
       host_("host", settings_, drive_),
@@ -156,7 +157,7 @@ FirstWrites Simulation::first_writes() {
 }
 
 DriveIdentity Simulation::identity() {
-  return DriveIdentity::of(settings_, drive_, first_writes(), simulator_hash());
+  return DriveIdentity::of(given_, drive_, first_writes(), simulator_hash());
 }
 
 void Simulation::start_from(std::shared_ptr<Snapshot> snapshot) {
@@ -180,7 +181,7 @@ bool Simulation::precondition_into(Archive& archive) {
     return false;
   }
   // Only now has the firmware read every setting that it depends on.
-  DriveIdentity aged = DriveIdentity::of(settings_, drive_, writes, simulator_hash());
+  DriveIdentity aged = DriveIdentity::of(given_, drive_, writes, simulator_hash());
   archive(aged);
   persist(archive);
   return true;

@@ -89,6 +89,7 @@ class Simulation {
   void play_out(const Progress& progress);
   void run_to_rest(const Progress& progress);
 
+  Settings given_;  ///< What a snapshot keeps: on another die, more of it may be in force.
   Settings settings_;
   DriveModel drive_;
   std::shared_ptr<OnfiMonitor> monitor_;

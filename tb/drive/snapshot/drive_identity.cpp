@@ -8,6 +8,7 @@
 
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
+#include "hw/nand/die_factory.hpp"
 #include "tb/drive/drive_model.hpp"
 #include "tb/drive/power_plan.hpp"
 #include "tb/drive/snapshot/neutral_settings.hpp"
@@ -76,9 +77,11 @@ void DriveIdentity::complete(Settings& run) const {
   // To ask for other defaults than the drive's is to give the settings that follow from them.
   const bool other_defaults =
       run.given("defaults") && !run.holds("defaults", stored(find_setting("defaults")));
+  if (config.contains("nand.model") && !run.given("nand.model"))
+    run.set("nand.model", config.at("nand.model"));
   for (const auto& [key, spec] : declared_settings()) {
     const bool known = spec.plain.empty() ? config.contains(key) : !other_defaults;
-    if (known && !run.given(key)) run.set(key, stored(spec));
+    if (known && !run.given(key) && !die_lacks(run, key)) run.set(key, stored(spec));
   }
   if (expects_cuts && !power_will_be_cut(run) && !run.given("power.expect_cuts"))
     run.set("power.expect_cuts", "true");

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "tb/app/cli/command.hpp"
+#include "tb/tests/snapshot/snapshot_support.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {
@@ -84,6 +85,18 @@ TEST(OwnHardware, TheSettingsThatAreShownRunWithADieThatLacksCommands) {
   const Sandbox sandbox;
   sandbox.write("shown.json", sandbox.ssdtlm({"config", "show", "--set", "nand.model=sloped"}).out);
   EXPECT_EQ(attempt(sandbox, "shown.json workload.requests=10").status, 0);
+}
+
+TEST(OwnHardware, ASnapshotServesAnotherDieWithTheCommandsThatItHas) {
+  const Sandbox sandbox;
+  const std::string drive = "tiny defaults=modern precondition.mode=full workload.requests=100 ";
+  for (const auto& [saved, run, suspend] :
+       {std::tuple("sloped", "datasheet", "both"), std::tuple("datasheet", "sloped", "none")}) {
+    save_drive(sandbox, drive + "nand.model=" + saved);
+    EXPECT_EQ(simulate(sandbox, drive + "--snapshot=aged nand.model=" + run)
+                  .json["config"]["flash"]["suspend"],
+              suspend);
+  }
 }
 
 class OwnModel : public testing::TestWithParam<const char*> {};

@@ -59,6 +59,8 @@ class EntryCache final : public MapCache {
             "map.prefetched_entries", "Entries that were cached along with one that missed.")),
         batched_(parts.context.statistics.counter(
             "map.batched_entries", "Dirty entries that were written and stayed in the cache.")) {
+    parts.context.cache_hints.lookup.emplace_back(
+        [this](LogicalUnit unit) { table_.prefetch(MapKey{raw(unit)}); });
     const Settings& settings = parts.context.settings;
     const std::string clean_first = settings.get(clean_first_setting);
     clean_first_ = clean_first == "scheme" ? parts.evicts_in_batches : clean_first == "on";
@@ -84,8 +86,6 @@ class EntryCache final : public MapCache {
     const MapEntry* entry = table_.find(key);
     return entry != nullptr ? std::optional(entry->mapping.slot) : std::nullopt;
   }
-
-  void prefetch(MapKey key) const override { table_.prefetch(key); }
 
   void update(Task& /*task*/, Mapping mapping) override {
     MapEntry& entry = *table_.find(mapping.key);
