@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
-# With relative paths, ccache lets scripts/check-install reuse the objects of this checkout.
+# With relative paths, ccache lets scripts/dev/check-install reuse the objects of this checkout.
 export CCACHE_BASEDIR=$PWD
 
 announce() {

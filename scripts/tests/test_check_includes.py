@@ -12,7 +12,7 @@ def check(root, *includes):
     for source, header in (include.split(">") for include in includes):
         (root / source).parent.mkdir(parents=True, exist_ok=True)
         (root / source).write_text(f'#include "{header}"\n')
-    command = [sys.executable, SCRIPTS / "check-includes", root]
+    command = [sys.executable, SCRIPTS / "dev/check-includes", root]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 

@@ -10,7 +10,7 @@ import pytest
 from soak_runs import Simulator, run_briefly_if_costly
 from soak_sums import flaw_in
 
-SOAK = Path(__file__).resolve().parent.parent / "soak"
+SOAK = Path(__file__).resolve().parent.parent / "dev/soak"
 
 
 def soak(executable, *words):

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view introduction = R"(# Settings
 
-<!-- The output of `ssdtlm config reference`; scripts/update-docs writes it here. -->
+<!-- The output of `ssdtlm config reference`; scripts/dev/update-docs writes it here. -->
 
 Settings come from five places, and each overrides those before it:
 

@@ -1,4 +1,4 @@
-"""Running and judging one case of scripts/soak, and shrinking it if it fails."""
+"""Running and judging one case of scripts/dev/soak, and shrinking it if it fails."""
 
 import json
 import re

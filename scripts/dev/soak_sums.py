@@ -1,4 +1,4 @@
-"""The sums over a whole run that scripts/soak checks. The simulator checks data and protocol."""
+"""The sums over a whole run that the soak checks. The simulator checks data and protocol."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Random drives, loads and faults for scripts/soak."""
+"""Random drives, loads and faults for scripts/dev/soak."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
