@@ -60,7 +60,15 @@ void Firmware::last_command_issued() {
 void Firmware::drain(std::function<void()> done) {
   hal_.start({TrafficClass::host_write, "drain"}, [this, done = std::move(done)](Task& task) {
     ftl_->flush(task);
-    if (done) done();
+    done();
+  });
+}
+
+void Firmware::drain_data() {
+  hal_.start({TrafficClass::host_write, "drain"}, [this](Task& task) {
+    context_->draining_data = true;
+    ftl_->flush(task);
+    context_->draining_data = false;
   });
 }
 

@@ -34,7 +34,10 @@ class Firmware {
   void last_command_issued();
 
   /// Starts a job that writes out whatever is only in RAM, and then calls `done`.
-  void drain(std::function<void()> done = {});
+  void drain(std::function<void()> done);
+  /// The same for the host's data alone, so that every write of a run counts as programmed. Records
+  /// would weigh on a short run as on no real drive.
+  void drain_data();
   /// Starts a job that does the same, and then empties every cache.
   void go_cold();
 

@@ -65,6 +65,8 @@ struct FirmwareContext : Environment {
   std::uint64_t buffer_bytes = 0;
   /// The scheme makes its trims durable, so it must hear of those that change nothing in RAM too.
   bool saves_trims = false;
+  /// The flush under way is for the host's data alone, and makes no trim durable.
+  bool draining_data = false;
 
   SpareFields spare_fields;
   FactoryBadBlocks factory_bad{*this};

@@ -15,6 +15,8 @@ namespace {
 std::optional<RecordPlan> plan_records(const FirmwareContext& context,
                                        std::uint32_t addresses_per_unit) {
   if (addresses_per_unit == 0 || !prepares_for_recovery(context.settings)) return std::nullopt;
+  if (!saves_records(context.settings))
+    return RecordPlan{context.units * addresses_per_unit, 0, false};
   // Sized for the raw capacity, so that the least spare factor does not depend on itself.
   const Geometry& geometry = context.geometry;
   return RecordPlan{context.units * addresses_per_unit,
@@ -35,7 +37,7 @@ PageMappedFtl::PageMappedFtl(FirmwareContext& context, std::unique_ptr<MapStore>
           "gc.outdated_copies", "Copies of units that the host had overwritten or trimmed.")),
       addresses_(context.units * addresses_per_unit) {
   context.cache_hints.invalidation = [this](SlotId slot) { space_.prefetch(slot); };
-  if (plan_records(context, addresses_per_unit)) {
+  if (addresses_ != 0 && saves_records(context.settings)) {
     trims_ = std::make_unique<TrimRecords>(
         context, space_, addresses_,
         [this](Task& task, std::uint32_t first, std::span<bool> unmapped) {
@@ -112,9 +114,13 @@ void PageMappedFtl::note_trim(std::uint32_t first, std::uint32_t count) {
 }
 
 void PageMappedFtl::flush(Task& task) {
-  if (!trims_) return;
+  if (!trims_ || context_.draining_data) return;
   trims_->flush(task);
   space_.save_block_table(task);
+}
+
+bool PageMappedFtl::can_recover() const {
+  return addresses_ != 0 && prepares_for_recovery(context_.settings) && map_->can_recover();
 }
 
 void PageMappedFtl::recover(Task& task) {
@@ -135,7 +141,7 @@ std::unique_ptr<RecoveryScan> PageMappedFtl::find_data(Task& task, std::uint64_t
                          .erase_count = space_.erase_count_field()});
   const auto apply_records = [&] {
     space_.recover_block_table(task, *scan);
-    trims_->recover(task, *scan);
+    if (trims_) trims_->recover(task, *scan);
     scan->choose_copies(scan->data);
   };
   map_->find_data(task, *scan);

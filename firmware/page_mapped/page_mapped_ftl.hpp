@@ -28,7 +28,7 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   void write(Task& task, std::span<Piece> pieces) override;
   void trim(Task& task, LogicalUnit first, std::uint32_t units) override;
   void flush(Task& task) override;
-  [[nodiscard]] bool can_recover() const override { return trims_ && map_->can_recover(); }
+  [[nodiscard]] bool can_recover() const override;
   void recover(Task& task) override;
   void go_cold(Task& task) override { map_->go_cold(task); }
 
@@ -86,7 +86,7 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
 
  private:
   std::uint32_t addresses_;
-  std::unique_ptr<TrimRecords> trims_;  ///< Only if it prepares for recovery.
+  std::unique_ptr<TrimRecords> trims_;  ///< Only if it saves records.
 };
 
 }  // namespace ssdtlm

@@ -4,7 +4,11 @@
 
 namespace ssdtlm {
 
-/// Whether `ftl.recovery` is `on`. Its other words are resolved before the firmware is built.
+// `ftl.recovery` is `on`, `oob-only` or `off` by the time that the firmware is built.
+
+/// Whether the spare areas hold what a recovery needs.
 bool prepares_for_recovery(const Settings& settings);
+/// Whether it also saves its trims and its block table.
+bool saves_records(const Settings& settings);
 
 }  // namespace ssdtlm

@@ -99,9 +99,10 @@ void FlashSpace::keep_records(RecordPlan plan) {
   constexpr unsigned erase_count_bits = 16;
   records_ = std::make_unique<RecordStore>(
       context_, *this, plan.first_address,
-      plan.count + SavedBlockTable::records_needed(context_.geometry));
+      plan.count + (plan.block_table ? SavedBlockTable::records_needed(context_.geometry) : 0));
   collector_.hand_records_to(*records_);
-  saved_table_ = std::make_unique<SavedBlockTable>(context_, *records_, supply_->planes);
+  if (plan.block_table)
+    saved_table_ = std::make_unique<SavedBlockTable>(context_, *records_, supply_->planes);
   supply_->commons.saved_table = saved_table_.get();
   supply_->commons.erase_count = context_.spare_fields.add(erase_count_bits);
 }
@@ -191,19 +192,26 @@ void FlashSpace::invalidate(SlotId slot) {
 }
 
 void FlashSpace::persist(Archive& archive) {
-  const unsigned version = archive.section("space", 2);
+  archive.section("space", 2);  // Version 1 had no records.
   if (!region_.of_map) archive(*supply_);
   for (PlanePool& pool : pools_) archive(pool);
   archive(chooser_, collector_);
-  if (!records_) return;
-  if (version == 1) return saved_table_->assume_unsaved();
-  archive(*records_, *saved_table_);
+  if (saved_table_) archive(*records_, *saved_table_);
 }
 
 void FlashSpace::save_block_table(Task& task) { saved_table_->flush(task); }
 
 void FlashSpace::recover_block_table(Task& task, RecoveryScan& scan) {
-  saved_table_->recover(task, scan);
+  if (saved_table_) return saved_table_->recover(task, scan);
+  // An erased block has lost its count, so wear levelling takes the mean for it.
+  std::uint64_t sum = 0;
+  std::uint64_t marked = 0;
+  for (const RecoveryScan::Block& block : scan.blocks) {
+    sum += block.marked_erases.value_or(0);
+    marked += block.marked_erases ? 1 : 0;
+  }
+  const auto mean = static_cast<std::uint16_t>(sum / std::max<std::uint64_t>(marked, 1));
+  for (RecoveryScan::Block& block : scan.blocks) block.erases = block.marked_erases.value_or(mean);
 }
 
 void FlashSpace::adopt(Task& task, RecoveryScan& scan) {

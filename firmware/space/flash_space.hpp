@@ -22,6 +22,7 @@ class RecoveryScan;
 struct RecordPlan {
   std::uint32_t first_address;  ///< Above all that its data has in the spare areas.
   std::uint32_t count;
+  bool block_table = true;  ///< The space adds the records of its own.
 };
 
 /// The flash as a page-mapped scheme sees it: append slots anywhere, read them, declare them stale.

@@ -143,8 +143,4 @@ void SavedBlockTable::persist(Archive& archive) {
                   "the drive has other blocks");
 }
 
-void SavedBlockTable::assume_unsaved() {
-  for (const WornBlock& block : worn_blocks()) make_due(index_of(block.address));
-}
-
 }  // namespace ssdtlm

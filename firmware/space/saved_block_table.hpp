@@ -34,8 +34,6 @@ class SavedBlockTable {
   void recover(Task& task, RecoveryScan& scan);
 
   void persist(Archive& archive);
-  /// For a snapshot from before the table was saved.
-  void assume_unsaved();
 
  private:
   /// What a record holds of each block.

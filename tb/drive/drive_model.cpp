@@ -205,7 +205,7 @@ void DriveModel::execute(tlm::tlm_generic_payload& request, Thread& caller) {
   parts_->host_interface.host().execute(request, caller);
 }
 
-void DriveModel::drain() { parts_->firmware.drain(); }
+void DriveModel::drain() { parts_->firmware.drain_data(); }
 
 void DriveModel::go_cold() { parts_->firmware.go_cold(); }
 

@@ -62,9 +62,9 @@ class DriveModel : public sc_core::sc_module {
   /// Serves a request that does not come through the socket, while `caller` sleeps.
   void execute(tlm::tlm_generic_payload& request, Thread& caller);
 
-  /// Has the firmware write out whatever is only in RAM.
+  /// Has the firmware write out the host's data that is only in RAM.
   void drain();
-  /// The same, and its caches are emptied: the last step of preconditioning.
+  /// It writes out all else too, and its caches are emptied: the last step of preconditioning.
   void go_cold();
 
   /// Has `sc_start` return when the drive has nothing left to do, even if a module of the user's

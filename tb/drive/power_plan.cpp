@@ -39,6 +39,12 @@ bool power_will_be_cut(const Settings& settings) {
   return settings.get(power_expect_cuts) || span.time != Time{} || span.operations != 0;
 }
 
+void fill_stored_settings(Settings& settings) {
+  if (!settings.given("ftl.recovery") && power_will_be_cut(settings))
+    settings.set("ftl.recovery", "oob-only");
+  settings.fill_with_plain();
+}
+
 Settings suit_recovery_to_cuts(Settings settings) {
   if (!power_will_be_cut(settings)) {
     if (settings.holds("ftl.recovery", "for-cuts")) settings.set("ftl.recovery", "off");
@@ -49,7 +55,7 @@ Settings suit_recovery_to_cuts(Settings settings) {
         "ftl.recovery: with `off` the drive cannot recover from the power cut that "
         "power.cut_after, power.cut_at_operation or power.expect_cuts asks for");
   }
-  settings.set("ftl.recovery", "on");
+  if (!settings.holds("ftl.recovery", "oob-only")) settings.set("ftl.recovery", "on");
   return settings;
 }
 

@@ -67,6 +67,13 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
                ? ""
                : "The power failed in the warm-up, which the figures under power leave out.";
   });
+  context.statistics.warn([this] {
+    constexpr std::uint64_t many_passes = 10;
+    return count_.of_firmware.passes <= many_passes * count_.cuts
+               ? ""
+               : "A recovery needed more than ten passes over the flash, since the map cache is "
+                 "all the RAM that it has; see power.recovery.passes.";
+  });
 }
 
 std::vector<WornBlock> PowerSupply::worn_blocks() const {

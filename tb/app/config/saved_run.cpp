@@ -13,6 +13,7 @@
 #include "hw/base/util/errors.hpp"
 #include "tb/app/config/encoding.hpp"
 #include "tb/app/config/settings_reader.hpp"
+#include "tb/drive/power_plan.hpp"
 #include "tb/files/command_files.hpp"
 
 namespace ssdtlm {
@@ -119,7 +120,7 @@ nlohmann::json apply_saved_run(Settings& settings, const fs::path& path) {
   find_files(config, folders);
   apply_json(settings, config.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
              file.string() + ":config");
-  settings.fill_with_plain();
+  fill_stored_settings(settings);
   keep_doubted_time_unit(settings, results["warnings"]);
   return results;
 }

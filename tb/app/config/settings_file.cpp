@@ -13,6 +13,7 @@
 #include "tb/app/config/presets.hpp"
 #include "tb/app/config/saved_run.hpp"
 #include "tb/app/config/settings_reader.hpp"
+#include "tb/drive/power_plan.hpp"
 #include "tb/files/command_files.hpp"
 
 namespace ssdtlm {
@@ -68,7 +69,7 @@ void apply_config(Settings& settings, const std::string& preset_or_path) {
     throw InputError(fmt::format("cannot read '{}': {}", preset_or_path, cause.what()));
   }
   apply_json(settings, text, preset_or_path);
-  if (lists_every_setting(text, preset_or_path)) settings.fill_with_plain();
+  if (lists_every_setting(text, preset_or_path)) fill_stored_settings(settings);
 }
 
 void apply_assignment(Settings& settings, std::string_view assignment) {

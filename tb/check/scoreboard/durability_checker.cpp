@@ -28,6 +28,7 @@ DurabilityChecker::DurabilityChecker(DriveModel& drive, const Stamps& stamps,
       scoreboard_(scoreboard),
       unit_sectors_(drive.geometry().sectors_per_slot()),
       buffered_(has_write_buffer(drive.statistics())),
+      keeps_trims_(!drive.settings().holds("ftl.recovery", "oob-only")),
       wear_(*drive.power(), drive.geometry()),
       durable_(stamps, drive.capacity() / sector_size, unit_sectors_, false),
       once_used_(static_cast<std::uint32_t>(drive.capacity() / sector_size / unit_sectors_)) {
@@ -55,8 +56,9 @@ void DurabilityChecker::completed(const HostRequest& request) {
     wear_.flush_ended(request.id);
     return make_durable(noted.mapped());
   }
-  // Preconditioning ends with a flush. A trim needs one even on a drive without a buffer.
-  if (request.op == HostOp::write && (!buffered_ || request.fua || hardware_.untimed))
+  // Preconditioning ends with a flush. A trim needs one even on a drive without a buffer, unless it
+  // promises nothing.
+  if (request.op == HostOp::write ? !buffered_ || request.fua || hardware_.untimed : !keeps_trims_)
     return make_change_durable(noted.mapped());
   volatile_.push_back({completions_++, noted.mapped()});
 }
@@ -77,7 +79,9 @@ void DurabilityChecker::apply(const Change& change) {
   for (auto unit = static_cast<std::uint32_t>(change.sector / unit_sectors_); unit < end; ++unit) {
     if (change.stamp == 0 && durable_.in_use(unit)) once_used_.at(unit) = 1;
   }
-  durable_.assume(change.sector, change.sectors, change.stamp);
+  const bool fleeting = change.stamp == 0 && !keeps_trims_;
+  durable_.assume(change.sector, change.sectors,
+                  fleeting ? Stamps::unused(change.sector) : change.stamp);
 }
 
 void DurabilityChecker::power_failed() {
@@ -134,7 +138,7 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
     const std::uint64_t value = trim ? 0 : change->stamp + (sector - change->sector);
     if (change->durable) durable = value;
     later = is(value) || (later && !change->durable);
-    trimmed = !change->durable && (trim || trimmed);
+    trimmed = trim ? !(change->durable && keeps_trims_) : trimmed && !change->durable;
     rewritten = !trim && (is(value) || rewritten);
   }
   trimmed |= durable == Stamps::unused(sector);

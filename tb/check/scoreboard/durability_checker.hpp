@@ -63,6 +63,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   Scoreboard& scoreboard_;
   std::uint32_t unit_sectors_;
   bool buffered_;
+  bool keeps_trims_;
 
   WearChecker wear_;
   /// What the sectors held before the first of `changes_`. One whose trim a cut has interrupted has

@@ -56,9 +56,11 @@ void DriveIdentity::persist(Archive& archive) {
     archive.list(pairs, [&](auto& pair) { archive(pair.first, pair.second); });
     config.insert(pairs.begin(), pairs.end());
   }
-  // A drive from before that setting prepared for recovery just if it expected cuts.
-  if (std::ranges::find(settings, "ftl.recovery", &Entry::key) == settings.end())
-    settings.push_back({"ftl.recovery", expects_cuts ? "on" : "off"});
+  // A drive from before that setting had no records, and marked its spare areas if it expected
+  // cuts.
+  if (std::ranges::find(settings, "ftl.recovery", &Entry::key) != settings.end()) return;
+  settings.push_back({"ftl.recovery", expects_cuts ? "oob-only" : "off"});
+  if (expects_cuts) config["ftl.recovery"] = "oob-only";
 }
 
 /// It has only the settings that must agree, and `auto` for a mapping unit of one page.

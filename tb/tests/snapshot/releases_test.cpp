@@ -66,7 +66,9 @@ TEST_P(ReleasedSnapshot, RunsUnderGcWithItsDataChecked) {
   const std::string name = fs::path(GetParam()).filename();
   EXPECT_EQ(run_under_gc("").json["config"]["ftl"]["scheme"], name.substr(0, name.find('.')));
   if (name.find(".cuts.") != std::string::npos) {
-    EXPECT_EQ(run_under_gc("power.cut_at_operation=500")["power.recovery.count"], 1);
+    const Result cut = run_under_gc("power.cut_at_operation=500");
+    EXPECT_EQ(cut["power.recovery.count"], 1);
+    EXPECT_EQ(cut.json["config"]["ftl"]["recovery"], "oob-only");
   }
 }
 
@@ -125,6 +127,18 @@ TEST(ReleasedSettings, ATimeUnitThatWasOnlyDoubtedStays) {
       "--time-unit.");
   sandbox.write("stored/results.json", stored.dump());
   EXPECT_EQ(results_of(sandbox, {"-c", "stored"}, "")["trace"]["time_unit"], "ns");
+}
+
+TEST(ReleasedSettings, ResultsWithACutNeedNoRamForRecords) {
+  auto stored = nlohmann::json::parse(
+      std::ifstream(releases_folder / "2f6860d/results/generator/results.json"));
+  const Sandbox sandbox;
+  stored["config"]["power"]["cut_at_operation"] = 100;
+  stored["config"]["ftl"]["ram"] = fmt::format(
+      "{}B", stored["map"]["ram_bytes"].get<int>() + stored["buffer"]["size_bytes"].get<int>());
+  fs::create_directory(sandbox.path("stored"));
+  sandbox.write("stored/results.json", stored.dump());
+  EXPECT_EQ(results_of(sandbox, {"-c", "stored"}, "")["power"]["cuts"], 1);
 }
 
 TEST(ReleasedSettings, OneThatResultsLackIsAsOnThePlainDrive) {

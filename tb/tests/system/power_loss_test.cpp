@@ -297,6 +297,23 @@ TEST(RecoverySetting, WhatIsGivenNeverYields) {
   EXPECT_TRUE(attempt("tiny ftl.recovery=on ftl.scheme=fast").says("cannot recover"));
 }
 
+TEST(RecoverySetting, TrimsThatNoFlushFollowsCostNoProgram) {
+  const Result result = simulate(
+      modern_tiny + "workload.pattern=randwrite workload.trim_fraction=0.5 workload.requests=200");
+  ASSERT_GT(result["requests.trims"], 0);
+  EXPECT_EQ(result["flash.programs.recovery"], 0);
+}
+
+TEST(RecoverySetting, WithTheSpareAreasAloneNoWriteIsLostAndNoRecordIsWritten) {
+  for (const std::string& scheme : recovering_schemes) {
+    for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+      const Result result = simulate(drawn_cuts(scheme, seed) + " ftl.recovery=oob-only");
+      EXPECT_GT(result["power.cuts"], 0);
+      EXPECT_FALSE(result.json["ftl"].contains("records"));
+    }
+  }
+}
+
 TEST(RecoverySetting, CostsNothingBeforeTheFirstTrimOrErase) {
   const std::string load = modern_tiny +
                            "workload.pattern=randrw workload.requests=500 "
