@@ -119,7 +119,7 @@ std::string lists_section() {
 }
 
 std::string default_text(const SettingSpec& spec) {
-  const std::string text = spec.initial.empty() ? "" : '`' + spec.initial + '`';
+  std::string text = spec.initial.empty() ? "" : '`' + spec.initial + '`';
   if (spec.plain.empty() || spec.key == "defaults") return text;
   return fmt::format("{} (plain: `{}`)", text, spec.plain);
 }

@@ -45,7 +45,7 @@ class ReleasedSnapshot : public testing::TestWithParam<std::string> {
  protected:
   /// With a load alone: the file must bring the drive.
   Result run_under_gc(const std::string& words) {
-    const Result run{
+    Result run{
         {},
         results_of(sandbox_, {"--snapshot", releases_folder / GetParam()},
                    "check.protocol=true workload.pattern=randrw workload.requests=1200 "
