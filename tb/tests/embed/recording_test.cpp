@@ -174,7 +174,8 @@ TEST_F(RecordedDrive, AFaultMakesItsResultsPartialAndThoseOfOtherDrivesUncertain
   other.record({.out = sandbox_.path("other")});
   PlatformHost first("first", faulty.host);
   PlatformHost second("second", other.host);
-  first.start([&] { first.read(0, 4096); });
+  Transfer read(tlm::TLM_READ_COMMAND, 0, std::string(4096, '?'));  // Its thread never unwinds.
+  first.start([&] { first.transport(read); });
   EXPECT_THROW(sc_core::sc_start(), sc_core::sc_report);
   faulty.write_results();
   other.write_results();

@@ -1,5 +1,5 @@
 # libFuzzer targets. They build only the parsers and what those feed, which needs no SystemC, so the
-# settings that they know are those of traces, workloads, flows and the geometry.
+# settings that they know are those of traces, workloads, flows, power cuts and the geometry.
 set(root ${PROJECT_SOURCE_DIR})
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/tb/stimulus/trace/*.cpp ${root}/tb/stimulus/workload/*.cpp)
 foreach(name geometry settings/setting settings/setting_list settings/settings util/text util/units)
@@ -9,7 +9,8 @@ foreach(name encoding saved_run settings_file settings_json settings_reader xml)
   list(APPEND parsers ${root}/tb/app/config/${name}.cpp)
 endforeach()
 add_library(ssdtlm_parsers OBJECT ${parsers}
-  ${root}/hw/host/host_protocol.cpp ${root}/tb/files/command_files.cpp ${root}/tb/app/run/load.cpp)
+  ${root}/hw/host/host_protocol.cpp ${root}/tb/files/command_files.cpp ${root}/tb/app/run/load.cpp
+  ${root}/firmware/recovery/recovery_setting.cpp ${root}/tb/drive/power_plan.cpp)
 target_link_libraries(ssdtlm_parsers PUBLIC ssdtlm_options
   Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd)
 target_compile_options(ssdtlm_parsers PUBLIC -fsanitize=fuzzer-no-link)

@@ -127,15 +127,13 @@ class BlockingMemory : public MemoryModel {
   void connect(tlm::tlm_initiator_socket<>& port) override { port.bind(socket_); }
   [[nodiscard]] MemoryTraits traits() const override { return {.largest_burst = 1024}; }
 
- protected:
-  virtual void serve(tlm::tlm_generic_payload& burst, sc_core::sc_time& delay) {
+ private:
+  void serve(tlm::tlm_generic_payload& burst, sc_core::sc_time& delay) {
     if (burst.get_data_length() == 32) last_lookup_ = burst.get_address();
     wait(delay + to_sc(one_microsecond));
     delay = sc_core::SC_ZERO_TIME;
     burst.set_response_status(tlm::TLM_OK_RESPONSE);
   }
-
- private:
   void refresh() { next_trigger(to_sc(1000 * one_microsecond)); }
 
   tlm_utils::simple_target_socket<BlockingMemory> socket_{"socket"};

@@ -179,20 +179,52 @@ TEST(PlantedHardware, AnInterconnectThatLosesAnOperation) {
   expect_caught<InterconnectFactory, Leaky>("controller.interconnect", "the run is stuck");
 }
 
+/// Responds from a method: a thread that an exception ends would confuse AddressSanitizer.
+class PlantedMemory : public MemoryModel {
+ public:
+  SC_HAS_PROCESS(PlantedMemory);
+  PlantedMemory(const sc_core::sc_module_name& name, HardwareContext& /*context*/,
+                const MemorySite& /*site*/)
+      : MemoryModel(name) {
+    socket_.register_nb_transport_fw(this, &PlantedMemory::request);
+    SC_METHOD(respond);
+    sensitive << requests_.get_event();
+    dont_initialize();
+  }
+  void connect(tlm::tlm_initiator_socket<>& port) override { port.bind(socket_); }
+
+ private:
+  virtual void serve(tlm::tlm_generic_payload& burst) = 0;
+
+  tlm::tlm_sync_enum request(tlm::tlm_generic_payload& burst, tlm::tlm_phase& /*phase*/,
+                             sc_core::sc_time& delay) {
+    requests_.notify(burst, delay);
+    return tlm::TLM_ACCEPTED;
+  }
+  void respond() {
+    tlm::tlm_generic_payload& burst = *requests_.get_next_transaction();
+    serve(burst);
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay;
+    socket_->nb_transport_bw(burst, phase, delay);
+  }
+
+  tlm_utils::passthrough_target_socket<PlantedMemory> socket_{"socket"};
+  tlm_utils::peq_with_get<tlm::tlm_generic_payload> requests_{"requests"};
+};
+
 TEST(PlantedHardware, AMemoryThatSetsNoStatus) {
-  struct Mute : BlockingMemory {
-    using BlockingMemory::BlockingMemory;
-    void serve(tlm::tlm_generic_payload& /*burst*/, sc_core::sc_time& /*delay*/) override {}
+  struct Mute : PlantedMemory {
+    using PlantedMemory::PlantedMemory;
+    void serve(tlm::tlm_generic_payload& /*burst*/) override {}
   };
   expect_caught<MemoryFactory, Mute>("dram.model", "without setting the response status");
 }
 
 TEST(PlantedHardware, AFaultInAProcessOfTheModelsOwnIsAFaultOfTheRun) {
-  struct Broken : BlockingMemory {
-    using BlockingMemory::BlockingMemory;
-    void serve(tlm::tlm_generic_payload& /*burst*/, sc_core::sc_time& /*delay*/) override {
-      throw Fault("a bad row");
-    }
+  struct Broken : PlantedMemory {
+    using PlantedMemory::PlantedMemory;
+    void serve(tlm::tlm_generic_payload& /*burst*/) override { throw Fault("a bad row"); }
   };
   const Outcome outcome = Sandbox().in_child([] {
     Registry<MemoryFactory>::add({"planted", "", MemoryFactory::construct<Broken>});
@@ -203,9 +235,9 @@ TEST(PlantedHardware, AFaultInAProcessOfTheModelsOwnIsAFaultOfTheRun) {
 }
 
 TEST(PlantedHardware, AMemoryThatRefusesAnAddress) {
-  struct Small : BlockingMemory {
-    using BlockingMemory::BlockingMemory;
-    void serve(tlm::tlm_generic_payload& burst, sc_core::sc_time& /*delay*/) override {
+  struct Small : PlantedMemory {
+    using PlantedMemory::PlantedMemory;
+    void serve(tlm::tlm_generic_payload& burst) override {
       burst.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     }
   };
