@@ -51,6 +51,7 @@ void RamMap::clear(Task& task, MapKey first, std::uint32_t count) {
 
 std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
   std::uint64_t outdated = 0;
+  for (const Remap& copy : copies) table_.prefetch(raw(copy.key));
   for (const Remap& copy : copies) {
     const bool followed = move(task, copy.key, copy.from, copy.to);
     if (!followed) ++outdated;
