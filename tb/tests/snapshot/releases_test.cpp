@@ -45,13 +45,12 @@ class ReleasedSnapshot : public testing::TestWithParam<std::string> {
  protected:
   /// With a load alone: the file must bring the drive.
   Result run_under_gc(const std::string& words) {
-    Result run{
-        {},
-        results_of(sandbox_, {"--snapshot", releases_folder / GetParam()},
-                   "check.protocol=true workload.pattern=randrw workload.requests=1200 "
-                   "workload.request_size=6KiB workload.alignment=2KiB " +
-                       words),
-        {}};
+    Result run{{},
+               results_of(sandbox_, {"--snapshot", releases_folder / GetParam()},
+                          "check.protocol=true workload.pattern=randrw workload.requests=1200 "
+                          "workload.request_size=6KiB workload.alignment=2KiB " +
+                              words),
+               {}};
     EXPECT_EQ(run["requests.unmapped_reads"], 0);
     EXPECT_GT(run["check.sectors_checked"], 0);
     EXPECT_EQ(run["check.mismatches"] + run["check.violations"], 0);
