@@ -1,14 +1,14 @@
 """Verdicts and measurements, on runs that are made up; and the study files and their page."""
 
 import math
-import re
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
-from ssdtlm.reproduce.claims import Claim
+from ssdtlm.reproduce.causes import Cause, Finding, Standing
+from ssdtlm.reproduce.claims import Claim, Measurement
 from ssdtlm.reproduce.figures import FIGURES
-from ssdtlm.reproduce.paper import PAPERS, read_paper
+from ssdtlm.reproduce.printed import PrintedTable
 from ssdtlm.reproduce.ranges import requests
 from ssdtlm.reproduce.runs import Run
 from ssdtlm.reproduce.sizing import Sizing
@@ -16,7 +16,6 @@ from ssdtlm.reproduce.verdict import Claimed, Verdict
 from ssdtlm.reproduce.workloads import Workload
 
 AGREES, SAME, DISAGREES, NONE = Verdict
-PAGE = Path(__file__).resolve().parents[2] / "docs/papers.md"
 
 
 @pytest.mark.parametrize(
@@ -136,16 +135,38 @@ def test_the_range_trace_reads_each_page_once_and_range_by_range():
     assert pieces != sorted(pieces)
 
 
-@pytest.mark.parametrize("name", PAPERS)
-def test_the_manual_has_every_claim_and_a_cause_for_each_disagreement(name):
-    text = PAGE.read_text(encoding="utf-8")
-    table = text.partition(f"<!-- claims {name} -->\n")[2].partition("<!-- end")[0]
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:]]
-    assert [row[:3] for row in rows] == [
-        [f"`{each.name}`", f"{each.text} ({each.source})", each.claimed.text]
-        for each in read_paper(name).claims
+@pytest.mark.parametrize(
+    ("verdicts", "standing"),
+    [
+        ([], Standing.UNEXPLAINED),
+        ([DISAGREES, NONE], Standing.UNEXPLAINED),
+        ([DISAGREES, SAME], Standing.REMOVED),
+        ([AGREES], Standing.REMOVED),
+    ],
+)
+def test_only_a_control_that_is_measured_to_hold_removes_a_disagreement(verdicts, standing):
+    cause = Cause.parse("", {"text": "", "claims": [], "set": {"seed": 2}})
+    assert Standing.best([Finding(cause, Measurement(0, each)) for each in verdicts]) is standing
+    assert Standing.best([Finding(cause)]) is Standing.UNTRIED
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"proof": "p", "set": {"seed": 2}}, {"proof": "p", "on": "x"}]
+)
+def test_a_cause_needs_one_test_and_a_known_kind_of_traces(more):
+    with pytest.raises(ValueError, match="the cause 'c'"):
+        Cause.parse("c", {"text": "", "claims": [], **more})
+
+
+def test_a_printed_table_gives_both_sides_as_they_are_or_as_ratios():
+    rows = [
+        {"of": {"workload": "b", "scheme": "old"}, "paper": [8, 3]},
+        {"of": {"workload": "b", "scheme": "new"}, "paper": [2, math.nan]},
     ]
-    explained = {cause.lower() for cause in re.findall(r"^- \*\*(.+?)\*\*", text, re.MULTILINE)}
-    for row in rows:
-        if row[-1] or "disagrees" in row[3] + row[4]:
-            assert set(row[-1].lower().split(", ")) <= explained, row[0]
+    table = PrintedTable("", "", {"Time": "latency", "Erases": "flash.erases.gc"}, rows)
+
+    def cells(table):
+        return [(entry.column, entry.paper, entry.ours) for entry in table.entries(RUNS)]
+
+    assert cells(table) == [("Time", 8, 1000), ("Erases", 3, 1), ("Time", 2, 500)]
+    assert cells(replace(table, relative_to={"scheme": "old"})) == [("Time", 0.25, 0.5)]

@@ -12,7 +12,7 @@ from sweeps import SCRIPTS, TINY, column, write_trace
 
 SEEDS = ("--vary", "seed=1,2")
 POLICIES = ("--vary", "gc.policy=fifo,greedy")
-PAPER = ("reproduce", "dftl", "--quick", "--scale", "64", "--claim", "response")
+PAPER = ("reproduce", "dftl", "--quick", "--scale", "64", "--claim", "response", "--no-controls")
 MINE = "status,seeds,folder\nmine,3,here\n"
 
 

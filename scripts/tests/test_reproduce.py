@@ -42,7 +42,7 @@ def reproduce(command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce")
 
     def run(*words, status=0):
-        process = command("reproduce", *words, "--out", folder)
+        process = command("reproduce", *words, "--no-controls", "--out", folder)
         assert process.returncode == status, process.stderr
         return Output(process, folder)
 

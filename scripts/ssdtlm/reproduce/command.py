@@ -56,6 +56,7 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
         help="divide synthetic loads and caches by N: 1 for full size, 2, 4, ... 64",
     )
     add("--real-costs", action="store_true", help="also measure times with bus, firmware and ECC")
+    add("--no-controls", action="store_true", help="do not test the causes of disagreements")
     for option, metavar, text in (
         ("--trace", "NAME=FILE", "a real trace for one of the paper's; then no stand-in runs"),
         ("--ftl", "NAME", "add a scheme, and measure the claims with it in place of the paper's"),
@@ -125,6 +126,7 @@ def main(argv: list[str]) -> int:
         claims=claim_names(paper, options.claim),
         real_costs=options.real_costs,
         settings=changed_settings(options.set),
+        controls=not options.no_controls,
     )
     outputs = {request.out / name: signature for name, signature in FILES.items()}
     report, runs_csv, claims_csv = outputs
@@ -142,7 +144,7 @@ def main(argv: list[str]) -> int:
         }
     )
 
-    runs = (*reproduction.runs, *reproduction.real_cost_runs)
+    runs = reproduction.outcomes
     seconds = {run.folder: run.results["simulator"]["cpu_seconds"] for run in runs if run.results}
     cost = (
         f"{tally(reproduction.outcomes)}. Their simulations took {sum(seconds.values()):.0f} CPU s."

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ssdtlm.reproduce.causes import Cause
+from ssdtlm.reproduce.choice import Choice
 from ssdtlm.reproduce.claims import Claim
+from ssdtlm.reproduce.printed import PrintedTable
 from ssdtlm.reproduce.runs import Selector
 from ssdtlm.reproduce.sizing import Sizing
 from ssdtlm.sweep.points import Settings
@@ -64,6 +67,14 @@ class Paper:
     cache_by_footprint: Mapping[str, float]
     experiments: Sequence[Experiment]
     claims: Sequence[Claim]
+    causes: Sequence[Cause]
+    choice: Choice | None
+    tables: Sequence[PrintedTable]
+
+    def __post_init__(self) -> None:
+        for cause in self.causes:
+            if unknown := set(cause.claims) - {claim.name for claim in self.claims}:
+                raise ValueError(f"the cause '{cause.name}' names no claim: {sorted(unknown)}")
 
     def with_scheme(self, scheme: str) -> "Paper":
         """Add a scheme wherever the paper's own runs. A new one gets the same cache and GC."""
@@ -97,4 +108,7 @@ def read_paper(name: str) -> Paper:
         cache_by_footprint=table.get("cache_by_footprint", {}),
         experiments=[Experiment.parse(*item) for item in table["experiments"].items()],
         claims=[Claim.parse(*item) for item in table["claims"].items()],
+        causes=[Cause.parse(*item) for item in table.get("causes", {}).items()],
+        choice=Choice.parse(table["choice"]) if "choice" in table else None,
+        tables=[PrintedTable(key, **value) for key, value in table.get("tables", {}).items()],
     )

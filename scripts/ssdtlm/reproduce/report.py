@@ -16,7 +16,9 @@ RULE = (
     "A measurement agrees if it is within the claimed range, or within a quarter of a single "
     'figure; "up to" is set against our maximum. Otherwise it has the same direction if the same '
     "scheme is ahead, and else it disagrees. A claim about garbage collection gets no verdict "
-    "unless it started in every run compared. Schemes within 0.1% of each other count as equal."
+    "unless it started in every run compared. Schemes within 0.1% of each other count as equal. "
+    "A control measures a claim again without a suspected cause, and removes a disagreement if the "
+    "claim then agrees or has the same direction."
 )
 
 
@@ -25,15 +27,25 @@ def add_claims(page: Page, reproduction: Reproduction) -> None:
     page.section("Claims")
     for column in columns:
         page.paragraph(f"Verdicts, {tables.heading(column)}. {tables.tally(column).capitalize()}.")
-    header = ["Name", "Source", "Claim", "Paper", *map(tables.heading, columns)]
+    page.paragraph(tables.standings_tally(reproduction))
+    header = ["Name", "Source", "Claim", "Paper", *map(tables.heading, columns), "Cause"]
     rows = (
         [claim.name, claim.source, claim.text, claim.claimed.text]
         + [tables.cell(claim, column.measurements.get(claim.name)) for column in columns]
+        + ["; ".join(tables.explanation(reproduction, claim))]
         for claim in claims
     )
     page.table(header, rows, text_columns=range(len(header)))
     for note in (*tables.footnotes(claims), RULE):
         page.paragraph(note)
+    if causes := list(tables.cause_paragraphs(reproduction)):
+        page.section("Causes")
+        for paragraph in causes:
+            page.paragraph(paragraph)
+    for exhibit in tables.exhibits(reproduction):
+        page.section(exhibit.title)
+        page.paragraph(exhibit.text)
+        page.table(exhibit.header, exhibit.rows, text_columns=(0, 1))
 
 
 def run_row(run: Run) -> list[str]:

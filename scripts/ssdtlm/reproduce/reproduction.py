@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 
 from ssdtlm.reproduce import workloads as loads
+from ssdtlm.reproduce.causes import REAL, SYNTHETIC, Cause, Finding, Standing
 from ssdtlm.reproduce.claims import Claim, Measurement
 from ssdtlm.reproduce.paper import Paper
 from ssdtlm.reproduce.plan import Plan, with_real_costs
-from ssdtlm.reproduce.runs import Run
+from ssdtlm.reproduce.runs import Run, selects
 from ssdtlm.reproduce.sizing import Sizing
+from ssdtlm.reproduce.verdict import Verdict
 from ssdtlm.sweep.engine import run_points
 from ssdtlm.sweep.points import Execution, Outcome, Point, Settings
 from ssdtlm.sweep.simulator import Simulator
@@ -26,6 +29,21 @@ class Request:
     claims: Sequence[str] = ()  # If given, only these are measured, and only their runs made.
     real_costs: bool = False
     settings: Settings = field(default_factory=dict)
+    controls: bool = True
+    control: Cause | None = None  # What this request takes away.
+
+    @property
+    def kind(self) -> str:
+        return REAL if self.traces else SYNTHETIC
+
+    def concerns(self, kind: str) -> bool:
+        return kind in ("", self.kind)
+
+    def without(self, cause: Cause, claims: Sequence[str]) -> "Request":
+        settings = self.settings if cause.only else {**self.settings, **cause.settings}
+        return replace(
+            self, settings=settings, control=cause, claims=claims, schemes=(), real_costs=False
+        )
 
     @property
     def sizing(self) -> Sizing:
@@ -48,6 +66,12 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Trial:
+    tried: Sequence[Outcome]
+    kept: Outcome
+
+
+@dataclass(frozen=True)
 class Reproduction:
     request: Request
     workloads: Sequence[loads.Workload]
@@ -55,6 +79,23 @@ class Reproduction:
     real_cost_runs: Sequence[Run]
     columns: Sequence[Column]
     outcomes: Sequence[Outcome]
+    choices: Sequence[Trial]
+    findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)  # By the claim's name.
+    control_runs: Mapping[str, Sequence[Run]] = field(default_factory=dict)  # By the cause's.
+
+    @property
+    def measurements(self) -> Mapping[str, Measurement]:
+        """Of the paper's own scheme, at the paper's costs."""
+        return self.columns[0].measurements
+
+    @property
+    def standings(self) -> dict[str, Standing]:
+        """Of each claim that disagrees."""
+        return {
+            name: Standing.best(findings)
+            for name, findings in self.findings.items()
+            if self.measurements[name].verdict is Verdict.DISAGREES
+        }
 
 
 def make_plan(request: Request, simulator: Simulator, execution: Execution) -> Plan:
@@ -97,7 +138,27 @@ def run_of(outcome: Outcome) -> Run:
     return Run(outcome.point.labels, outcome.results, failure, outcome.folder)
 
 
-def reproduce(request: Request, simulator: Simulator, execution: Execution) -> Reproduction:
+def run_choosing(
+    request: Request, points: Sequence[Point], simulator: Simulator, execution: Execution
+) -> list[Trial]:
+    """Run each point, with every value of the paper's choice unless the request settles it."""
+    choice = request.paper.choice
+    if choice and choice.setting in request.settings:
+        choice = None
+    groups = [choice.candidates(point) if choice else [point] for point in points]
+    if (control := request.control) and control.only:
+        groups = [
+            [point.with_settings(control.settings) for point in group]
+            if selects(control.only, group[0].labels)
+            else group
+            for group in groups
+        ]
+    outcomes = iter(run_points(simulator, [*chain(*groups)], request.out, execution))
+    tried = ([*islice(outcomes, len(group))] for group in groups)
+    return [Trial(group, choice.best(group) if choice else group[0]) for group in tried]
+
+
+def measure(request: Request, simulator: Simulator, execution: Execution) -> Reproduction:
     plan = make_plan(request, simulator, execution)
     schemes = (request.paper.scheme, *request.schemes)
     claims = {scheme: claims_for(request, scheme) for scheme in schemes}
@@ -105,11 +166,14 @@ def reproduce(request: Request, simulator: Simulator, execution: Execution) -> R
     points = list(plan.points(simulator))
     if request.claims:
         points = points_used(every_claim, points)
+    trials = run_choosing(request, points, simulator, execution)
+    runs = [run_of(trial.kept) for trial in trials]
+
     repeated = [claim for claim in every_claim if request.real_costs and claim.figure.timed]
-    costly = [with_real_costs(point) for point in points_used(repeated, points)]
-    outcomes = run_points(simulator, points + costly, request.out, execution)
-    runs = [run_of(outcome) for outcome in outcomes[: len(points)]]
-    costly_runs = [run_of(outcome) for outcome in outcomes[len(points) :]]
+    kept = [trial.kept.point for trial in trials]
+    costly = [with_real_costs(point) for point in points_used(repeated, kept)]
+    costly_outcomes = run_points(simulator, costly, request.out, execution) if costly else []
+    costly_runs = [run_of(outcome) for outcome in costly_outcomes]
 
     columns = []
     for scheme, group in claims.items():
@@ -122,4 +186,30 @@ def reproduce(request: Request, simulator: Simulator, execution: Execution) -> R
                 claim.name: claim.measure(costly_runs) for claim in group if claim.figure.timed
             }
             columns.append(Column(scheme, is_added, True, timed))
-    return Reproduction(request, plan.workloads, runs, costly_runs, columns, outcomes)
+    outcomes = [outcome for trial in trials for outcome in trial.tried] + costly_outcomes
+    choices = [trial for trial in trials if len(trial.tried) > 1]
+    return Reproduction(request, plan.workloads, runs, costly_runs, columns, outcomes, choices)
+
+
+def reproduce(request: Request, simulator: Simulator, execution: Execution) -> Reproduction:
+    """Measure the claims, and those that do not agree once more without each suspected cause."""
+    whole = measure(request, simulator, execution)
+    unsettled = [
+        name
+        for name, measurement in whole.measurements.items()
+        if measurement.verdict in (Verdict.DISAGREES, Verdict.SAME_DIRECTION)
+    ]
+    findings: dict[str, list[Finding]] = {name: [] for name in unsettled}
+    outcomes, control_runs = list(whole.outcomes), {}
+    for cause in request.paper.causes:
+        names = [name for name in unsettled if name in cause.claims]
+        if not names or not request.concerns(cause.on):
+            continue
+        measured: Mapping[str, Measurement] = {}
+        if cause.settings and request.controls:
+            control = measure(request.without(cause, names), simulator, execution)
+            measured, control_runs[cause.name] = control.measurements, control.runs
+            outcomes += control.outcomes
+        for name in names:
+            findings[name].append(Finding(cause, measured.get(name)))
+    return replace(whole, outcomes=outcomes, findings=findings, control_runs=control_runs)

@@ -3,16 +3,20 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ssdtlm.reproduce.claims import Claim, Measurement
+from ssdtlm.reproduce.causes import Cause, Finding, Standing
+from ssdtlm.reproduce.claims import Claim, Measurement, ratio
 from ssdtlm.reproduce.figures import FIGURES
+from ssdtlm.reproduce.printed import PrintedTable
 from ssdtlm.reproduce.reproduction import Column, Reproduction
+from ssdtlm.reproduce.runs import describe
 from ssdtlm.reproduce.verdict import Verdict
 from ssdtlm.reproduce.workloads import QUICK_REQUESTS
 from ssdtlm.results import field
 from ssdtlm.sweep.points import as_word
-from ssdtlm.units import number, percent, size
+from ssdtlm.units import MISSING, number, percent, size
 
 WIDTH = 100
 DAGGER = "† The paper says this in words, and the figure is our reading of them."
@@ -23,6 +27,22 @@ FAIRNESS = {
     "ram_bytes": "map.ram_bytes",
     "usable_spare_blocks": "space.usable_spare_blocks",
 }
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A table with its title and explanation."""
+
+    title: str
+    text: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def lines(self) -> Iterator[str]:
+        yield from (self.title, *textwrap.wrap(self.text, WIDTH, break_on_hyphens=False))
+        widths = [max(map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
+        for row in (self.header, *self.rows):
+            yield "    " + "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
 def provenance(reproduction: Reproduction) -> str:
@@ -85,6 +105,75 @@ def tally(column: Column) -> str:
     return ", ".join(f"{verdict.value}: {counts[verdict]}" for verdict in Verdict)
 
 
+def standings_tally(reproduction: Reproduction) -> str:
+    counts = Counter(reproduction.standings.values())
+    shown = (each for each in Standing if counts[each] or each is not Standing.UNTRIED)
+    parts = ", ".join(f"{standing.value}: {counts[standing]}" for standing in shown)
+    return f"Of the {counts.total()} that disagree, {parts}."
+
+
+def control_of(cause: Cause) -> str:
+    settings = " ".join(f"{key}={as_word(value)}" for key, value in cause.settings.items())
+    return settings + f" for {describe(cause.only)}" * bool(cause.only)
+
+
+def finding_text(claim: Claim, finding: Finding) -> str:
+    if finding.control is None:
+        return f"{finding.cause.name}: {Standing.of(finding).value}"
+    return f"{finding.cause.name}: the control gives {cell(claim, finding.control)}"
+
+
+def explanation(reproduction: Reproduction, claim: Claim) -> list[str]:
+    words = [finding_text(claim, each) for each in reproduction.findings.get(claim.name, ())]
+    is_open = reproduction.standings.get(claim.name) is Standing.UNEXPLAINED
+    return words + [Standing.UNEXPLAINED.value] * is_open
+
+
+def cause_paragraphs(reproduction: Reproduction) -> Iterator[str]:
+    found = {each.cause.name for findings in reproduction.findings.values() for each in findings}
+    for cause in reproduction.request.paper.causes:
+        if cause.name in found:
+            test = f"Proof: {cause.proof}" if cause.proof else f"Control: {control_of(cause)}."
+            yield f"{cause.name}: {cause.text} {test}"
+
+
+def printed_exhibit(table: PrintedTable, reproduction: Reproduction) -> Exhibit:
+    rows = [
+        [
+            describe(entry.run.labels, without={"experiment"}),
+            entry.column,
+            number(entry.paper),
+            number(entry.ours),
+            MISSING if entry.ours is None else f"{ratio(entry.ours, entry.paper) - 1:+.1%}",
+        ]
+        for entry in table.entries(reproduction.runs)
+    ]
+    return Exhibit(table.title, table.text, ["Run", "Column", "Paper", "Ours", "Difference"], rows)
+
+
+def exhibits(reproduction: Reproduction) -> list[Exhibit]:
+    """The paper's own tables beside our figures, and what was chosen for each run."""
+    request = reproduction.request
+    tables = (table for table in request.paper.tables if request.concerns(table.on))
+    made = [printed_exhibit(table, reproduction) for table in tables]
+    if choice := request.paper.choice:
+        rule = (
+            f"Each run tries every value, and keeps the first with the least of: "
+            f"{choice.least.title}. The table gives that figure."
+        )
+        rows = [
+            [
+                describe(trial.kept.point.labels, without={"experiment"}),
+                as_word(trial.kept.point.settings[choice.setting]),
+                *(number(choice.least.of(outcome.results)) for outcome in trial.tried),
+            ]
+            for trial in reproduction.choices
+        ]
+        header = ["Run", "Chosen", *map(as_word, choice.values)]
+        made.append(Exhibit(f"Choice of {choice.setting}", f"{choice.text} {rule}", header, rows))
+    return [exhibit for exhibit in made if exhibit.rows]
+
+
 def footnotes(claims: Sequence[Claim]) -> list[str]:
     return [DAGGER] * any("†" in claim.text for claim in claims)
 
@@ -106,9 +195,14 @@ def summary(reproduction: Reproduction) -> str:
             for column in columns
             if claim.name in column.measurements
         ]
+        lines += [f"    {'cause':{width}}  {text}" for text in explanation(reproduction, claim)]
     lines += [*footnotes(claims), ""]
+    for paragraph in cause_paragraphs(reproduction):
+        lines += [textwrap.fill(paragraph, WIDTH, break_on_hyphens=False), ""]
+    for exhibit in exhibits(reproduction):
+        lines += [*exhibit.lines(), ""]
     lines += [f"{heading(column):{width}}  {tally(column)}" for column in columns]
-    return "\n".join(lines)
+    return "\n".join([*lines, standings_tally(reproduction)])
 
 
 def workload_table(reproduction: Reproduction) -> tuple[list[str], list[list[str]]]:
@@ -130,8 +224,22 @@ def workload_table(reproduction: Reproduction) -> tuple[list[str], list[list[str
     ]
 
 
+def cause_cells(reproduction: Reproduction, claim: Claim) -> dict[str, Any]:
+    """The cause that does most to settle the claim."""
+    findings = reproduction.findings.get(claim.name, ())
+    best = next((each for each in findings if Standing.of(each) is Standing.best(findings)), None)
+    standing, control = reproduction.standings.get(claim.name), best.control if best else None
+    return {
+        "standing": standing.value if standing else None,
+        "cause": best.cause.name if best else None,
+        "control_measured": control.value if control else None,
+        "control_verdict": control.verdict.value if control else None,
+    }
+
+
 def claim_rows(reproduction: Reproduction) -> Iterator[dict[str, Any]]:
     for claim in reproduction.request.chosen_claims:
+        cause = cause_cells(reproduction, claim)
         for column in reproduction.columns:
             if measurement := column.measurements.get(claim.name):
                 yield {
@@ -141,20 +249,24 @@ def claim_rows(reproduction: Reproduction) -> Iterator[dict[str, Any]]:
                     "claimed": claim.claimed.text,
                     "scheme": column.scheme,
                     "costs": "real" if column.real_costs else "ideal",
-                    "traces": "real" if reproduction.request.traces else "synthetic",
+                    "traces": reproduction.request.kind,
                     "measured": measurement.value,
                     "verdict": measurement.verdict.value,
                     "remarks": ", ".join(measurement.remarks),
+                    **(cause if column is reproduction.columns[0] else dict.fromkeys(cause)),
                 }
 
 
 def run_rows(reproduction: Reproduction) -> Iterator[dict[str, Any]]:
     labels = dict.fromkeys(key for run in reproduction.runs for key in run.labels)
-    for costs, runs in (("ideal", reproduction.runs), ("real", reproduction.real_cost_runs)):
+    groups = [("ideal", "", reproduction.runs), ("real", "", reproduction.real_cost_runs)]
+    groups += [("ideal", *item) for item in reproduction.control_runs.items()]
+    for costs, control, runs in groups:
         for run in runs:
             yield {
                 **{key: run.labels.get(key) for key in labels},
                 "costs": costs,
+                "control": control,
                 **{name: field(run.results, path) for name, path in FAIRNESS.items()},
                 **{name: figure.of(run.results) for name, figure in FIGURES.items()},
                 "failure": run.failure,
