@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include "tb/stimulus/workload/arrivals.hpp"
 #include "tb/stimulus/workload/operation_mix.hpp"
 #include "tb/stimulus/workload/popularity.hpp"
+#include "tb/stimulus/workload/random_map.hpp"
 #include "tb/stimulus/workload/size_mix.hpp"
 
 namespace ssdtlm {
@@ -59,6 +61,12 @@ const SizeSetting workload_span{
      .word = "drive",
      .description = "The bytes addressed, from `workload.offset`. A sequential load starts again "
                     "when it reaches their end."}};
+const FlagSetting workload_random_map{
+    {.key = "workload.random_map",
+     .initial = "false",
+     .description =
+         "As in fio, random requests cover the span once before any address comes again. "
+         "One that meets a covered address is cut short there."}};
 const NumberSetting workload_across_fraction{
     {.key = "workload.across_fraction",
      .initial = "0",
@@ -137,6 +145,14 @@ class Generator final : public Workload {
                .arrivals = Arrivals(settings, duration_ == Time{} ? requests_ : 0, stream),
                .cursors = {span_.begin, span_.begin}},
         state_(fresh_) {
+    if (!mix_.sequential && settings.get(workload_random_map)) {
+      if (alignment_ < smallest() || !popularity_.description().empty() || across_ > 0) {
+        throw InputError(
+            "workload.random_map: it needs uniform addresses, an alignment of at least the "
+            "smallest request size, and no across_fraction");
+      }
+      map_.emplace((span_.end - span_.begin - smallest()) / alignment_ + 1);
+    }
     if (across_ > 0 && (page_ < 2 || span_.end / page_ < divide_up(span_.begin, page_) + 2)) {
       throw InputError(
           "workload.across_fraction: it needs a span of two whole pages, of at least 1KiB each");
@@ -159,7 +175,10 @@ class Generator final : public Workload {
     return true;
   }
 
-  void rewind() override { state_ = fresh_; }
+  void rewind() override {
+    state_ = fresh_;
+    if (map_) map_->clear();
+  }
 
   [[nodiscard]] std::uint64_t requests() const override { return requests_; }
   [[nodiscard]] std::uint32_t queue_depth() const override { return fresh_.arrivals.queue_depth(); }
@@ -186,6 +205,7 @@ class Generator final : public Workload {
                                                fresh_.arrivals.description())};
     std::vector<std::string> extras = mix_.description();
     if (std::string skew = popularity_.description(); !skew.empty()) extras.push_back(skew);
+    if (map_) extras.emplace_back("a random map");
     if (across_ > 0) extras.push_back(fmt::format("{:.4g}% across pages", 100 * across_));
     if (!extras.empty()) lines.push_back("It has " + join(extras, ", ") + ".");
     return lines;
@@ -229,12 +249,24 @@ class Generator final : public Workload {
 
     std::uint64_t& cursor = state_.cursors[state_.writing ? 1 : 0];
     if (!jumps) request.sector = cursor;
+    if (jumps && map_) move_to_uncovered(request);
     if (request.sector + request.sectors > span_.end) {
       const std::uint64_t room = span_.end - span_.begin - request.sectors;
       request.sector = span_.begin + (jumps ? room / alignment_ * alignment_ : 0);
     }
     cursor = request.sector + request.sectors;
     if (across_ > 0) fit_to_boundary(request);
+  }
+
+  void move_to_uncovered(Request& request) {
+    const std::uint64_t drawn = (request.sector - span_.begin) / alignment_;
+    const std::optional<std::uint64_t> free = map_->free_from(drawn);
+    if (!free) map_->clear();
+    request.sector = span_.begin + free.value_or(drawn) * alignment_;
+    const std::uint64_t taken =
+        map_->take(free.value_or(drawn), divide_up(request.sectors, alignment_));
+    request.sectors = static_cast<std::uint32_t>(
+        std::min({std::uint64_t{request.sectors}, taken * alignment_, span_.end - request.sector}));
   }
 
   /// Lays the request across the next page boundary, or keeps it from lying so by accident.
@@ -263,6 +295,7 @@ class Generator final : public Workload {
   std::uint32_t page_;  ///< In sectors, as all addresses here.
   State fresh_;
   State state_;
+  std::optional<RandomMap> map_;
 };
 
 }  // namespace

@@ -7,15 +7,23 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/util/errors.hpp"
+
 namespace ssdtlm {
 namespace {
 
 const ChoiceSetting workload_distribution{
     {.key = "workload.distribution",
      .initial = "uniform",
-     .choices = one_of({"uniform", "zipf", "hot-cold"}),
-     .description = "Of random addresses. `zipf` scatters its popular ones over the span; "
-                    "`hot-cold` has them together at its start."}};
+     .choices = one_of({"uniform", "zipf", "hot-cold", "zoned"}),
+     .description =
+         "Of random addresses. `zipf` scatters its popular ones over the span; "
+         "`hot-cold` has them together at its start; `zoned` follows `workload.zones`."}};
+const TextSetting workload_zones{
+    {.key = "workload.zones",
+     .initial = "50/5:30/15:20/80",
+     .description = "For `zoned`, as in fio: each zone's percentage of the random addresses, a "
+                    "slash, and its percentage of the span. The default is JESD219's."}};
 const NumberSetting workload_zipf_theta{
     {.key = "workload.zipf_theta",
      .initial = "0.99",
@@ -46,6 +54,13 @@ Popularity::Popularity(const Settings& settings, std::uint64_t places) : places_
     hot_share_ = settings.get(workload_hot_share);
     hot_places_ = std::clamp<std::uint64_t>(std::llround(settings.get(workload_hot_space) * count),
                                             1, places);
+  } else if (name == "zoned") {
+    kind_ = Kind::zoned;
+    try {
+      zones_ = Zones(settings.get(workload_zones));
+    } catch (const InputError& error) {
+      throw InputError(workload_zones.key() + ": " + error.what());
+    }
   } else if (name == "zipf") {
     kind_ = Kind::zipf;
     theta_ = settings.get(workload_zipf_theta);
@@ -87,6 +102,7 @@ std::uint64_t Popularity::draw_zipf(Random& random) const {
 
 std::string Popularity::description() const {
   if (kind_ == Kind::uniform) return "";
+  if (kind_ == Kind::zoned) return fmt::format("addresses in {} zones", zones_.count());
   if (kind_ == Kind::zipf) return fmt::format("Zipf addresses with theta {}", theta_);
   return fmt::format("{:.4g}% of addresses in the first {:.4g}% of the span", 100 * hot_share_,
                      100 * static_cast<double>(hot_places_) / static_cast<double>(places_));

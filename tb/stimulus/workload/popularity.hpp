@@ -4,6 +4,7 @@
 #include <string>
 
 #include "hw/base/random.hpp"
+#include "tb/stimulus/workload/zones.hpp"
 
 namespace ssdtlm {
 
@@ -15,6 +16,7 @@ class Popularity {
 
   std::uint64_t draw(Random& random) const {
     if (kind_ == Kind::uniform) return random.below(places_);
+    if (kind_ == Kind::zoned) return zones_.draw(random, places_);
     return kind_ == Kind::zipf ? draw_zipf(random) : draw_hot_or_cold(random);
   }
 
@@ -22,7 +24,7 @@ class Popularity {
   [[nodiscard]] std::string description() const;
 
  private:
-  enum class Kind : std::uint8_t { uniform, zipf, hot_cold };
+  enum class Kind : std::uint8_t { uniform, zipf, hot_cold, zoned };
 
   std::uint64_t draw_hot_or_cold(Random& random) const;
   std::uint64_t draw_zipf(Random& random) const;
@@ -32,6 +34,7 @@ class Popularity {
 
   std::uint64_t places_;
   Kind kind_ = Kind::uniform;
+  Zones zones_;
   std::uint64_t hot_places_ = 0;
   double hot_share_ = 0;
   double theta_ = 0;

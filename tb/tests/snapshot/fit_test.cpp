@@ -49,6 +49,7 @@ const std::map<std::string, std::string> neutral_values{
     {"workload.span", "64KiB"},
     {"workload.sizes", "4KiB:1,8KiB:1"},
     {"workload.write_sizes", "2KiB:1"},
+    {"workload.zones", "90/1:10/99"},
     {"workload.burst_factor", "3"},
     {"workload.burst_requests", "3"},
     {"workload.iops", "300"},

@@ -57,6 +57,7 @@ std::vector<Scene> effect_scenes() {
        "accelerators. offload"},
       {"workload.distribution=zipf", "zipf"},
       {"workload.distribution=hot-cold", "hot_"},
+      {"workload.distribution=zoned", "workload.zones"},
       {"trace.file=mixed.txt", "trace."},
       {"trace.file=wide.txt geometry.channels=3", "address_policy extent"},
       {"trace.file=damaged.txt", "bad_lines"},
@@ -119,6 +120,7 @@ const std::map<std::string, std::string> chosen_values{
     {"trace.operations", "read=W,write=R"},
     {"workload.sizes", "4KiB:1,8KiB:1"},
     {"workload.write_sizes", "4KiB:1,8KiB:1"},
+    {"workload.zones", "90/1:10/99"},
 };
 
 std::vector<std::string> values_to_try(const SettingSpec& spec) {
