@@ -68,6 +68,8 @@ def test_bad_values_are_refused(text):
         ("a.scheme == 'in or' and not 1 < 2 < 2", True),
         ("'unlimited' > 1TiB", True),
         ("a.null > 1", None),
+        ("0 or flows.0.n", True),
+        ("(2 and 3) + (0 and a.null)", 1),
     ],
 )
 def test_expressions(text, value):
@@ -141,6 +143,14 @@ def test_holding_the_capacity_trades_blocks_for_dies(points):
     assert ["12.4 MiB" in "".join(point.warnings) for point in found] == [False, False, True, False]
     found = points(config="tiny", vary={"ftl.spare_factor": [0.2, 0.5]}, hold="capacity=20MiB")
     assert labels(found) == [(0.2, 100), (0.5, 160)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_file_is_read_however_it_was_saved(tmp_path, encoding, line_end):
+    (tmp_path / "s.toml").write_text('title = "5 µs"\nset.seed = 5\n', encoding, newline=line_end)
+    study = read_study(str(tmp_path / "s.toml"))
+    assert (study.title, study.settings) == ("5 µs", {"seed": 5})
 
 
 def test_a_file_finds_its_inputs_beside_itself_and_yields_to_the_command_line(tmp_path):

@@ -7,7 +7,10 @@ import operator
 import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 from typing import Any
+
+from simpleeval import SimpleEval
 
 from ssdtlm.errors import InputError
 from ssdtlm.sweep.quantities import NUMBER, UNIT, magnitude
@@ -93,8 +96,16 @@ def compare(comparison: type, left: Any, right: Any) -> bool:
     return bool(COMPARISONS[comparison](left, right))
 
 
+OPERATORS = {
+    ast.Not: operator.not_,
+    **{kind: partial(calculate, function) for kind, function in ARITHMETIC.items()},
+    **{kind: partial(compare, kind) for kind in COMPARISONS},
+}
+CALLS = {name: partial(calculate, function) for name, function in FUNCTIONS.items()}
+
+
 class Expression:
-    """It is walked node by node and never handed to `eval`, so a study file runs no code."""
+    """simpleeval evaluates it, in exact fractions, so a study file runs no code."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -115,6 +126,12 @@ class Expression:
                 f"'{text}' may hold arithmetic, comparisons, {', '.join(KEYWORDS)}, "
                 f"and calls of {', '.join(FUNCTIONS)}"
             )
+        self._evaluator = SimpleEval(OPERATORS, CALLS)
+        either = self._evaluator.nodes[ast.BoolOp]
+        self._evaluator.nodes |= {
+            ast.BoolOp: lambda node: bool(either(node)),  # A truth value, and not an operand.
+            ast.Tuple: lambda node: tuple(map(self._evaluate, node.elts)),
+        }
 
     @property
     def names(self) -> list[str]:
@@ -122,8 +139,9 @@ class Expression:
 
     def value(self, lookup: Lookup) -> Any:
         """A Fraction, a truth value or a text; None if a name has no value."""
+        self._evaluator.nodes[ast.Name] = lambda node: self._named(node.id, lookup)
         try:
-            return self._evaluate(self._tree, lookup)
+            return self._evaluate(self._tree)
         except NoValueError:
             return None
         except ZeroDivisionError:
@@ -160,27 +178,5 @@ class Expression:
         number = magnitude(value)
         return value if number is None else number
 
-    def _evaluate(self, node: Any, lookup: Lookup) -> Any:  # noqa: PLR0911 (one for each kind)
-        def of(child: ast.expr) -> Any:
-            return self._evaluate(child, lookup)
-
-        match node:
-            case ast.Name():
-                return self._named(node.id, lookup)
-            case ast.BinOp():
-                return calculate(ARITHMETIC[type(node.op)], of(node.left), of(node.right))
-            case ast.UnaryOp(op=ast.Not()):
-                return not of(node.operand)
-            case ast.UnaryOp():
-                return calculate(ARITHMETIC[type(node.op)], of(node.operand))
-            case ast.BoolOp():
-                return (all if isinstance(node.op, ast.And) else any)(map(of, node.values))
-            case ast.Compare():
-                sides = [of(side) for side in (node.left, *node.comparators)]
-                steps = zip(node.ops, sides, sides[1:], strict=False)
-                return all(compare(type(op), left, right) for op, left, right in steps)
-            case ast.IfExp():
-                return of(node.body if of(node.test) else node.orelse)
-            case ast.Call(func=ast.Name(id=name)):
-                return calculate(FUNCTIONS[name], *map(of, node.args))
-        return tuple(map(of, node.elts))
+    def _evaluate(self, node: ast.expr) -> Any:
+        return self._evaluator.eval(self.text, node)

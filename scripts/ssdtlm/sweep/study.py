@@ -1,5 +1,7 @@
 """A study: what a file, the command line or a Python call asks for, before it becomes points."""
 
+import io
+import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -252,7 +254,8 @@ def read_toml(path: Path) -> dict[str, Any]:
             content = file.read(LARGEST_FILE + 1)
         if len(content) > LARGEST_FILE:
             raise InputError(f"{path}: a study may hold at most 1 MiB")
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
+        table = tomllib.loads(text)
         dotted(table)  # For its RecursionError: a dotted key nests without limit.
     except OSError as error:
         raise InputError(f"cannot read '{path}': {error.strerror}") from error
