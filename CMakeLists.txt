@@ -86,15 +86,7 @@ add_subdirectory(hw)
 add_subdirectory(firmware)
 add_subdirectory(tb)
 
-# For a Python that pip has not given the package: what it needs.
-file(READ pyproject.toml manifest)
-string(REGEX MATCH "\ndependencies = \\[\n(  [^\n]*\n)*" requirements "${manifest}")
-string(REGEX REPLACE "\ndependencies = \\[\n|  \"|\"," "" requirements "${requirements}")
-ssdtlm_write_if_changed(${PROJECT_BINARY_DIR}/share/ssdtlm/requirements.txt "${requirements}")
-if(NOT PROJECT_IS_TOP_LEVEL)
-  # Inside another project's build, the library finds the Python package as it does when installed.
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/share/ssdtlm/python SYMBOLIC)
-endif()
+include(scripts/cmake/python.cmake)
 if(SSDTLM_INSTALL)
   include(scripts/cmake/install.cmake)
 endif()

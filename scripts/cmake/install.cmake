@@ -26,13 +26,18 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/systemc.cmake DESTINATION ${package_fold
 
 # pip puts the Python package where its Python looks. Otherwise the command brings it along.
 if(SKBUILD)
+  set(kind pip)
   set(python_folder ${SKBUILD_PLATLIB_DIR})
 else()
+  set(kind prefix)
   set(python_folder share/ssdtlm/python)
   install(DIRECTORY scripts/ssdtlm DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
   install(FILES ${PROJECT_BINARY_DIR}/share/ssdtlm/requirements.txt DESTINATION share/ssdtlm)
 endif()
 install(DIRECTORY traces/recipes DESTINATION ${python_folder}/ssdtlm/reproduce)
+ssdtlm_write_origin(${PROJECT_BINARY_DIR}/installed/origin ${kind}
+  ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_PREFIX})
+install(FILES ${PROJECT_BINARY_DIR}/installed/origin DESTINATION ${CMAKE_INSTALL_LIBDIR}/ssdtlm)
 
 install(FILES tb/app/cli/completion/ssdtlm.bash RENAME ssdtlm
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -12,8 +12,8 @@ struct Python {
   std::string advice;                 ///< How to set it up, should something be missing.
 };
 
-/// The Python of the build tree or the installation that holds `binary`, the file with the
-/// simulator's code. SSDTLM_PYTHON overrides the interpreter.
-Python find_python(const std::filesystem::path& binary);
+/// The Python of the build tree or the installation that holds `library`, as CMake has noted it in
+/// `ssdtlm/origin` beside it. The interpreter is SSDTLM_PYTHON, the tree's own, or python3.
+Python find_python(const std::filesystem::path& library);
 
 }  // namespace ssdtlm
