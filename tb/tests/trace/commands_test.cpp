@@ -131,6 +131,18 @@ TEST(TraceCommands, FioAndTheSimulatorReadEachOthersLogs) {
   const auto job = nlohmann::json::parse(replayed.out)["jobs"][0];
   EXPECT_EQ(job["write"]["io_bytes"], 8192);
   EXPECT_EQ(job["read"]["io_bytes"], 512);
+  EXPECT_FALSE(mentions(sandbox.read("ours"), "3.34"));
+
+  sandbox.write("t", "time_us,op,offset,size\n0,trim,0,512\n1,trim,512,512\n2,w,0,4096\n");
+  const Outcome trims = sandbox.ssdtlm({"trace", "convert", "t", "trims", "--to", "fio"});
+  EXPECT_TRUE(mentions(trims.err, "2 trim(s) need fio 3.34"));
+  EXPECT_TRUE(mentions(sandbox.read("trims"), "trim 0 512 # trims need fio 3.34 or later\n"));
+  EXPECT_EQ(replay_file(sandbox.path("trims")).text(),
+            "trim 0+1 @0; trim 1+1 @1000; write 0+8 @2000");
+  // An older fio passes over the trims, but every version must be able to parse their lines.
+  const Outcome with_trims = fio("--read_iolog=trims --ioengine=null");
+  EXPECT_EQ(with_trims.status, 0);
+  EXPECT_FALSE(mentions(with_trims.out + with_trims.err, "bad iolog"));
 }
 
 /// Published traces, which may not be redistributed, with figures that were counted apart.

@@ -33,6 +33,7 @@ class FioParser final : public LineParser {
       start_ = now_;
       return false;
     }
+    if (line.back() > '9') line = line.substr(0, line.rfind(" # trims need "));  // As we write.
     cells_.split(line);
     if (version_ == 0 && cells_.are_words()) return false;
     if (version_ == 0) throw InputError("no line 'fio version 2 iolog' or '... 3 iolog' is above");

@@ -76,6 +76,7 @@ const Registration<OutputFormat> fio_output{{.name = "fio",
                                              .header = "fio version 3 iolog\n",
                                              .tick = 1'000'000,
                                              .has_trim_and_flush = true,
+                                             .trims_need = "fio 3.34 or later",
                                              .request = fio_request,
                                              .open_device = fio_open,
                                              .close_device = fio_close}};

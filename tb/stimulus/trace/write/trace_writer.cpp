@@ -59,6 +59,10 @@ void TraceWriter::write(TraceRecord record, std::string_view device) {
   fit_to_format(record);
   const WrittenDevice& written_device = device_called(device, record);
   format_.request(text_, record, written_device);
+  if (record.op == HostOp::trim && trims_++ == 0 && !format_.trims_need.empty()) {
+    // fio ignores what follows a line's last field, but objects to a line that is only a comment.
+    text_.insert(text_.size() - 1, " # trims need " + format_.trims_need);
+  }
   sink_(text_);
   text_.clear();
   last_ = record;
@@ -106,6 +110,7 @@ std::vector<std::string> TraceWriter::finish() {
     if (count > 0) warnings.push_back(fmt::format("In {}, {} {}.", format_.name, count, loss));
   };
   warn(left_out_, "trim(s) and flush(es) are left out");
+  if (!format_.trims_need.empty()) warn(trims_, "trim(s) need " + format_.trims_need);
   warn(lost_fua_, "request(s) lose their FUA flag");
   warn(rounded_times_, "time(s) are rounded to " + readable_time(Time{format_.tick}));
   warn(widened_, "request(s) are widened to whole sectors");

@@ -30,6 +30,7 @@ struct OutputFormat {
   bool sizes_in_sectors = false;
   bool has_trim_and_flush = false;
   bool has_fua = false;
+  std::string trims_need;  ///< Which readers know its trims, if not all do.
   Lines request = nullptr;
   Lines open_device = nullptr;   ///< Optional: before a device's first request.
   Lines close_device = nullptr;  ///< Optional: after the trace's last.
@@ -71,6 +72,7 @@ class TraceWriter {
   std::set<std::string> folded_names_;
   TraceRecord last_;
   std::uint64_t written_ = 0;
+  std::uint64_t trims_ = 0;
   std::uint64_t left_out_ = 0;
   std::uint64_t lost_fua_ = 0;
   std::uint64_t rounded_times_ = 0;
