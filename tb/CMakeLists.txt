@@ -1,7 +1,7 @@
 ssdtlm_layer(ssdtlm_tb)
 target_link_libraries(ssdtlm_tb PUBLIC
   Boost::iostreams Boost::program_options nlohmann_json::nlohmann_json
-  PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd ${CMAKE_DL_LIBS})
+  PkgConfig::ssdtlm_archive PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd ${CMAKE_DL_LIBS})
 target_compile_definitions(ssdtlm_tb PRIVATE SSDTLM_VERSION="${PROJECT_VERSION}")
 include(app/config/presets.cmake)
 ssdtlm_embed_presets(ssdtlm_tb)

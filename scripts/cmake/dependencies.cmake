@@ -4,6 +4,7 @@ find_package(Boost 1.74 CONFIG QUIET OPTIONAL_COMPONENTS iostreams program_optio
 find_package(fmt QUIET)
 find_package(nlohmann_json 3.10 QUIET)
 if(PKG_CONFIG_FOUND)
+  pkg_check_modules(ssdtlm_archive QUIET IMPORTED_TARGET libarchive>=3.6)
   pkg_check_modules(ssdtlm_xxhash QUIET IMPORTED_TARGET libxxhash)
   pkg_check_modules(ssdtlm_zstd QUIET IMPORTED_TARGET libzstd)
 endif()
@@ -39,5 +40,6 @@ ssdtlm_require(
   Boost::program_options libboost-program-options-dev
   fmt::fmt libfmt-dev
   nlohmann_json::nlohmann_json nlohmann-json3-dev
+  PkgConfig::ssdtlm_archive libarchive-dev
   PkgConfig::ssdtlm_xxhash libxxhash-dev
   PkgConfig::ssdtlm_zstd libzstd-dev)

@@ -1,49 +1,35 @@
 #include "tb/app/config/encoding.hpp"
 
-#include <boost/locale/encoding_utf.hpp>
+#include <array>
 
 #include "hw/base/util/errors.hpp"
+#include "tb/files/utf16.hpp"
 
 namespace ssdtlm {
 namespace {
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  if (bytes.size() % 2 != 0) throw InputError("its UTF-16 text is cut off");
-  std::u16string units;
-  for (std::size_t i = 0; i < bytes.size(); i += 2) {
-    const unsigned first = static_cast<unsigned char>(bytes[i]);
-    const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-    units += static_cast<char16_t>(big_endian ? first << 8U | second : second << 8U | first);
-  }
-  try {
-    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
-  } catch (const boost::locale::conv::conversion_error&) {
-    throw InputError("its UTF-16 text is damaged");
-  }
-}
-
-std::string decode(std::string_view bytes) {
-  if (bytes.size() < 2) return std::string(bytes);
-  // Without a mark, the zero half of the first character gives UTF-16 away.
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == 0) return from_utf16(bytes, true);
-  if (bytes.starts_with("\xff\xfe") || bytes[1] == 0) return from_utf16(bytes, false);
-  return std::string(bytes);
-}
+struct BytesInMemory final : ByteSource {
+  explicit BytesInMemory(std::string_view bytes) : unread(bytes) {}
+  std::size_t read(std::span<char> buffer) override { return take_front(unread, buffer); }
+  std::string_view unread;
+};
 
 }  // namespace
 
 std::string to_plain_utf8(std::string_view bytes) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  std::string decoded = decode(bytes);
-  if (decoded.starts_with(byte_order_mark)) decoded.erase(0, byte_order_mark.size());
-
+  const auto source = as_utf8(std::make_unique<BytesInMemory>(bytes));
   std::string text;
+  std::array<char, 4096> chunk{};
   char previous = 0;
-  for (const char c : decoded) {
-    if (c == 0) throw InputError("it is not text in UTF-8 or UTF-16");
-    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
-    previous = c;
+  while (const std::size_t got = source->read(chunk)) {
+    for (const char c : std::span(chunk).first(got)) {
+      if (c == 0) throw InputError("it is not text in UTF-8 or UTF-16");
+      if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
+      previous = c;
+    }
   }
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   return text;
 }
 

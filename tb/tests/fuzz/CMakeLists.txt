@@ -10,9 +10,10 @@ foreach(name encoding saved_run settings_file settings_json settings_reader xml)
 endforeach()
 add_library(ssdtlm_parsers OBJECT ${parsers}
   ${root}/hw/host/host_protocol.cpp ${root}/tb/files/command_files.cpp ${root}/tb/app/run/load.cpp
-  ${root}/firmware/recovery/recovery_setting.cpp ${root}/tb/drive/power_plan.cpp)
+  ${root}/firmware/recovery/recovery_setting.cpp ${root}/tb/drive/power_plan.cpp
+  ${root}/tb/files/utf16.cpp)
 target_link_libraries(ssdtlm_parsers PUBLIC ssdtlm_options
-  Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::ssdtlm_xxhash PkgConfig::ssdtlm_zstd)
+  Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::ssdtlm_archive PkgConfig::ssdtlm_xxhash)
 target_compile_options(ssdtlm_parsers PUBLIC -fsanitize=fuzzer-no-link)
 ssdtlm_join_sources(ssdtlm_parsers)
 

@@ -8,6 +8,7 @@
 #include "firmware/page_mapped/map_design.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
 #include "tb/tests/snapshot/snapshot_support.hpp"
+#include "tb/tests/support/archives.hpp"
 
 namespace ssdtlm::test {
 namespace {
@@ -35,7 +36,8 @@ const std::map<std::string, std::string> neutral_values{
     {"trace.address_policy", "wrap"},
     {"trace.columns", "time=1,op=2,offset=3,size=4"},
     {"trace.devices", "0"},
-    {"trace.file", "table.csv"},
+    {"trace.file", "table.tar"},
+    {"trace.member", "table.csv"},
     {"trace.format", "columns"},
     {"trace.from", "1ns"},
     {"trace.operations", "read=W,write=R"},
@@ -125,7 +127,7 @@ class NeutralSettings : public testing::TestWithParam<std::string> {};
 TEST_P(NeutralSettings, LeaveTheSameState) {
   const Sandbox sandbox;
   sandbox.write("job.fio", "[job]\nrw=write\nbs=4k\nsize=64k\n");
-  sandbox.write("table.csv", "0,R,0,1\n1,W,2,1\n2,R,4,1\n3,W,6,1\n");
+  sandbox.write("table.tar", archive_of({{"table.csv", "0,R,0,1\n1,W,2,1\n2,R,4,1\n3,W,6,1\n"}}));
   const std::string drive = small_aged_drive + GetParam() + " ";
   const bool cut = drive.find("power.") != std::string::npos;
   nlohmann::json others = plan_of(sandbox, drive)["other_settings"];

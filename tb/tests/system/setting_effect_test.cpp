@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "firmware/core/ftl.hpp"
+#include "tb/tests/support/archives.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {
@@ -61,6 +62,7 @@ std::vector<Scene> effect_scenes() {
       {"trace.file=mixed.txt", "trace."},
       {"trace.file=wide.txt geometry.channels=3", "address_policy extent"},
       {"trace.file=damaged.txt", "bad_lines"},
+      {"trace.file=both.tar trace.member=mixed", "member"},
       {"trace.file=blkparse.txt", "blkparse"},
       {"trace.file=table.csv trace.columns=time=1,op=2,offset=3,size=4 trace.time_unit=us "
        "trace.offset_unit=512B trace.size_unit=512B",
@@ -106,6 +108,7 @@ void write_effect_traces(const Sandbox& sandbox) {
   sandbox.write("damaged.txt", mixed + "1 2 three 4 5\n" + mixed);
   sandbox.write("blkparse.txt", blkparse);
   sandbox.write("table.csv", table);
+  sandbox.write("both.tar", archive_of({{"mixed", mixed}, {"blkparse", blkparse}}));
 }
 
 /// Values to try where none follows from the declaration.
@@ -117,6 +120,7 @@ const std::map<std::string, std::string> chosen_values{
     {"trace.devices", "0"},
     {"trace.extent", "12KiB"},
     {"trace.file", "mixed.txt"},
+    {"trace.member", "blkparse"},
     {"trace.operations", "read=W,write=R"},
     {"workload.sizes", "4KiB:1,8KiB:1"},
     {"workload.write_sizes", "4KiB:1,8KiB:1"},

@@ -1,3 +1,5 @@
+#include "tb/tests/support/archives.hpp"
+
 #include <zstd.h>
 
 #include <boost/iostreams/device/back_inserter.hpp>
@@ -55,7 +57,8 @@ TEST(TraceArchives, CutOffAnywhereAreErrors) {
   for (const auto pack : packers) {
     const std::string first = pack(numbered_rows(0, 10));
     const std::string whole = first + pack(numbered_rows(10, 20));
-    for (std::size_t size = 6; size < whole.size(); ++size) {
+    // bzip2 is known by its first 14 bytes.
+    for (std::size_t size = 14; size < whole.size(); ++size) {
       if (size == first.size()) continue;
       EXPECT_TRUE(mentions(refusal_of(whole.substr(0, size)), "archive is"))
           << quote(whole.substr(0, 3)) << " at " << size << " of " << whole.size();
@@ -71,6 +74,60 @@ TEST(TraceArchives, CorruptOnesAreErrorsEvenIfLinesAreSkippedOrUnread) {
         {"skip_bad_lines", "true"}, {"requests", "1"}, {"reorder_window", "0"}};
     EXPECT_TRUE(mentions(refusal_of(packed, options), "corrupt"));
   }
+}
+
+const std::string first_member = "0,16,4096,w,0\n";
+const std::string second_member = "0,100,512,r,0\n";
+
+TEST(TraceArchives, TheOnlyFileOfATarOrZipIsTheTrace) {
+  for (const char* format : {"ustar", "pax", "gnutar", "zip"}) {
+    const std::string archive = archive_of({{"day/", ""},
+                                            {"__MACOSX/day/._a.spc", "x"},
+                                            {"day/a.spc", first_member},
+                                            {".DS_Store", "x"}},
+                                           format);
+    EXPECT_EQ(refusal_of(archive), "accepted: write 16+8 @0") << format;
+    for (const auto pack : packers) {
+      EXPECT_EQ(refusal_of(pack(archive)), "accepted: write 16+8 @0") << format;
+      EXPECT_EQ(refusal_of(archive_of({{"a", pack(first_member)}}, format)),
+                "accepted: write 16+8 @0")
+          << format;
+    }
+  }
+}
+
+TEST(TraceArchives, OneOfSeveralFilesMustBeNamed) {
+  for (const char* format : {"ustar", "zip"}) {
+    const std::string archive = archive_of({{"README", "Two days\n"},
+                                            {"mon/a", first_member},
+                                            {"tue/a", second_member},
+                                            {"tue/ba", first_member}},
+                                           format);
+    EXPECT_TRUE(
+        mentions(refusal_of(archive),
+                 "several files; set trace.member to one of 'README', 'mon/a', 'tue/a', 'tue/ba'"));
+    EXPECT_EQ(refusal_of(archive, {{"member", "tue/a"}}), "accepted: read 100+1 @0");
+    EXPECT_EQ(refusal_of(archive, {{"member", "ba"}}), "accepted: write 16+8 @0");
+    EXPECT_TRUE(mentions(refusal_of(archive, {{"member", "a"}}), "several files called 'a'"));
+    EXPECT_TRUE(mentions(refusal_of(archive, {{"member", "c"}}), "no file called 'c'"));
+  }
+  EXPECT_TRUE(mentions(refusal_of(first_member, {{"member", "a"}}), "no tar or zip archive"));
+  EXPECT_TRUE(mentions(refusal_of(archive_of({{"day/", ""}})), "without a file"));
+}
+
+TEST(TraceArchives, WhatFollowsTheTraceIsCheckedEvenIfOneRequestIsTaken) {
+  const std::string rows = numbered_rows(0, 20'000);
+  const TraceOptions one{{"requests", "1"}, {"reorder_window", "0"}};
+  for (const auto pack : packers) {
+    EXPECT_TRUE(
+        mentions(refusal_of(archive_of({{"a", pack(rows)}, {"b", rows}}), one), "several files"));
+    const std::string packed = pack(archive_of({{"a", rows}}) + std::string(1U << 18U, '\0'));
+    EXPECT_TRUE(mentions(refusal_of(packed.substr(0, packed.size() - 2), one), "cut off"));
+  }
+  std::string zip = archive_of({{"a", rows}}, "zip");
+  EXPECT_TRUE(mentions(refusal_of(zip.substr(0, zip.size() / 2), one), "cut off"));
+  zip[zip.find("PK\7\10") + 4] ^= 1;  // The CRC.
+  EXPECT_TRUE(mentions(refusal_of(zip, one), "corrupt"));
 }
 
 }  // namespace

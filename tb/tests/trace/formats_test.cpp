@@ -72,7 +72,9 @@ TEST(TraceFormats, EachIsReadHoweverItWasSaved) {
                                    text.substr(0, text.size() - 1),
                                    boost::to_upper_copy(text),
                                    as_utf16(text, false),
-                                   as_utf16(text, true)};
+                                   as_utf16(text, true),
+                                   as_utf16(text, false).substr(2),
+                                   as_utf16(text, true).substr(2)};
     if (format != "blkparse" && text.find(',') != std::string::npos) {
       saved.push_back(replace_all_copy(replace_all_copy(text, ",", ";"), ".", ","));
       saved.push_back(replace_all_copy(text, ",", "\t"));
@@ -176,6 +178,80 @@ TEST(TraceFormats, BlkparseHasFlushesFuaAndDiscards) {
   EXPECT_EQ(replay_text(trace).text(),
             "flush 0+0 @0; write 8+8 @0 fua; flush 0+0 @0; write 16+8 @0 fua; trim 0+64 @0");
   EXPECT_EQ(replay_text(trace, {{"blkparse_action", "Q"}}).text(), "read 1+1 @0");
+}
+
+TEST(TraceFormats, ARequeuedRequestOfBlkparseIsOne) {
+  const auto replayed = [](std::initializer_list<const char*> events) {
+    std::string trace;
+    int line = 0;
+    for (const std::string_view event : events) {
+      trace += fmt::format("8,{} 0 1 0.{:09} 7 {} [a]\n", event[0], line++, event.substr(2));
+    }
+    return replay_text(trace).text();
+  };
+  EXPECT_EQ(replayed({"0 D W 8 + 8", "0 R W 8 + 8", "0 D R 64 + 8", "0 D W 8 + 8", "0 R W 8 + 8",
+                      "0 D W 8 + 8", "0 C W 8 + 8", "0 D W 8 + 8"}),
+            "write 8+8 @0; read 64+8 @2; write 8+8 @7");
+  EXPECT_EQ(replayed({"0 D FN", "0 R FN 0", "0 D FN", "0 D W 8 + 8"}),
+            "flush 0+0 @0; write 8+8 @3");
+  // Failed after the requeue; handed back before it was issued; or on another device.
+  EXPECT_EQ(replayed({"0 D W 8 + 8", "0 R W 8 + 8", "0 C W 8 + 8", "0 D W 8 + 8"}),
+            "write 8+8 @0; write 8+8 @3");
+  EXPECT_EQ(replayed({"0 D W 8 + 8", "0 C W 8 + 8", "0 R W 8 + 8", "0 D W 8 + 8"}),
+            "write 8+8 @0; write 8+8 @3");
+  EXPECT_EQ(replayed({"0 D W 8 + 8", "1 R W 8 + 8", "0 D W 8 + 8"}), "write 8+8 @0; write 8+8 @2");
+}
+
+TEST(TraceFormats, BlkparseWithOnlyCompletionsIsReplayedWithAWarning) {
+  const std::string trace = "8,0 1 1 1.0 0 C W 16 + 8 [0]\n8,0 1 2 3.0 0 C R 100 + 1 [0]\n";
+  const Replay replay = replay_text(trace);
+  EXPECT_EQ(replay.text(), sampled_requests);
+  EXPECT_TRUE(mentions(replay.warnings, "completed them"));
+  EXPECT_TRUE(mentions(refusal_of(trace, {{"blkparse_action", "D"}}), "Its D events"));
+  EXPECT_TRUE(mentions(refusal_of("8,0 1 1 1.0 7 I W 16 + 8 [a]\n"), "trace.blkparse_action"));
+}
+
+TEST(TraceFormats, WildTimesAtEitherEndTakeThatOfTheirNeighbour) {
+  const auto rows = [](const std::vector<std::uint64_t>& seconds) {
+    std::string trace;
+    for (const std::uint64_t time : seconds) trace += fmt::format("0,0,512,r,{}\n", time);
+    return trace;
+  };
+  const auto arrivals = [](const Replay& replay) {
+    std::vector<std::uint64_t> seconds;
+    for (const Request& r : replay.requests) seconds.push_back(r.arrival.count() / ps_per_second);
+    return fmt::format("{}", fmt::join(seconds, " "));
+  };
+  constexpr std::uint64_t far = 900'000'000;
+  for (const auto& [times, expected] :
+       std::vector<std::pair<std::vector<std::uint64_t>, std::string>>{
+           {{5, 6, 8, far}, "0 1 3 3"},
+           {{5, 6, 8, far, far + 1}, "0 1 3 3 3"},
+           {{5, 6, 8, far, far + 1, 9}, "0 1 3 3 3 4"},
+           {{far, far + 2, 0}, "0 2 2"},
+           {{0, far, far + 2}, "0 0 2"},
+           {{far, 5, 6}, "0 0 1"}}) {
+    const Replay replay = replay_text(rows(times));
+    EXPECT_EQ(arrivals(replay), expected);
+    EXPECT_TRUE(mentions(replay.warnings, "more than an hour out of line"));
+  }
+  // A pause that a replay can span is real, and two halves leave open which is wrong.
+  EXPECT_EQ(arrivals(replay_text(rows({5, 6, 8, 86'405}))), "0 1 3 86400");
+  EXPECT_TRUE(mentions(refusal_of(rows({5, 6, far, far + 1})), "longest pause"));
+}
+
+TEST(TraceFormats, FiosMeasurementsAndBinaryFilesAreNoTraces) {
+  for (const char* log : {"3, 95012, 1, 8192, 0\n4, 70100, 0, 8192, 0\n", "3, 95012, 2, 512\n",
+                          "500, 2048, 0, 0, 0\n1000, 2051, 0, 0, 0\n", "3;95012;1;8192;1\n",
+                          "3, 95012, 1, 4096, 8192, 0x0000\n"}) {
+    EXPECT_TRUE(mentions(refusal_of(log), "log of fio")) << log;
+  }
+  EXPECT_EQ(refusal_of("3, 0, 1, 128, 0\n4, 0, 16, 128, 0\n"),
+            "accepted: write 1+128 @0; write 16+128 @1");
+  EXPECT_EQ(refusal_of("3, 0, 1, 128, 0\n", {{"format", "five-column"}}),
+            "accepted: write 1+128 @0");
+  EXPECT_TRUE(mentions(refusal_of("\x07\x74\x61\x65 more"), "output of blktrace"));
+  EXPECT_TRUE(mentions(refusal_of(std::string(4096, '\0')), "binary file"));
 }
 
 TEST(TraceFormats, ATrimOfAWholeDiskCoversOnlyWhatIsKept) {

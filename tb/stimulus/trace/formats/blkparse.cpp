@@ -1,9 +1,12 @@
 // The default output of Linux's blkparse. It shows a request at each step through the block
-// layer, so one step is replayed: D, when it goes to the drive, or Q, when it is queued.
+// layer, so one step is replayed: D, when it goes to the drive, Q, when it is queued, or C, when it
+// completes.
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
+#include <boost/circular_buffer.hpp>
 #include <fmt/format.h>
 
 #include "tb/stimulus/trace/input/line_reader.hpp"
@@ -17,9 +20,10 @@ namespace {
 const ChoiceSetting blkparse_action_setting{
     {.key = "trace.blkparse_action",
      .initial = "auto",
-     .choices = one_of({"auto", "D", "Q"}),
+     .choices = one_of({"auto", "D", "Q", "C"}),
      .description = "Which events of blkparse output are replayed: D as issued to the drive, Q as "
-                    "queued, before merging; auto is D unless there is none."}};
+                    "queued, before merging, C as completed; auto is the first of these that the "
+                    "trace has."}};
 
 enum BlkparseField : std::size_t {
   device_field = 0,
@@ -62,22 +66,72 @@ bool is_blkparse_event(const Cells& cells) {
          !looks_numeric(cells[action_field]);
 }
 
-std::string action_to_replay(const TraceSample& sample, const Settings& settings) {
-  if (std::string chosen = settings.get(blkparse_action_setting); chosen != "auto") return chosen;
-  LineReader lines(sample.input);
+bool has_action(const TraceInput& input, std::string_view action) {
+  const char lower = ascii_lower(action[0]);
+  LineReader lines(input);
   Cells cells(any_blanks);
   for (std::string_view line; lines.next(line);) {
-    if (line.find('D') == std::string_view::npos && line.find('d') == std::string_view::npos) {
+    if (line.find(action[0]) == std::string_view::npos &&
+        line.find(lower) == std::string_view::npos) {
       continue;
     }
     cells.split(line, plus_field + 1);
-    if (same_word(cells[action_field], "d") && is_blkparse_event(cells) &&
+    if (same_word(cells[action_field], {&lower, 1}) && is_blkparse_event(cells) &&
         cells[plus_field] == "+") {
-      return "D";
+      return true;
     }
+  }
+  return false;
+}
+
+std::string action_to_replay(const TraceSample& sample, const Settings& settings) {
+  if (std::string chosen = settings.get(blkparse_action_setting); chosen != "auto") return chosen;
+  for (const char* action : {"D", "Q", "C"}) {
+    if (has_action(sample.input, action)) return action;
   }
   return "Q";
 }
+
+/// A driver that is busy hands a request back (R), and it is issued (D) once more.
+class Requeues {
+ public:
+  /// Takes every event, and says whether it issues a request that has been issued before.
+  bool is_repeat(char action, const Cells& event) {
+    if (action != 'd' && action != 'c' && action != 'r') return false;
+    const std::uint64_t request = key_of(event);
+    if (action == 'r') {
+      // A request may also be handed back before its first D.
+      const auto last = std::find_if(recent_.rbegin(), recent_.rend(),
+                                     [&](const Step& step) { return step.request == request; });
+      if (last != recent_.rend() && last->issued) awaited_.insert(request);
+    }
+    recent_.push_back({request, action == 'd'});
+    // One that fails instead ends in a C.
+    const bool was_awaited = action != 'r' && !awaited_.empty() && awaited_.erase(request) > 0;
+    return was_awaited && action == 'd';
+  }
+
+ private:
+  struct Step {
+    std::uint64_t request;
+    bool issued;
+  };
+
+  static std::uint64_t key_of(const Cells& event) {
+    std::uint64_t key =
+        static_cast<unsigned char>(event[rwbs_field].empty() ? 0 : event[rwbs_field][0]);
+    const auto mix = [&](std::string_view text) {
+      for (const char c : text) key = key * 33 + static_cast<unsigned char>(c);
+    };
+    mix(event[device_field]);
+    key <<= 16U;
+    if (event[plus_field] == "+") mix(event[sector_field]);
+    return key;
+  }
+
+  boost::circular_buffer<Step> recent_{4096};  // An R follows its D within microseconds.
+  std::unordered_set<std::uint64_t> awaited_;
+};
 
 class BlkparseParser final : public LineParser {
  public:
@@ -86,8 +140,9 @@ class BlkparseParser final : public LineParser {
         unit_(chosen_time_unit(settings, in_seconds)) {}
 
   bool parse(std::string_view line, TraceRecord& record, std::string_view& device) override {
-    cells_.split(line);
+    cells_.split(line, count_field + 1);
     if (!is_blkparse_event(cells_)) {
+      cells_.split(line);
       if (is_damaged_event(cells_)) {
         throw InputError("this is no event: device, CPU, sequence, time, pid, action, RWBS");
       }
@@ -95,8 +150,13 @@ class BlkparseParser final : public LineParser {
       return false;
     }
     const std::string_view action = cells_[action_field];
-    if (action.size() != 1 || ascii_lower(action[0]) != ascii_lower(action_[0])) return false;
-    if (!read_transfer(record)) return false;
+    if (action.size() != 1) return false;
+    const char letter = ascii_lower(action[0]);
+    if (action_[0] == 'D' && requeues_.is_repeat(letter, cells_)) {
+      ++repeats_;
+      return false;
+    }
+    if (letter != ascii_lower(action_[0]) || !read_transfer(line, record)) return false;
     record.time = parse_time(cells_[time_field], unit_.picoseconds);
     device_ = cells_[device_field];
     std::ranges::replace(device_, ',', ':');
@@ -113,6 +173,15 @@ class BlkparseParser final : public LineParser {
         "Its {} events are the requests, but for {} that address no data; trace.blkparse_action "
         "changes that.",
         action_, without_data_));
+    if (repeats_ > 0) {
+      remarks.notes.push_back(
+          fmt::format("{} D event(s) issue a requeued request again, and are left out.", repeats_));
+    }
+    if (action_ == "C") {
+      remarks.warnings.emplace_back(
+          "Requests arrive at the times at which the traced drive completed them, so they come "
+          "later and in smaller bursts than they did; capture D events for the arrivals.");
+    }
     if (other_lines_.count == 0) return;
     remarks.notes.push_back(
         fmt::format("{} line(s), the first being line {}, are taken as summary or messages.",
@@ -120,7 +189,7 @@ class BlkparseParser final : public LineParser {
   }
 
  private:
-  bool read_transfer(TraceRecord& record) {
+  bool read_transfer(std::string_view line, TraceRecord& record) {
     std::string_view rwbs = cells_[rwbs_field];
     const auto is_f = [](char c) { return ascii_lower(c) == 'f'; };
     const bool flush = !rwbs.empty() && is_f(rwbs.front());
@@ -142,6 +211,7 @@ class BlkparseParser final : public LineParser {
       return true;
     }
     // Barriers and pass-through commands have no address, but end in the name of their process.
+    cells_.split(line);
     if (!addressed && !cells_[cells_.size() - 1].ends_with(']')) {
       throw InputError("the event has neither 'sector + count' nor a process");
     }
@@ -156,6 +226,8 @@ class BlkparseParser final : public LineParser {
   std::string device_;
   bool preflush_ = false;
   std::uint64_t without_data_ = 0;
+  Requeues requeues_;
+  std::uint64_t repeats_ = 0;
   LineTally other_lines_;
 };
 

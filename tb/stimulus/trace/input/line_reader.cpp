@@ -33,7 +33,8 @@ std::string_view without_wrapping(std::string_view line) {
   return line;
 }
 
-/// A spreadsheet writes a cell that it cannot show as "#N/A", "#DIV/0!" or "####".
+/// A spreadsheet writes a cell that it cannot show as "#N/A", "#DIV/0!" or "####". Taken for a
+/// comment, a row that begins so would lose its request without a word.
 bool is_comment(std::string_view line) {
   if (!line.starts_with('#')) return false;
   const std::string_view cell = line.substr(0, line.find_first_of(" \t,;\""));

@@ -15,8 +15,8 @@
 
 #include "hw/base/util/errors.hpp"
 #include "tb/files/command_files.hpp"
+#include "tb/files/utf16.hpp"
 #include "tb/stimulus/trace/input/unpack.hpp"
-#include "tb/stimulus/trace/input/utf16.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -133,8 +133,14 @@ TraceInput TraceInput::from_memory(std::string name, std::string content) {
           }};
 }
 
+TraceInput TraceInput::with_member(std::string member) const {
+  TraceInput input(member.empty() ? name_ : fmt::format("{} ({})", name_, member), read_at_);
+  input.member_ = std::move(member);
+  return input;
+}
+
 std::unique_ptr<ByteSource> TraceInput::open() const {
-  return as_utf8(unpacked(std::make_unique<StoredBytes>(read_at_)));
+  return as_utf8(unpacked(std::make_unique<StoredBytes>(read_at_), member_));
 }
 
 }  // namespace ssdtlm

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "tb/stimulus/trace/input/byte_source.hpp"
+#include "tb/files/byte_source.hpp"
 
 namespace ssdtlm {
 
@@ -16,6 +16,9 @@ class TraceInput {
   /// "-" is standard input. A pipe is kept in a temporary file as it is read.
   static TraceInput from_file(const std::string& path);
   static TraceInput from_memory(std::string name, std::string content);
+
+  /// The file of this name within a tar or zip archive. Without a name, it is the only file.
+  [[nodiscard]] TraceInput with_member(std::string member) const;
 
   /// What messages call it.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -31,6 +34,7 @@ class TraceInput {
 
   std::string name_;
   ReadAt read_at_;
+  std::string member_;
 };
 
 }  // namespace ssdtlm

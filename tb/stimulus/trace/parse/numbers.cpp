@@ -116,10 +116,7 @@ Decimal read_decimal(std::string_view text, std::string_view what, bool decimal_
     rest = {};
   }
   if (count == 0 || !rest.empty() || !exponent) {
-    const bool spaced = count > 0 && count <= 3 && rest.size() >= 4 && is_digit(rest.back()) &&
-                        (rest.starts_with(' ') || rest.starts_with("\xc2\xa0"));
-    if (spaced) refuse_number(text, what, "groups thousands; save the numbers without grouping");
-    refuse_number(text, what, "is not a number of zero or more");
+    refuse_number(text, what, "is not a number of zero or more, without grouping of thousands");
   }
   number.decimals -= *exponent;
   if (number.decimals < 0) {

@@ -35,7 +35,8 @@ bool read_fua(std::string_view word) {
 }
 
 /// Whether the sampled times are longer than the 15 digits that a spreadsheet keeps, and all use
-/// just those.
+/// just those. It moves a time of MSR's by at most 100 µs, yet raises the mean latency of excerpts
+/// of hm_0 and rsrch_1 on consumer-nvme by 9% and 36%.
 bool have_fifteen_digits(const TraceSample& sample, const TableShape& shape, std::size_t column) {
   constexpr std::size_t kept = 15;
   constexpr std::size_t enough_to_judge = 20;

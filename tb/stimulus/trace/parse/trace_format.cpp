@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "tb/stimulus/trace/input/line_reader.hpp"
+#include "tb/stimulus/trace/parse/cells.hpp"
 #include "tb/stimulus/trace/parse/numbers.hpp"
 #include "tb/stimulus/trace/trace_settings.hpp"
 
@@ -79,6 +80,24 @@ Trial try_format(const TraceFormat& format, const TraceSample& sample, const Set
       name, sample.line_numbers.front(), quote(sample.lines.front()), hint));
 }
 
+/// fio's logs of latency, bandwidth and IOPS have rows of "time, value, direction, block size,
+/// ...", which would pass for five columns with every request in the first three sectors.
+bool is_fio_measurement_log(const TraceSample& sample) {
+  Cells cells(separator_of(sample.lines));
+  std::size_t rows = 0;
+  for (const std::string& line : sample.lines) {
+    cells.split(line);
+    if (rows == 0 && cells.are_words()) continue;
+    const bool direction = cells[2] == "0" || cells[2] == "1" || cells[2] == "2";
+    // The size is in bytes, and 0 in a row that is an average.
+    const bool size =
+        cells[3].size() >= 3 || (cells[3] == "0" && line.find(", ") != std::string::npos);
+    if (!direction || !size || !std::ranges::all_of(cells, looks_numeric)) return false;
+    ++rows;
+  }
+  return rows > 0 && cells.separator() != any_blanks;
+}
+
 const TraceFormat& best_of(std::vector<Trial> trials, const TraceSample& sample) {
   const std::size_t most = std::ranges::max(trials, {}, &Trial::requests).requests;
   if (most == 0) refuse_unknown(sample, trials);
@@ -119,6 +138,10 @@ TraceSample::TraceSample(TraceInput from) : input(std::move(from)) {
   std::size_t bytes = 0;
   std::string_view line;
   while (lines.size() < sampled_lines && bytes < sampled_bytes && reader.next(line)) {
+    if (lines.empty() && line.starts_with("\x07\x74\x61\x65")) {
+      throw InputError(input.name() +
+                       ": this is binary output of blktrace; turn it into text with blkparse");
+    }
     if (lines.empty()) comment_above = reader.last_comment();
     bytes += line.size();
     lines.emplace_back(line);
@@ -133,6 +156,13 @@ const TraceFormat& format_of(const TraceSample& sample, const Settings& settings
   }
   for (const auto& [name, format] : Formats::all()) {
     if (format.has_signature && format.has_signature(sample, settings)) return format;
+  }
+  if (is_fio_measurement_log(sample)) {
+    throw InputError(
+        sample.input.name() +
+        ": this is a latency, bandwidth or IOPS log of fio, which has no addresses unless "
+        "log_offset was set. Record the job with write_iolog, or place the columns with "
+        "trace.columns; if it is a trace after all, give --format");
   }
   std::vector<Trial> trials;
   for (const auto& [name, format] : Formats::all()) {

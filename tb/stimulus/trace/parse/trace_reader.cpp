@@ -7,6 +7,11 @@
 namespace ssdtlm {
 namespace {
 
+const TextSetting member_setting{
+    {.key = "trace.member",
+     .description = "The name of the trace within a tar or zip archive that holds several files. "
+                    "Its folders may be left out."}};
+
 const FlagSetting skip_bad_lines_setting{
     {.key = "trace.skip_bad_lines",
      .initial = "false",
@@ -29,8 +34,10 @@ void check_limits(const TraceRecord& record) {
 }  // namespace
 
 TraceReader::TraceReader(const TraceInput& input, const Settings& settings)
-    : name_(input.name()), lines_(input), skip_bad_lines_(settings.get(skip_bad_lines_setting)) {
-  const TraceSample sample(input);
+    : input_(input.with_member(settings.get(member_setting))),
+      lines_(input_),
+      skip_bad_lines_(settings.get(skip_bad_lines_setting)) {
+  const TraceSample sample(input_);
   try {
     format_ = &format_of(sample, settings);
   } catch (const InputError&) {
@@ -41,7 +48,7 @@ TraceReader::TraceReader(const TraceInput& input, const Settings& settings)
   try {
     parser_ = format_->make_parser(sample, settings);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}, read as {}: {}", name_, format_->name, error.what()));
+    throw InputError(fmt::format("{}, read as {}: {}", name(), format_->name, error.what()));
   }
 }
 
@@ -61,11 +68,22 @@ bool TraceReader::next(TraceRecord& record) {
     }
     return true;
   }
-  if (any_request_) return false;
-  throw InputError(fmt::format(
-      "{}: read as {}, its {} line(s) hold no request{}", name_, format_->name, lines_.number(),
-      bad_lines() == 0 ? ""
-                       : fmt::format("; line {}: {}", bad_lines_.first_line, first_complaint_)));
+  if (!any_request_) refuse_empty();
+  return false;
+}
+
+void TraceReader::refuse_empty() const {
+  // The parser's remarks say which lines it has passed over.
+  TraceRemarks remarks;
+  parser_->remark(remarks);
+  std::string text = fmt::format("{}: read as {}, its {} line(s) hold no request", name(),
+                                 format_->name, lines_.number());
+  if (bad_lines() > 0) {
+    text += fmt::format("; line {}: {}", bad_lines_.first_line, first_complaint_);
+  } else if (!remarks.notes.empty()) {
+    text += ". " + join(remarks.notes, " ");
+  }
+  throw InputError(text);
 }
 
 bool TraceReader::read_line(std::string_view line, TraceRecord& record) {
@@ -81,7 +99,7 @@ bool TraceReader::read_line(std::string_view line, TraceRecord& record) {
       throw InputError(fmt::format(
           "{}, line {}: {}. The line is {}, read as {}; trace.skip_bad_lines=true passes over "
           "such lines",
-          name_, record.line, error.what(), shown, format_->name));
+          name(), record.line, error.what(), shown, format_->name));
     }
     if (bad_lines_.count == 0) first_complaint_ = error.what();
     bad_lines_.add(record.line);
@@ -95,7 +113,7 @@ std::uint32_t TraceReader::index_of(std::string_view device) {
   if (const auto index = devices_->index_of(device, lines_.number())) return *index;
   throw InputError(fmt::format(
       "{}, line {}: the device {} is past the limit of {} devices with names of up to {} bytes",
-      name_, lines_.number(), quote(device), max_trace_devices, max_device_name));
+      name(), lines_.number(), quote(device), max_trace_devices, max_device_name));
 }
 
 void TraceReader::remark(TraceRemarks& remarks) const {

@@ -23,7 +23,7 @@ class TraceReader {
   /// Passes over the rest, and returns the hash of the whole text.
   std::uint64_t finish() { return lines_.finish(); }
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return input_.name(); }
   [[nodiscard]] const TraceFormat& format() const { return *format_; }
   [[nodiscard]] TimeUnit time_unit() const { return parser_->time_unit(); }
   [[nodiscard]] bool states_time_unit() const { return parser_->states_time_unit(); }
@@ -38,9 +38,10 @@ class TraceReader {
 
  private:
   bool read_line(std::string_view line, TraceRecord& record);
+  [[noreturn]] void refuse_empty() const;
   std::uint32_t index_of(std::string_view device);
 
-  std::string name_;
+  TraceInput input_;
   LineReader lines_;
   const TraceFormat* format_ = nullptr;
   std::unique_ptr<LineParser> parser_;

@@ -9,6 +9,9 @@
 
 namespace ssdtlm {
 
+/// The clock ends after 213 days; the rest is for the drive to finish in.
+inline constexpr TraceTime longest_replay = TraceTime{200} * 86400 * ps_per_second;
+
 /// Puts a reader's requests in order of time, holding back a bounded number of them.
 /// Requests of equal time keep their order.
 class TimeOrder {
@@ -30,12 +33,16 @@ class TimeOrder {
     }
   };
 
+  /// Whether so many rows follow the one last taken; they are then in `ahead_`.
+  bool look_ahead(std::size_t rows);
+  /// Of the row last taken, which is far from the one before it.
+  bool is_absurd(TraceTime time);
   bool read_plausible(TraceRecord& record);
   void fill_window();
 
   TraceReader& reader_;
   std::size_t window_;
-  std::optional<TraceRecord> ahead_;
+  Fifo<TraceRecord> ahead_;
   std::optional<TraceTime> last_read_;
   std::optional<TraceTime> last_given_;
   std::uint64_t rows_read_ = 0;

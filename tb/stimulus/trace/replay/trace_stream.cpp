@@ -231,6 +231,7 @@ void TraceStream::remark_on_reading(TraceRemarks& remarks) const {
   if (const std::string doubt = doubt_about_time_unit(); !doubt.empty())
     remarks.notes.push_back("It " + doubt + ".");
   if (given_ < enough_to_judge) return;
+  // Rounded so, traces/synthetic-oltp.spc has 38 times its mean latency on consumer-nvme.
   const bool whole_seconds = reader_.time_unit().picoseconds == ps_per_second &&
                              recorded_duration_ > 0 && recorded_duration_ % ps_per_second == 0;
   if (whole_seconds && !reader_.format().whole_seconds && !spread_ && without_gap_ > given_ / 2) {

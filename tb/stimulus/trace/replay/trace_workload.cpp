@@ -26,9 +26,6 @@ const CountSetting trace_depth_setting{
      .description = "Ignores the trace's times and keeps so many requests outstanding; with open, "
                     "each arrives at its time."}};
 
-/// The clock ends after 213 days; the rest is for the drive to finish in.
-constexpr TraceTime longest_replay = TraceTime{200} * 86400 * ps_per_second;
-
 TraceStream::Pacing pacing_of(const Settings& settings) {
   return settings.get(trace_depth_setting) == 0 ? TraceStream::Pacing::as_set
                                                 : TraceStream::Pacing::order_only;

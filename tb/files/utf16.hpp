@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "tb/stimulus/trace/input/byte_source.hpp"
+#include "tb/files/byte_source.hpp"
 
 namespace ssdtlm {
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace ssdtlm {
@@ -17,31 +17,32 @@ class ByteSource {
   virtual std::size_t read(std::span<char> buffer) = 0;
 };
 
-/// A source whose first bytes can be looked at before they are read.
+/// Moves as many of the bytes as fit into the buffer, and returns their count.
+inline std::size_t take_front(std::string_view& bytes, std::span<char> buffer) {
+  const std::size_t count = bytes.copy(buffer.data(), buffer.size());
+  bytes.remove_prefix(count);
+  return count;
+}
+
+/// A source whose first two bytes can be looked at before they are read.
 class PeekedSource final : public ByteSource {
  public:
   explicit PeekedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
-    std::size_t filled = 0;
-    while (const std::size_t got = source_->read(std::span(head_).subspan(filled))) {
-      filled += got;
-      if (filled == head_.size()) break;
-    }
-    head_.resize(filled);
+    std::size_t filled = source_->read(bytes_);
+    if (filled == 1) filled += source_->read(std::span(bytes_).subspan(1));
+    head_ = {bytes_.data(), filled};
   }
 
   [[nodiscard]] std::string_view head() const { return head_; }
 
   std::size_t read(std::span<char> buffer) override {
-    if (given_ == head_.size()) return source_->read(buffer);
-    const std::size_t count = head_.copy(buffer.data(), buffer.size(), given_);
-    given_ += count;
-    return count;
+    return head_.empty() ? source_->read(buffer) : take_front(head_, buffer);
   }
 
  private:
   std::unique_ptr<ByteSource> source_;
-  std::string head_ = std::string(512, '\0');
-  std::size_t given_ = 0;
+  std::array<char, 2> bytes_{};
+  std::string_view head_;
 };
 
 }  // namespace ssdtlm
