@@ -37,6 +37,11 @@ const SizeSetting workload_alignment{
      .word = "auto",
      .description = "Random addresses are multiples of this, counted from `workload.offset`; auto "
                     "is the smallest request size."}};
+const FlagSetting workload_streaming{
+    {.key = "workload.streaming",
+     .initial = "false",
+     .description = "The reads and writes of a sequential pattern share one cursor, which each "
+                    "request leaves at the next multiple of `workload.alignment`, as in MQSim."}};
 const CountSetting workload_requests{
     {.key = "workload.requests",
      .initial = "auto",
@@ -133,6 +138,7 @@ class Generator final : public Workload {
         span_(settings, drive),
         read_sizes_(span_.require_room(sizes_of(settings, !mix_.reads))),
         write_sizes_(span_.require_room(sizes_of(settings, mix_.writes))),
+        streaming_(mix_.sequential && settings.get(workload_streaming)),
         alignment_(alignment(settings)),
         popularity_(settings,
                     mix_.sequential ? 1 : (span_.end - span_.begin - smallest()) / alignment_ + 1),
@@ -232,7 +238,8 @@ class Generator final : public Workload {
            write_sizes_.smallest() != write_sizes_.largest();
   }
   [[nodiscard]] std::uint64_t alignment(const Settings& settings) const {
-    const std::uint64_t given = mix_.sequential ? 0 : whole_sectors(settings, workload_alignment);
+    const std::uint64_t given =
+        mix_.sequential && !streaming_ ? 0 : whole_sectors(settings, workload_alignment);
     return given != 0 ? given : smallest();
   }
 
@@ -247,7 +254,7 @@ class Generator final : public Workload {
     request.op = state_.writing ? HostOp::write : HostOp::read;
     request.sectors = (state_.writing ? write_sizes_ : read_sizes_).draw(state_.random);
 
-    std::uint64_t& cursor = state_.cursors[state_.writing ? 1 : 0];
+    std::uint64_t& cursor = state_.cursors[state_.writing && !streaming_ ? 1 : 0];
     if (!jumps) request.sector = cursor;
     if (jumps && map_) move_to_uncovered(request);
     if (request.sector + request.sectors > span_.end) {
@@ -255,6 +262,7 @@ class Generator final : public Workload {
       request.sector = span_.begin + (jumps ? room / alignment_ * alignment_ : 0);
     }
     cursor = request.sector + request.sectors;
+    if (streaming_) cursor = span_.begin + divide_up(cursor - span_.begin, alignment_) * alignment_;
     if (across_ > 0) fit_to_boundary(request);
   }
 
@@ -286,6 +294,7 @@ class Generator final : public Workload {
   AddressedSpan span_;
   SizeMix read_sizes_;
   SizeMix write_sizes_;
+  bool streaming_;
   std::uint64_t alignment_;
   Popularity popularity_;
   Time duration_;

@@ -56,6 +56,7 @@ std::vector<Scene> effect_scenes() {
       {"accelerators.map_lookup.enabled=true accelerators.victim_search.enabled=true "
        "accelerators.gc_copy.enabled=true",
        "accelerators. offload"},
+      {"workload.pattern=rw", "streaming"},
       {"workload.distribution=zipf", "zipf"},
       {"workload.distribution=hot-cold", "hot_"},
       {"workload.distribution=zoned", "workload.zones"},
