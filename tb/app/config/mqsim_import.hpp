@@ -17,7 +17,7 @@ struct MqsimImport {
 };
 
 /// Reads an `ssdconfig.xml` and, if there is one, the `scenario`, from 1, of a `workload.xml`.
-/// Throws an InputError that names file, line and cause.
+/// Throws an InputError that names the file, the line or parameter, and the cause.
 MqsimImport import_mqsim(const std::string& drive_path,
                          const std::optional<std::string>& workload_path, std::size_t scenario);
 

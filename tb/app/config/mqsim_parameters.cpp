@@ -1,8 +1,9 @@
 #include "tb/app/config/mqsim_parameters.hpp"
 
 #include <algorithm>
-#include <cctype>
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/property_tree/ptree.hpp>
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
@@ -10,58 +11,68 @@
 
 namespace ssdtlm {
 
-MqsimParameters::MqsimParameters(const XmlElement& root, std::string source, Settings& settings,
-                                 std::string prefix)
-    : source_(std::move(source)), settings_(settings), prefix_(std::move(prefix)), latest_(&root) {
-  collect(root);
+MqsimParameters::MqsimParameters(const boost::property_tree::ptree& element, std::string source,
+                                 Settings& settings, std::string prefix)
+    : source_(std::move(source)), settings_(settings), prefix_(std::move(prefix)) {
+  collect(element);
 }
 
-void MqsimParameters::collect(const XmlElement& element) {
-  for (const XmlElement& child : element.children) {
-    if (child.children.empty()) parameters_.push_back({&child});
-    collect(child);
+void MqsimParameters::collect(const boost::property_tree::ptree& element) {
+  const std::string attributes = "<xmlattr>";
+  for (const auto& [name, child] : element) {
+    if (name == attributes) continue;
+    if (child.size() > child.count(attributes) || name.ends_with("Parameter_Set")) {
+      collect(child);
+    } else {
+      parameters_.push_back({name, std::string(trim(child.data()))});
+    }
   }
 }
 
 void MqsimParameters::fail(const std::string& cause) const {
-  throw InputError(
-      fmt::format("{}: line {}: {}: {}", source_, latest_->line, latest_->name, cause));
+  throw InputError(fmt::format("{}: {}: {}", source_, latest_, cause));
 }
 
-std::optional<std::string> MqsimParameters::take(const std::string& name) {
-  std::optional<std::string> text;
+std::string MqsimParameters::take(const std::string& name, const std::string& otherwise) {
+  latest_ = name;
+  std::string text = otherwise;
   for (Parameter& parameter : parameters_) {
-    if (parameter.element->name != name) continue;
+    if (parameter.name != name) continue;
     parameter.taken = true;
-    latest_ = parameter.element;
-    text = latest_->text;
+    text = parameter.text;
   }
   return text;
 }
 
-std::string MqsimParameters::take_word(const std::string& name, const std::string& otherwise,
+std::string MqsimParameters::take_word(const std::string& name,
                                        const std::vector<std::string>& allowed) {
-  std::string word = take(name).value_or(otherwise);
-  for (char& c : word) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (!allowed.empty() && std::ranges::count(allowed, word) == 0) {
+  std::string word = boost::to_upper_copy(take(name, allowed.front()));
+  if (std::ranges::count(allowed, word) == 0) {
     fail(fmt::format("{} is not known; the choices are {}", quote(word), join(allowed, ", ")));
   }
   return word;
 }
 
-bool MqsimParameters::take_flag(const std::string& name) {
-  return take_word(name, "FALSE", {"TRUE", "FALSE"}) == "TRUE";
+bool MqsimParameters::take_flag(const std::string& name, bool otherwise) {
+  std::vector<std::string> words{"TRUE", "FALSE"};
+  if (!otherwise) std::ranges::reverse(words);
+  return take_word(name, words) == "TRUE";
 }
 
-std::optional<double> MqsimParameters::take_number(const std::string& name) {
-  const auto text = take(name);
-  if (!text) return std::nullopt;
+double MqsimParameters::take_number(const std::string& name, double otherwise) {
   try {
     const SettingSpec numbers{.min = "0", .max = "1e18", .kind = SettingKind::number};
-    return std::get<double>(numbers.parse(*text));
+    return std::get<double>(numbers.parse(take(name, fmt::format("{}", otherwise))));
   } catch (const InputError& error) {
     fail(error.what());
   }
+}
+
+std::string MqsimParameters::choose(
+    const std::string& name, const std::vector<std::pair<std::string, std::string>>& choices) {
+  std::vector<std::string> words(choices.size());
+  std::ranges::transform(choices, words.begin(), [](const auto& choice) { return choice.first; });
+  return choices[std::ranges::find(words, take_word(name, words)) - words.begin()].second;
 }
 
 void MqsimParameters::give(const std::string& key, const std::string& value) {
@@ -76,28 +87,14 @@ void MqsimParameters::give(const std::string& key, double value, const std::stri
   give(key, unit.empty() ? fmt::format("{}", value) : fmt::format("{:.0f}{}", value, unit));
 }
 
-void MqsimParameters::copy(const std::string& name, const std::string& key,
-                           const std::string& unit) {
-  if (const auto text = take(name)) give(key, *text + unit);
-}
-
-void MqsimParameters::choose(const std::string& name, const std::string& key,
-                             const std::map<std::string, std::string>& choices) {
-  if (const auto found = choices.find(take_word(name)); found != choices.end()) {
-    give(key, found->second);
-  } else {
-    give_back(name);
-  }
-}
-
 void MqsimParameters::give_back(const std::string& name) {
-  for (Parameter& parameter : parameters_) parameter.taken &= parameter.element->name != name;
+  for (Parameter& parameter : parameters_) parameter.taken &= parameter.name != name;
 }
 
 std::vector<std::string> MqsimParameters::remaining() const {
   std::vector<std::string> lines;
-  for (const auto& [element, taken] : parameters_) {
-    if (!taken) lines.push_back(quote(element->name) + " = " + quote(element->text));
+  for (const auto& [name, text, taken] : parameters_) {
+    if (!taken) lines.push_back(quote(name) + " = " + quote(text));
   }
   return lines;
 }

@@ -1,42 +1,37 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include <boost/property_tree/ptree_fwd.hpp>
+
 #include "hw/base/settings/settings.hpp"
-#include "tb/app/config/xml.hpp"
 
 namespace ssdtlm {
 
-/// The parameters under an element of MQSim's XML, on their way into settings. Each is taken once,
-/// and those that remain have no counterpart.
+/// The parameters under an element of MQSim's XML, on their way into settings. Those that are never
+/// taken have no counterpart.
 class MqsimParameters {
  public:
-  /// Keys are given behind `prefix`. Messages call the file `source`.
-  MqsimParameters(const XmlElement& root, std::string source, Settings& settings,
-                  std::string prefix = "");
+  /// Keys are given behind `prefix`. Messages begin with `source`.
+  MqsimParameters(const boost::property_tree::ptree& element, std::string source,
+                  Settings& settings, std::string prefix = "");
 
-  // Empty if the parameter is missing. They throw an InputError that names file, line and
-  // parameter.
-  std::optional<std::string> take(const std::string& name);
-  /// In capitals, as MQSim compares its keywords; `otherwise` if it is missing. A word that is not
-  /// `allowed` is an error; with none listed, the caller gives back what it does not know.
-  std::string take_word(const std::string& name, const std::string& otherwise = "",
-                        const std::vector<std::string>& allowed = {});
-  /// False if it is missing.
-  bool take_flag(const std::string& name);
-  std::optional<double> take_number(const std::string& name);
+  // `otherwise` stands for a parameter that is omitted. They throw an InputError that names the
+  // source and the parameter.
+  std::string take(const std::string& name, const std::string& otherwise = "");
+  /// In capitals, as MQSim compares its keywords. The first of `allowed` is the default.
+  std::string take_word(const std::string& name, const std::vector<std::string>& allowed);
+  bool take_flag(const std::string& name, bool otherwise);
+  double take_number(const std::string& name, double otherwise);
+  /// What the keyword stands for. The first of `choices` is the default.
+  std::string choose(const std::string& name,
+                     const std::vector<std::pair<std::string, std::string>>& choices);
 
   /// Sets a key from the parameter that was taken last.
   void give(const std::string& key, const std::string& value);
   void give(const std::string& key, double value, const std::string& unit = "");
-  /// The parameter's text, followed by `unit`.
-  void copy(const std::string& name, const std::string& key, const std::string& unit = "");
-  /// A keyword that `choices` lacks stays without a counterpart.
-  void choose(const std::string& name, const std::string& key,
-              const std::map<std::string, std::string>& choices);
   /// The parameter is without a counterpart after all.
   void give_back(const std::string& name);
 
@@ -45,18 +40,19 @@ class MqsimParameters {
 
  private:
   struct Parameter {
-    const XmlElement* element;
+    std::string name;
+    std::string text;
     bool taken = false;
   };
 
-  void collect(const XmlElement& element);
+  void collect(const boost::property_tree::ptree& element);
   [[noreturn]] void fail(const std::string& cause) const;
 
   std::string source_;
   Settings& settings_;
   std::string prefix_;
   std::vector<Parameter> parameters_;
-  const XmlElement* latest_;
+  std::string latest_;
 };
 
 }  // namespace ssdtlm

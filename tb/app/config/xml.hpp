@@ -2,21 +2,16 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
-#include <vector>
+
+#include <boost/property_tree/ptree_fwd.hpp>
 
 namespace ssdtlm {
 
-/// An element of the plain XML that holds parameters: text or further elements, and no attributes
-/// that matter.
-struct XmlElement {
-  std::string name;
-  std::string text;
-  std::size_t line = 0;
-  std::vector<XmlElement> children;
-};
+/// The parser recurses, so this also bounds its stack.
+inline constexpr std::size_t max_xml_elements = 10'000;
 
-/// The root element. Throws an InputError that begins with the line.
-XmlElement read_xml(std::string_view text);
+/// The document, as RapidXML reads it for MQSim too: the name in an end tag is not checked. Throws
+/// an InputError, which begins with the line if the syntax is at fault.
+boost::property_tree::ptree read_xml(const std::string& text);
 
 }  // namespace ssdtlm

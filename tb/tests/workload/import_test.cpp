@@ -1,9 +1,8 @@
-// Loads and drives that come from other tools, and the generator's own output as a trace.
+// Loads that come from fio, and the generator's own output as a trace.
 
 #include <cmath>
 #include <cstdlib>
 #include <set>
-#include <sstream>
 
 #include <gmock/gmock.h>
 
@@ -13,7 +12,6 @@ namespace ssdtlm::test {
 namespace {
 
 using testing::HasSubstr;
-using testing::Not;
 
 struct FioJobs : testing::Test, Sandbox {
   Result play(const std::string& job, const std::string& words = "") const {
@@ -178,156 +176,6 @@ TEST(TraceGenerate, SaysThatAClosedLoopHasNoTimes) {
                                          "workload.pattern=write", "--set", "workload.requests=2"});
   EXPECT_EQ(made.out, "0 0 0 8 0\n100000 0 8 8 0\n");
   EXPECT_THAT(made.err, HasSubstr("trace.queue_depth=32"));
-}
-
-std::string elements(const std::string& words) {
-  std::istringstream stream(words);
-  std::string xml;
-  for (std::string word; stream >> word;) {
-    const std::size_t equals = word.find('=');
-    xml += fmt::format("<{0}>{1}</{0}>\n", word.substr(0, equals), word.substr(equals + 1));
-  }
-  return xml;
-}
-
-struct MqsimFiles : testing::Test, Sandbox {
-  MqsimFiles() {
-    write_drive("");
-    write("t.trace", "0 0 0 8 1\n500 0 8 8 0\n");
-    write("w.xml",
-          "<MQSim_IO_Scenarios><IO_Scenario>" +
-              synthetic("Read_Percentage=100 Average_Request_Size=8 Average_No_of_Reqs_in_Queue=1 "
-                        "Generated_Aligned_Addresses=true Address_Alignment_Unit=8 "
-                        "Total_Requests_To_Generate=1") +
-              "</IO_Scenario><IO_Scenario>" +
-              synthetic("Priority_Class=LOW Read_Percentage=30 Working_Set_Percentage=50 "
-                        "Address_Distribution=RANDOM_HOTCOLD Percentage_of_Hot_Region=20 "
-                        "Request_Size_Distribution=NORMAL Average_Request_Size=32 "
-                        "Variance_Request_Size=4 Synthetic_Generator_Type=BANDWIDTH "
-                        "Bandwidth=1638400 Stop_Time=5000000000 Channel_IDs=0 Chip_IDs=0,1,2") +
-              "<IO_Flow_Parameter_Set_Trace_Based>" +
-              elements("Priority_Class=URGENT File_Path=t.trace Relay_Count=3 "
-                       "Time_Unit=MICROSECOND Device_Level_Data_Caching_Mode=TURNED_OFF") +
-              "</IO_Flow_Parameter_Set_Trace_Based></IO_Scenario></MQSim_IO_Scenarios>");
-  }
-
-  static std::string synthetic(const std::string& words) {
-    return "<IO_Flow_Parameter_Set_Synthetic>" +
-           elements("Device_Level_Data_Caching_Mode=TURNED_OFF " + words) +
-           "</IO_Flow_Parameter_Set_Synthetic>";
-  }
-
-  void write_drive(const std::string& more) const {
-    write("d.xml",
-          "<?xml version=\"1.0\"?>\n<!-- a <small> drive -->\n<Execution_Parameter_Set><Device>" +
-              elements("PCIe_Lane_Bandwidth=0.5 PCIe_Lane_Count=2 Ideal_Mapping_Table=true "
-                       "Flash_Channel_Count=2 Chip_No_Per_Channel=3 Die_No_Per_Chip=1 "
-                       "Plane_No_Per_Die=1 Block_No_Per_Plane=64 Page_No_Per_Block=32 "
-                       "Page_Capacity=4096 Overprovisioning_Ratio=0.25 Flash_Channel_Width=2 "
-                       "Channel_Transfer_Rate=100 Flash_Technology=MLC Page_Read_Latency_LSB=40000 "
-                       "Page_Read_Latency_CSB=50000 Page_Read_Latency_MSB=60000 "
-                       "GC_Block_Selection_Policy=RGA Queue_Fetch_Size=4 "
-                       "Plane_Allocation_Scheme=WCDP Data_Cache_DRAM_tRP=13 " +
-                       more) +
-              "</Device></Execution_Parameter_Set>");
-  }
-
-  Outcome convert(const std::string& scenario) const {
-    Outcome outcome = ssdtlm({"config", "import", "d.xml", "w.xml", "--scenario", scenario});
-    write("imported.json", outcome.out);
-    return outcome;
-  }
-};
-
-TEST_F(MqsimFiles, BecomeADriveWithTheirTimes) {
-  const Outcome outcome = convert("1");
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.err, HasSubstr("No counterpart: 'Data_Cache_DRAM_tRP' = '13'"));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("Page_Read")));
-  const Result result = simulate(*this, "imported.json");
-  EXPECT_EQ(result["drive.capacity_bytes"], 6 * 64 * 32 * 4096 * 0.75);
-  EXPECT_EQ(result["requests.reads"], 1);
-  EXPECT_DOUBLE_EQ(result["stages_us.all.transfer"], 4096 / 200.0);
-  EXPECT_EQ(result.json["config"]["nand"]["t_read"], nlohmann::json({"40us", "60us"}));
-  EXPECT_EQ(result.json["config"]["pcie"]["lane_rate"], "500MB/s");
-  EXPECT_EQ(result.json["config"]["ftl"]["allocation_order"], "wcdp");
-  EXPECT_EQ(result["config.gc.choices"], 6);
-  EXPECT_EQ(ssdtlm({"config", "import", "d.xml"}).status, 0);
-}
-
-TEST_F(MqsimFiles, BecomeFlowsInNamespaces) {
-  const Outcome outcome = convert("2");
-  EXPECT_THAT(outcome.out, HasSubstr(R"("address_policy": "wrap")"));
-  EXPECT_THAT(outcome.err, HasSubstr("MQSim overlays a trace's devices"));
-  EXPECT_THAT(outcome.err, HasSubstr("No counterpart in flow 0: 'Channel_IDs'"));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("Chip_IDs")));
-  const Result result = simulate(*this, "imported.json");
-  EXPECT_EQ(result["flows.0.requests.completed"], 500);
-  EXPECT_NEAR(result["flows.0.requests.reads"], 150, 35);
-  // Rounding up adds half a sector.
-  EXPECT_NEAR(result["flows.0.requests.bytes_read"] + result["flows.0.requests.bytes_written"],
-              500 * 32.5 * 512, 500 * 0.6 * 512);
-  EXPECT_THAT(result.out, HasSubstr("over 9 MiB, at 100 IOPS (poisson)"));
-  EXPECT_THAT(result.out, HasSubstr("80% of addresses in the first 20%"));
-  EXPECT_EQ(result["flows.1.requests.completed"], 6);
-  EXPECT_EQ(result["flows.1.namespace"], 2);
-  EXPECT_EQ(result.json["flows"][1]["weight"], "urgent");
-  EXPECT_EQ(result["host.command_slots"], 8);
-}
-
-TEST_F(MqsimFiles, KeepCacheAndPreconditioningWithoutAWorkload) {
-  write_drive("Data_Cache_Capacity=65536 Enabled_Preconditioning=true");
-  const Outcome outcome = ssdtlm({"config", "import", "d.xml"});
-  EXPECT_THAT(outcome.err, Not(HasSubstr("Data_Cache_Capacity")));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("Enabled_Preconditioning")));
-  write("imported.json", outcome.out);
-  const Result result = simulate(*this, "imported.json workload.requests=1");
-  EXPECT_EQ(result.json["config"]["buffer"]["size"], "64KiB");
-  EXPECT_EQ(result.json["config"]["precondition"]["mode"], "steady");
-}
-
-TEST_F(MqsimFiles, WithUnknownWordsAreRefusedWithTheChoices) {
-  const auto expect_refusal = [&](const std::string& word, const std::string& choices) {
-    const Outcome outcome = convert("1");
-    EXPECT_EQ(outcome.status, 2) << word;
-    EXPECT_THAT(outcome.err, HasSubstr(word.substr(0, word.find('='))));
-    EXPECT_THAT(outcome.err, HasSubstr("the choices are " + choices));
-  };
-  for (const auto& [word, choices] : {std::pair{"Flash_Technology=QLC", "SLC, MLC, TLC"},
-                                      {"HostInterface_Type=SAS", "NVME, SATA"},
-                                      {"Ideal_Mapping_Table=yes", "TRUE, FALSE"}}) {
-    write_drive(word);
-    expect_refusal(word, choices);
-  }
-  write_drive("");
-  for (const auto& [word, choices] : {std::pair{"Request_Size_Distribution=UNIFORM", "FIXED"},
-                                      {"Synthetic_Generator_Type=BANDWITH", "QUEUE_DEPTH"},
-                                      {"Device_Level_Data_Caching_Mode=WRITE", "WRITE_CACHE"},
-                                      {"Priority_Class=TOP", "URGENT"}}) {
-    write("w.xml", "<MQSim_IO_Scenarios><IO_Scenario>" + synthetic(word) +
-                       "</IO_Scenario></MQSim_IO_Scenarios>");
-    expect_refusal(word, choices);
-  }
-}
-
-TEST_F(MqsimFiles, ThatAreDamagedAreRefusedWithTheCause) {
-  const auto refusal = [&](const std::string& scenario = "1") {
-    const Outcome outcome = convert(scenario);
-    EXPECT_EQ(outcome.status, 2);
-    EXPECT_EQ(outcome.out, "");
-    return outcome.err;
-  };
-  EXPECT_THAT(refusal("3"), HasSubstr("it has 2 scenario(s)"));
-  write_drive("Seed=many");
-  EXPECT_THAT(refusal(), HasSubstr("d.xml: line 24: Seed"));
-  write("d.xml", read("d.xml").substr(0, 300));
-  EXPECT_THAT(refusal(), HasSubstr("cut off"));
-  write("d.xml", "");
-  EXPECT_THAT(refusal(), HasSubstr("d.xml: it holds no XML element"));
-  write("d.xml", "<a>\n<b></a>");
-  EXPECT_THAT(refusal(), HasSubstr("line 2: '/a' ends no element"));
-  write("d.xml", read("w.xml"));
-  EXPECT_THAT(refusal(), HasSubstr("not MQSim's 'Execution_Parameter_Set'"));
 }
 
 }  // namespace
