@@ -24,6 +24,8 @@ class DriveModel : public sc_core::sc_module {
 
   tlm::tlm_target_socket<> host{"host"};
 
+  /// As given, but without the commands that the die lacks. Results show these.
+  [[nodiscard]] const Settings& shown_settings() const { return shown_settings_; }
   /// With the sizes that `ftl.mapping_unit` and `buffer.size` have come to.
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
@@ -83,6 +85,7 @@ class DriveModel : public sc_core::sc_module {
  private:
   struct Parts;
 
+  Settings shown_settings_;
   Settings settings_;
   Geometry geometry_;
   Statistics statistics_;

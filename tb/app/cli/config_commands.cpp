@@ -20,12 +20,17 @@ ExitStatus print_document(const nlohmann::ordered_json& document) {
   return exit_done;
 }
 
+/// What a drive with these settings would show in its results.
+nlohmann::ordered_json shown_json(Settings settings) {
+  return to_json(limit_to_die_features(std::move(settings)));
+}
+
 /// The settings with a variant's assignments, or why there are none, as a string.
 nlohmann::ordered_json variant_of(Settings settings, const nlohmann::json& assignments) {
   try {
     for (const auto& assignment : assignments)
       apply_assignment(settings, assignment.get<std::string>());
-    return to_json(limit_to_die_features(std::move(settings)));
+    return shown_json(std::move(settings));
   } catch (const InputError& error) {
     return error.what();
   }
@@ -52,7 +57,7 @@ ExitStatus show_settings(const Arguments& given) {
   const Settings settings = settings_from(given);
   const auto variants = given.one("each");
   return variants ? show_variants(settings, *variants)
-                  : print_document(as_settings_file(to_json(limit_to_die_features(settings))));
+                  : print_document(as_settings_file(shown_json(settings)));
 }
 
 std::vector<Option> show_options() {

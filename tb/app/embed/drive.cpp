@@ -45,9 +45,8 @@ Settings read_settings(const std::vector<std::string>& configs) {
 
 struct Drive::Parts {
   explicit Parts(const Settings& settings)
-      : given(detached(settings)), model("model", given, monitored_wiring()) {}
+      : model("model", detached(settings), monitored_wiring()) {}
 
-  Settings given;
   std::unique_ptr<Recorder> recorder;  ///< The model may call it until the model is gone.
   DriveModel model;
   std::shared_ptr<OnfiMonitor> bus_monitor = monitor_if_asked(model.hardware());
@@ -96,7 +95,7 @@ void Drive::record(const Outputs& outputs) {
   if (sc_core::sc_start_of_simulation_invoked())
     throw InputError("cannot record the drive: the simulation has started");
   if (parts_->recorder) throw InputError("cannot record the drive twice");
-  parts_->recorder = std::make_unique<Recorder>(parts_->model, parts_->given, outputs);
+  parts_->recorder = std::make_unique<Recorder>(parts_->model, outputs);
 }
 
 std::vector<std::string> Drive::write_results() {

@@ -43,8 +43,7 @@ void add_fault(const EventQueue& events, const std::string& stuck, Json& results
 
 }  // namespace
 
-Recorder::Recorder(DriveModel& drive, const Settings& given, const Outputs& wanted)
-    : drive_(drive), given_(given), outputs_(wanted) {
+Recorder::Recorder(DriveModel& drive, const Outputs& wanted) : drive_(drive), outputs_(wanted) {
   note_input("/proc/self/exe", "platform");
   note_input(library_path(), "simulator");
   simulator_hash();  // Now, before a rebuild can replace the library during a long run.
@@ -88,7 +87,7 @@ std::vector<std::string> Recorder::publish(const std::string& name, const std::s
   outputs_.detach(hardware);
 
   const EventQueue& events = drive_.event_queue();
-  const Measurement run{given_, drive_, requests_, series_, issued_, events.now()};
+  const Measurement run{drive_.shown_settings(), drive_, requests_, series_, issued_, events.now()};
   Json results = measured_results(run);
   results["workload"].push_back(fmt::format("what a platform sent to its drive '{}'", name));
   results["platform"] = {{"drive", name}};

@@ -17,8 +17,8 @@ namespace ssdtlm {
 /// the listeners of each request, so it hears the requests at the drive's host interface.
 class Recorder {
  public:
-  /// `given` are the drive's settings as the platform gave them. Throws an InputError.
-  Recorder(DriveModel& drive, const Settings& given, const Outputs& wanted);
+  /// Throws an InputError.
+  Recorder(DriveModel& drive, const Outputs& wanted);
 
   /// Puts the files in place, and stops listening. `name` is the drive's, and `stuck` says what
   /// waits in it for good, if anything does. Returns the warnings.
@@ -36,7 +36,6 @@ class Recorder {
   void completed(const HostCommand& command);
 
   DriveModel& drive_;
-  const Settings& given_;
   RunOutputs outputs_;
   RequestStatistics requests_;
   TimeSeries series_{drive_.hardware()};

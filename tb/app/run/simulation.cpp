@@ -4,7 +4,6 @@
 
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
-#include "hw/nand/die_factory.hpp"
 #include "tb/app/plugins/identity.hpp"
 #include "tb/app/run/fit.hpp"
 #include "tb/app/run/memory_estimate.hpp"
@@ -53,8 +52,7 @@ std::string stuck_report(std::vector<std::string> waiting, Time at) {
 
 Simulation::Simulation(const Settings& settings)
     : given_(fit_drive(settings)),
-      settings_(limit_to_die_features(given_)),
-      drive_("drive", settings_, monitored_wiring()),
+      drive_("drive", given_, monitored_wiring()),
       monitor_(monitor_if_asked(drive_.hardware())),
       host_("host", settings_, drive_),
       workload_(settings_, shape_of_drive(settings_, drive_.geometry(), drive_.capacity())),

@@ -90,8 +90,8 @@ class Simulation {
   void run_to_rest(const Progress& progress);
 
   Settings given_;  ///< What a snapshot keeps: on another die, more of it may be in force.
-  Settings settings_;
   DriveModel drive_;
+  const Settings& settings_ = drive_.shown_settings();
   std::shared_ptr<OnfiMonitor> monitor_;
   Host host_;
   Load workload_;

@@ -4,6 +4,7 @@
 
 #include "tb/public/ftl.hpp"
 #include "tb/tests/embed/initiator.hpp"
+#include "tb/tests/hw/own_hardware.hpp"
 #include "tb/tests/support/refusal.hpp"
 #include "tb/tests/support/run.hpp"
 #include "tb/tests/support/vcd.hpp"
@@ -57,6 +58,24 @@ TEST_F(RecordedDrive, TellsTheStagesOfPlainPayloads) {
   const std::string rows = sandbox_.read("out/requests.csv");
   EXPECT_THAT(rows, HasSubstr("\n0,write,0,4096,0.000,500000.000,"));
   EXPECT_THAT(rows, HasSubstr("\n3,read,4096,4096,700000.000,100000.000,"));
+}
+
+TEST_F(RecordedDrive, ShowsSettingsThatRunWithADieThatLacksCommands) {
+  Registry<DieFactory>::add({"bare", "", DieFactory::construct<SlopedDie>});
+  const auto platform = [] {
+    Drive drive("ssd", checked_settings("tiny defaults=modern nand.model=bare"));
+    drive.record({.out = "platform"});
+    PlatformHost host("host", drive.host);
+    host.run([&] { host.read(0, 4096); });
+    drive.write_results();
+    return 0;
+  };
+  ASSERT_EQ(sandbox_.in_child(platform).status, 0);
+  const nlohmann::json flash = results_in("platform").json["config"]["flash"];
+  EXPECT_EQ(flash["suspend"], "none");
+  EXPECT_EQ(flash["multi_plane"], false);
+  const Result again = attempt(sandbox_, "platform workload.requests=10");
+  EXPECT_EQ(again.status, 0) << again.err;
 }
 
 TEST_F(RecordedDrive, DoesNotPassForCheckedOrRepeatable) {
