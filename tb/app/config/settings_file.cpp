@@ -1,6 +1,5 @@
 #include "tb/app/config/settings_file.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -19,16 +18,9 @@
 namespace ssdtlm {
 namespace {
 
-/// Whether the file is the output of `config show`. That has no mark, but every release has written
-/// more settings there than anyone writes by hand.
-bool lists_every_setting(const std::string& text, const std::string& path) {
-  constexpr std::ptrdiff_t least_settings = 200;
-  Settings alone;
-  apply_json(alone, text, path);
-  return std::ranges::count_if(declared_settings(), [&](const auto& setting) {
-           return alone.given(setting.first);
-         }) >= least_settings;
-}
+/// The output of `config show` has no mark, but every release has written more settings there than
+/// anyone writes by hand.
+constexpr std::size_t least_shown_settings = 200;
 
 }  // namespace
 
@@ -68,8 +60,8 @@ void apply_config(Settings& settings, const std::string& preset_or_path) {
   } catch (const InputError& cause) {
     throw InputError(fmt::format("cannot read '{}': {}", preset_or_path, cause.what()));
   }
-  apply_json(settings, text, preset_or_path);
-  if (lists_every_setting(text, preset_or_path)) fill_stored_settings(settings);
+  if (apply_json(settings, text, preset_or_path) >= least_shown_settings)
+    fill_stored_settings(settings);
 }
 
 void apply_assignment(Settings& settings, std::string_view assignment) {

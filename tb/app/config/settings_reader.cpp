@@ -60,6 +60,11 @@ class SettingsReader : public nlohmann::json::json_sax_t {
   /// The line of the latest key, or of a syntax error.
   [[nodiscard]] std::size_t line() const { return line_at(offset_); }
 
+  [[nodiscard]] std::size_t settings_given() const {
+    return std::ranges::count_if(
+        seen_, [](const auto& key) { return declared_settings().contains(key.first); });
+  }
+
   bool boolean(bool value) override { return take(value ? "true" : "false"); }
   bool number_integer(std::int64_t value) override { return take_number(std::to_string(value)); }
   bool number_unsigned(std::uint64_t value) override { return take_number(std::to_string(value)); }
@@ -210,13 +215,14 @@ class SettingsReader : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-void apply_json(Settings& settings, const std::string& text, const std::string& source) {
+std::size_t apply_json(Settings& settings, const std::string& text, const std::string& source) {
   SettingsReader reader(settings, text);
   try {
     reader.read();
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}:{}: {}", source, reader.line(), error.what()));
   }
+  return reader.settings_given();
 }
 
 }  // namespace ssdtlm
