@@ -55,6 +55,11 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
           context.event_queue, [this] { (this->*step_)(); }, Timer::Turn::last),
       signal_(context.signals.declare({"power", power_state_names})) {
   if (context.settings.get(power_spacing) == "random") random_ = &context.random.stream("power");
+  // A firmware that saves no block table does not tell what it knows of its blocks.
+  if (!drive_.firmware.context().worn_blocks) {
+    for (const char* name : {"power.erases_forgotten", "power.bad_blocks_forgotten"})
+      context.statistics.derived(name, "", [](Time) { return Statistics::Value(); });
+  }
   for (NandDie* die : drive_.dies)
     die->expect_cuts([this](Time half_done) { operation_started(half_done); });
   context.statistics.warn([this] {
