@@ -54,6 +54,14 @@ void BlockMap::release(MappedBlock& block) {
   released_.push_back(&block);
 }
 
+void BlockMap::turn_into_log(MappedBlock& block) {
+  invalid_released_ += std::exchange(block.outdated, 0);
+  block.is_log = true;
+  block.owner = MappedBlock::none;
+  block.opened = ++opened_;
+  block.written = 0;
+}
+
 void BlockMap::set_data_block(std::uint32_t logical, MappedBlock* block) {
   if (block != nullptr && block->is_log) {
     for (const std::uint32_t unit : block->units) {

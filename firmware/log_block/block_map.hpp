@@ -57,10 +57,16 @@ class BlockMap {
     return page >= block.top && page < block_pages_ && order_.writable(block.frame.page(page));
   }
   [[nodiscard]] bool has_room(const MappedBlock& log) const { return writable(log, log.top); }
+  [[nodiscard]] bool has_room(const MappedBlock& log, std::uint32_t pages) const {
+    while (pages != 0 && writable(log, log.top + pages - 1)) --pages;
+    return pages == 0;
+  }
 
   MappedBlock& allocate(BlockUse use);
   /// Of a block with no valid page.
   void release(MappedBlock& block);
+  /// Makes a data block with no valid page a log, which goes on above its highest page.
+  void turn_into_log(MappedBlock& block);
   /// Makes `block` the data block, and releases the old one. Null leaves the logical block none.
   void set_data_block(std::uint32_t logical, MappedBlock* block);
 

@@ -25,7 +25,7 @@ MappedBlock& FastFtl::random_log(const PageWrite& write) {
     if (!random.empty() && map_.has_room(*random.back())) return *random.back();
   } else {
     if (MappedBlock* log = logs_.associated_with_room(write.block)) return *log;
-    if (MappedBlock* log = logs_.oldest(open_to_more_)) return *log;
+    if (MappedBlock* log = logs_.head(open_to_more_)) return *log;
   }
   return random_logs_exhausted() ? replace(*random.front()) : logs_.open_shared();
 }

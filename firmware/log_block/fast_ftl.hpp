@@ -30,11 +30,12 @@ class FastFtl : public LogBlockFtl {
   virtual MappedBlock& replace(MappedBlock& victim);
 
   [[nodiscard]] bool random_logs_exhausted() const {
-    return logs_.shared().size() + sequential_logs_ >= logs_.capacity();
+    return logs_.shared().size() + sequential_logs_ >= logs_.capacity() + extra_logs_;
   }
 
   std::uint32_t limit_;
   std::uint32_t sequential_logs_ = 1;
+  std::uint32_t extra_logs_ = 0;  ///< Random logs that do not count against the capacity.
 
  private:
   /// The random logs that can take a page of one more logical block.

@@ -102,6 +102,10 @@ void LogBlockFtl::declare_figures(const LogLayout& layout) {
                      [this](Time) { return Statistics::ratio(lookups_, lookups_); });
 }
 
+std::uint32_t LogBlockFtl::blocks_left_over() const {
+  return pool_->capacity() - merge_reserve - data_blocks_ - logs_.capacity();
+}
+
 std::optional<FlashPage> LogBlockFtl::locate(std::uint32_t unit) {
   const BlockPage place = map_.locate(unit);
   return place.block == nullptr ? std::nullopt : std::optional(place.in_flash());

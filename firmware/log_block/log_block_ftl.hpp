@@ -65,6 +65,8 @@ class LogBlockFtl : public Ftl {
   /// The newest data of a unit, if the scheme holds that in RAM.
   [[nodiscard]] virtual const Data* buffered(std::uint32_t /*unit*/) const { return nullptr; }
 
+  /// The blocks that are left when all data blocks, all logs and a merge have theirs.
+  [[nodiscard]] std::uint32_t blocks_left_over() const;
   void append(MappedBlock& log, PageWrite& write);
   /// Pays for changing so many map entries and for the searches, and runs what has been planned.
   void carry_out(Task& task, std::size_t entries);

@@ -16,15 +16,15 @@ LogPool::LogPool(FirmwareContext& context, BlockMap& map, std::uint32_t capacity
       capacity_(capacity),
       in_use_(context.signals.declare({"firmware.log.blocks_in_use"})) {}
 
-MappedBlock& LogPool::enlist(Logs& logs, BlockUse use) {
-  logs.push_back(&map_.allocate(use));
-  logs.back()->note_change();
+MappedBlock& LogPool::enlist(Logs& logs, MappedBlock& log) {
+  logs.push_back(&log);
+  log.note_change();
   in_use_.set(size());
-  return *logs.back();
+  return log;
 }
 
 MappedBlock& LogPool::open_for(std::uint32_t owner) {
-  MappedBlock& log = enlist(dedicated_, BlockUse::dedicated_log);
+  MappedBlock& log = enlist(dedicated_, map_.allocate(BlockUse::dedicated_log));
   log.owner = owner;
   map_[owner].own_logs.push_back(&log);
   note_change_of_siblings(owner);
@@ -58,13 +58,9 @@ MappedBlock* LogPool::best(LogRanking& ranking) {
   return ranking.first();
 }
 
-MappedBlock* LogPool::oldest(LogRanking& ranking) {
+MappedBlock* LogPool::head(LogRanking& ranking) {
   update_rankings();
-  Logs& logs = logs_of(ranking.kind());
-  MappedBlock* log = ranking.first();
-  examined += log == nullptr ? logs.size()
-                             : static_cast<std::size_t>(find_log(logs, *log) - logs.begin()) + 1;
-  return log;
+  return ranking.first();
 }
 
 std::uint64_t LogPool::sum_of_ranks(const LogRanking& ranking) {

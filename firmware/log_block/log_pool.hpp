@@ -23,7 +23,12 @@ class LogPool {
   [[nodiscard]] const Logs& shared() const { return shared_; }
   [[nodiscard]] const Logs& dedicated() const { return dedicated_; }
 
-  MappedBlock& open_shared() { return enlist(shared_, BlockUse::shared_log); }
+  MappedBlock& open_shared() { return enlist(shared_, map_.allocate(BlockUse::shared_log)); }
+  /// The unused pages of a data block that has been merged become a shared log.
+  void reuse(MappedBlock& merged) {
+    map_.turn_into_log(merged);
+    enlist(shared_, merged);
+  }
   MappedBlock& open_for(std::uint32_t owner);
 
   /// The block is a log no longer. The caller releases it, or makes it a data block.
@@ -40,8 +45,8 @@ class LogPool {
   }
   /// The first of a ranking, or null. The firmware pays for a scan of all logs of that kind.
   MappedBlock* best(LogRanking& ranking);
-  /// The same where all ranks are equal, so that the scan ends at the log that it finds.
-  MappedBlock* oldest(LogRanking& ranking);
+  /// The same where the firmware keeps the ranked logs in a list, and so need not scan.
+  MappedBlock* head(LogRanking& ranking);
   std::uint64_t sum_of_ranks(const LogRanking& ranking);
 
   /// A log with room that holds pages of the logical block already.
@@ -54,7 +59,7 @@ class LogPool {
 
  private:
   Logs& logs_of(LogKind kind) { return kind == LogKind::shared ? shared_ : dedicated_; }
-  MappedBlock& enlist(Logs& logs, BlockUse use);
+  MappedBlock& enlist(Logs& logs, MappedBlock& log);
   void note_change_of_siblings(std::uint32_t owner);
   void update_rankings();
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace ssdtlm {
 
@@ -67,6 +68,8 @@ void MergeEngine::merge(std::uint32_t block) {
   map_.for_each_live(block, [&](std::uint32_t offset, BlockPage place) {
     if (place.block != target) map_.copy(place, {target, offset});
   });
+  if (reuses && logical.data != nullptr && reuses(*logical.data))
+    logs_.reuse(*std::exchange(logical.data, nullptr));
   map_.set_data_block(block, target);
   while (!logical.own_logs.empty()) logs_.release(*logical.own_logs.front());
 }
@@ -86,33 +89,64 @@ void MergeEngine::reclaim(MappedBlock& log) {
   if (log.is_log) logs_.release(log);  // Else it has become a data block.
 }
 
-MappedBlock& MergeEngine::reclaim_sparing(MappedBlock& log, std::size_t most_blocks,
+MappedBlock* MergeEngine::least_used_log_of(std::uint32_t block, std::uint32_t pages,
+                                            const MappedBlock& victim) {
+  MappedBlock* host = nullptr;
+  for (const LogShare& share : map_[block].shares) {
+    MappedBlock& log = *share.log;
+    if (log.owner != MappedBlock::none || log.opened <= victim.opened) continue;
+    if (map_.has_room(log, pages) && (host == nullptr || log.top < host->top)) host = &log;
+  }
+  return host;
+}
+
+template <class Leaves>
+void MergeEngine::move_spared(MappedBlock& victim, MappedBlock& host, Leaves leaves) {
+  const std::size_t blocks = associativity(victim);
+  for (std::uint32_t page = 0; page < victim.top; ++page) {
+    const std::uint32_t unit = victim.units[page];
+    if (unit == MappedBlock::none || !leaves(unit / map_.block_pages())) continue;
+    map_.copy({&victim, page}, {&host, host.top});
+    ++spared_copies_;
+  }
+  spared_ += blocks - associativity(victim);
+}
+
+MappedBlock& MergeEngine::reclaim_sparing(std::span<MappedBlock* const> victims,
+                                          std::size_t most_blocks,
                                           const std::function<bool(const LogicalBlock&)>& spare) {
-  count_victim(associativity(log));
-  std::uint32_t room = log.pages() / 2;
-  for (std::size_t kept = 0; kept < log.associates.size();) {
-    const std::uint32_t block = log.associates[kept];
-    const std::uint32_t pages = std::ranges::find(map_[block].shares, &log, &LogShare::log)->pages;
-    const bool wanted = spare(map_[block]);
-    if (wanted && kept < most_blocks && pages <= room) {
-      room -= pages;
-      ++kept;
-      continue;
+  std::uint32_t room = map_.block_pages() / 2;
+  Scratch<MappedBlock*> not_empty;
+  for (MappedBlock* log : victims) {
+    count_victim(associativity(*log));
+    for (std::size_t kept = 0; kept < log->associates.size();) {
+      const std::uint32_t block = log->associates[kept];
+      const std::uint32_t pages = std::ranges::find(map_[block].shares, log, &LogShare::log)->pages;
+      if (!spare(map_[block])) {
+        merge(block);
+      } else if (most_blocks != 0 && pages <= room) {
+        room -= pages;
+        --most_blocks;
+        ++kept;
+      } else if (MappedBlock* host = least_used_log_of(block, pages, *victims.back())) {
+        move_spared(*log, *host, [block](std::uint32_t other) { return other == block; });
+      } else {
+        ++not_spared_;
+        merge(block);
+      }
     }
-    not_spared_ += wanted ? 1 : 0;
-    merge(block);
+    if (!log->associates.empty()) {
+      not_empty.push_back(log);
+    } else if (log->is_log) {  // Else it has become a data block.
+      logs_.release(*log);
+    }
   }
-  if (log.associates.empty()) {
-    if (log.is_log) logs_.release(log);
-    return logs_.open_shared();
-  }
+  // Only after the merges, whose virtual blocks would otherwise cost it its pages.
   MappedBlock& next = logs_.open_shared();
-  spared_ += associativity(log);
-  spared_copies_ += log.valid;
-  for (std::uint32_t page = 0; log.valid != 0; ++page) {
-    if (log.units[page] != MappedBlock::none) map_.copy({&log, page}, {&next, next.top});
+  for (MappedBlock* log : not_empty) {
+    move_spared(*log, next, [](std::uint32_t) { return true; });
+    logs_.release(*log);
   }
-  logs_.release(log);
   return next;
 }
 

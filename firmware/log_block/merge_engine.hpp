@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "firmware/log_block/log_pool.hpp"
 
@@ -24,15 +25,18 @@ class MergeEngine {
   /// Merges every logical block that has pages in the log, and releases it.
   void reclaim(MappedBlock& log);
 
-  /// Reclaims a shared log and opens the next. The blocks for which `spare` holds are not merged:
-  /// their pages move on to the new log, as long as they are no more than `most_blocks` and leave
-  /// half of it free.
-  MappedBlock& reclaim_sparing(MappedBlock& log, std::size_t most_blocks,
+  /// Reclaims shared logs and opens the next. The blocks for which `spare` holds are not merged.
+  /// Their pages move on to the new log, as long as they are no more than `most_blocks` and leave
+  /// half of it free, and after that to the least used log that has pages of theirs and room.
+  MappedBlock& reclaim_sparing(std::span<MappedBlock* const> victims, std::size_t most_blocks,
                                const std::function<bool(const LogicalBlock&)>& spare);
 
   /// Counts a victim whose valid pages, of so many logical blocks, a scheme has moved to other
   /// logs.
   void count_evacuation(std::size_t associates, std::uint32_t copies);
+
+  /// If it is set, says whether a data block that has just been merged goes on as a shared log.
+  std::function<bool(const MappedBlock&)> reuses;
 
  private:
   struct Tally {
@@ -43,6 +47,12 @@ class MergeEngine {
   /// Whether the log can become the data block by taking the remaining pages above its own. A
   /// shared log does so only if it is a whole block already.
   bool can_complete(const MappedBlock& log, std::uint32_t block);
+  /// A log newer than `victim` that has pages of the block, and room for so many more; or null.
+  MappedBlock* least_used_log_of(std::uint32_t block, std::uint32_t pages,
+                                 const MappedBlock& victim);
+  /// Moves the victim's pages of those logical blocks for which `leaves` holds.
+  template <class Leaves>
+  void move_spared(MappedBlock& victim, MappedBlock& host, Leaves leaves);
   void count(MergeKind kind, std::uint32_t copies);
   void count_victim(std::size_t associates);
 

@@ -18,9 +18,11 @@ SetBlocks::SetBlocks(FirmwareContext& context, BlockOrder& order, std::uint32_t 
       blocks_moved_(context.statistics.counter("vbp.blocks_moved",
                                                "Live blocks that it copied out of them.")),
       logs_placed_first_(context.statistics.counter(
-          "vbp.logs_placed_first", "Random logs that were given a set block of their own.")),
+          "vbp.logs_placed_first",
+          "Random logs that were put before all data of their set block.")),
       logs_misplaced_(context.statistics.counter(
-          "vbp.logs_misplaced", "Those that were meant to, but found no blank set block.")),
+          "vbp.logs_misplaced",
+          "Those that were meant to be, but for which the spare had no set block.")),
       misplaced_(context.statistics.counter(
           "vbp.blocks_misplaced",
           "Physical blocks that became virtual ones for the same reason.")) {
@@ -30,12 +32,6 @@ SetBlocks::SetBlocks(FirmwareContext& context, BlockOrder& order, std::uint32_t 
   }
   context.claim_ram(sets_.size() * sizeof(std::uint32_t));
   context.statistics.constant("vbp.big_page_pages", "The planes of a stripe.", width);
-  context.statistics.warn([this] {
-    return logs_misplaced_ <= logs_placed_first_
-               ? ""
-               : "Most logs found no blank set block to be first in, so this says little about "
-                 "vpi.logs_first. Use a lower ftl.log_fraction, more spare or an emptier drive.";
-  });
 }
 
 void SetBlocks::place(MappedBlock& block, BlockUse use) {
@@ -44,29 +40,61 @@ void SetBlocks::place(MappedBlock& block, BlockUse use) {
     if (find_blank_set()) return put(block, open(true));
     ++misplaced_;
   } else if (use == BlockUse::shared_log && placement_ != LogPlacement::anywhere) {
-    if (find_blank_set_for_log()) {
-      Set& set = open(false);
-      set.log_first = true;
+    if (Set* set = set_for_log()) {
       ++logs_placed_first_;
-      return put(block, set);
+      return put(block, *set);
     }
     ++logs_misplaced_;
   }
   put(block, set_for_virtual_block());
 }
 
-SetBlocks::Set* SetBlocks::unguarded_set() {
-  const auto found = std::ranges::find(open_virtual_, false, &Set::guarded);
+SetBlocks::Set* SetBlocks::set_for_data() {
+  const auto found = std::ranges::find(open_virtual_, false, &Set::only_logs);
+  return found == open_virtual_.end() ? set_with_finished_logs() : *found;
+}
+
+SetBlocks::Set* SetBlocks::set_with_finished_logs() {
+  const auto found = std::ranges::find_if(
+      open_virtual_, [](const Set* set) { return set->only_logs && !set->guarded(); });
   return found == open_virtual_.end() ? nullptr : *found;
+}
+
+SetBlocks::Set* SetBlocks::set_of_oldest_open_log() {
+  Set* oldest = nullptr;
+  for (Set* set : open_virtual_) {
+    if (set->guarded() && (oldest == nullptr || set->last()->opened < oldest->last()->opened))
+      oldest = set;
+  }
+  return oldest;
 }
 
 /// It ends: with no more blocks than the capacity, some block is blank or dead.
 SetBlocks::Set& SetBlocks::set_for_virtual_block() {
   while (true) {
-    if (Set* set = unguarded_set()) return *set;
+    if (Set* set = set_for_data()) return *set;
     if (blank_.size() > 1) return open(false);
+    // All open set blocks are guarded here.
     Set& victim = deadest_set();
-    if (!cheap(victim) && !open_virtual_.empty()) return *open_virtual_.front();
+    if (victim.dead() == 0 || (!cheap(victim) && open_virtual_.size() > open_logs_))
+      return *set_of_oldest_open_log();
+    collect(victim);
+  }
+}
+
+/// It ends, since collecting leaves fewer dead blocks.
+SetBlocks::Set* SetBlocks::set_for_log() {
+  if (placement_ == LogPlacement::very_first) {
+    if (const auto unused = wholly_dead_.winner(); unused && blank_.size() <= 1)
+      collect(sets_[*unused]);
+    if (blank_.size() > 1) return &open_for_logs();
+  }
+  while (true) {
+    if (Set* set = set_with_finished_logs()) return set;
+    if (blank_.size() > 1) return &open_for_logs();
+    Set& victim = deadest_set();
+    const bool enough = std::ranges::count_if(open_virtual_, &Set::guarded) >= open_logs_;
+    if (victim.dead() == 0 || (!cheap(victim) && enough)) return set_of_oldest_open_log();
     collect(victim);
   }
 }
@@ -77,15 +105,6 @@ bool SetBlocks::find_blank_set() {
     if (!cheap(victim)) return false;
     collect(victim);
   }
-  return true;
-}
-
-bool SetBlocks::find_blank_set_for_log() {
-  if (blank_.size() > 1) return true;
-  const std::optional<std::uint32_t> victim = wholly_dead_.winner();
-  if (!victim || (placement_ != LogPlacement::first && sets_[*victim].dead() < width_))
-    return false;
-  collect(sets_[*victim]);
   return true;
 }
 
@@ -105,6 +124,12 @@ SetBlocks::Set& SetBlocks::open(bool physical) {
   return set;
 }
 
+SetBlocks::Set& SetBlocks::open_for_logs() {
+  Set& set = open(false);
+  set.only_logs = true;
+  return set;
+}
+
 void SetBlocks::put(MappedBlock& block, Set& set) {
   ++set.live;
   if (set.physical) {
@@ -115,6 +140,7 @@ void SetBlocks::put(MappedBlock& block, Set& set) {
   } else {
     block.frame = {set.first_block, width_, set.handed_out * rows_};
     set.blocks[set.handed_out++] = &block;
+    set.only_logs = set.only_logs && block.is_log;
     if (set.handed_out == width_) std::erase(open_virtual_, &set);
   }
   rank(set);
@@ -140,7 +166,7 @@ void SetBlocks::collect(Set& victim) {
     MappedBlock* block = std::exchange(place, nullptr);
     if (block == nullptr) continue;
     const BlockFrame from = block->frame;
-    Set* set = unguarded_set();
+    Set* set = set_for_data();
     put(*block, set != nullptr ? *set : open(false));
     ++blocks_moved_;
     for (std::uint32_t page = 0; page < block->top; ++page) {
@@ -164,7 +190,7 @@ void SetBlocks::make_blank(Set& set) {
 void SetBlocks::persist(Archive& archive, const PersistBlock& persist_block) {
   archive.section("set blocks");
   for (Set& set : sets_) {
-    archive(set.physical, set.log_first, set.handed_out, set.live);
+    archive(set.physical, set.only_logs, set.handed_out, set.live);
     archive.list(set.blocks, persist_block);
     rank(set);
   }

@@ -9,11 +9,11 @@
 
 namespace ssdtlm {
 
-/// Whether a random log begins a set block of its own (VPI-FTL, §III.C).
+/// Where in its set block a random log goes (VPI-FTL, §III.C).
 enum class LogPlacement : std::uint8_t {
   anywhere,
-  first_without_waste,  ///< Unless that would erase virtual blocks that were never used.
-  first,
+  before_data,  ///< Behind logs that are full (Fig. 8a), or else first (Fig. 8b).
+  very_first,   ///< First whenever a set block can be erased without a copy, however little used.
 };
 
 /// VBP-FAST's flash. A set block is one erase block from each plane of a stripe. It is cut either
@@ -31,13 +31,17 @@ class SetBlocks final : public BlockPool {
   void place(MappedBlock& block, BlockUse use) override;
   void release(MappedBlock& block) override;
 
+  /// So many logs can be open, each in a set block of its own, even where that makes garbage
+  /// collection dear. More can while it is cheap.
+  void keep_logs_open(std::uint32_t count) { open_logs_ = count; }
+
   void persist(Archive& archive, const PersistBlock& persist_block) override;
 
  private:
   struct Set {
     std::uint32_t first_block = 0;
     bool physical = false;
-    bool log_first = false;
+    bool only_logs = false;
     std::uint32_t handed_out = 0;  ///< Blocks, live or not; all of them in a physical set.
     std::uint32_t live = 0;
     std::vector<MappedBlock*> blocks;
@@ -46,17 +50,23 @@ class SetBlocks final : public BlockPool {
     [[nodiscard]] std::uint32_t dead() const { return handed_out - live; }
     /// Whether writing another virtual block would cost its log pages.
     [[nodiscard]] bool guarded() const {
-      return log_first && blocks.front() != nullptr && !blocks.front()->full();
+      return only_logs && last() != nullptr && last()->is_log && !last()->full();
     }
+    [[nodiscard]] const MappedBlock* last() const { return blocks[handed_out - 1]; }
   };
 
   Set& set_for_virtual_block();
+  /// One without data blocks. Null on a drive whose spare has no room for such a set block.
+  Set* set_for_log();
   /// Whether a set block can be opened, if need be after collecting cheap victims.
   bool find_blank_set();
-  /// The same without copying: a whole set block for each log would cost many blocks of copies.
-  bool find_blank_set_for_log();
   Set& open(bool physical);
-  Set* unguarded_set();
+  Set& open_for_logs();
+  /// An open set block whose next virtual block costs no log a page: one with data, if possible.
+  Set* set_for_data();
+  Set* set_with_finished_logs();
+  /// The guarded one whose log has the least time left, or null.
+  Set* set_of_oldest_open_log();
   void put(MappedBlock& block, Set& set);
   /// After each change of its counts.
   void rank(const Set& set);
@@ -69,6 +79,7 @@ class SetBlocks final : public BlockPool {
   std::uint32_t width_;
   std::uint32_t rows_;  ///< Of a virtual block.
   LogPlacement placement_;
+  std::uint32_t open_logs_ = 0;
   std::vector<Set> sets_;
   Tournament<std::uint32_t> by_dead_;      ///< The sets with dead blocks, most first.
   Tournament<std::uint32_t> wholly_dead_;  ///< Those of them with no live block.

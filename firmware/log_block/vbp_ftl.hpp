@@ -22,6 +22,10 @@ class VbpFtl : public FastFtl {
 
   void persist(Archive& archive) override;
 
+ protected:
+  [[nodiscard]] std::uint32_t big_page() const { return big_page_; }
+  SetBlocks& set_blocks() { return static_cast<SetBlocks&>(*pool_); }
+
  private:
   /// A page stays in the buffer, and can be read there, until it has been programmed.
   struct Page : boost::intrusive::list_base_hook<> {

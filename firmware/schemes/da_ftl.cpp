@@ -3,6 +3,7 @@
 // Blocks not worth it leave the victim, and blocks of other logs that are well worth it join.
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <vector>
 
@@ -71,7 +72,7 @@ class DaFtl final : public FastFtl {
   MappedBlock& replace(MappedBlock& victim) override {
     const bool merging = victim.valid != 0;
     MappedBlock& next = merges_.reclaim_sparing(
-        victim, unlimited,
+        std::array{&victim}, unlimited,
         [this](const LogicalBlock& block) { return worth(block) < leave_below_; });
     if (merging) merge_joiners(next);
     return next;

@@ -95,15 +95,108 @@ TEST(Vpi, LogsInSetBlocksOfTheirOwnDoNotBlockEachOther) {  // Fig. 8.
   EXPECT_EQ(together["flash.holes"], 2);
 }
 
-TEST(Vpi, ASetBlockForEveryLogCostsErases) {
+TEST(Vpi, ALogFollowsFinishedLogsUnlessASetBlockIsErasedForIt) {
   // The second log finds no blank set block but the reserve, and the first log's half unused.
   const std::string tight = with_sets("vpi", 2, 5) + "vpi.associativity=1 ";
-  const Result strict = simulate(tight, page_writes("0.1 1.1"));
-  EXPECT_EQ(bill_of(strict), (MergeBill{.full = 1, .copies = 4, .erases = 2}));
-  EXPECT_EQ(strict["vbp.logs_placed_first"], 2);
-  const Result lax = simulate(tight + "vpi.erase_unused_for_logs=false", page_writes("0.1 1.1"));
-  EXPECT_EQ(bill_of(lax), (MergeBill{.full = 1, .copies = 4, .erases = 1}));
-  EXPECT_EQ(lax["vbp.logs_misplaced"], 1);
+  const Result behind = simulate(tight, page_writes("0.1 1.1"));
+  EXPECT_EQ(bill_of(behind), (MergeBill{.full = 1, .copies = 4, .erases = 1}));
+  EXPECT_EQ(behind["vbp.logs_placed_first"], 2);
+  expect_bill(tight + "vpi.erase_unused_for_logs=true", "0.1 1.1",
+              {.full = 1, .copies = 4, .erases = 2});
+}
+
+const std::string random_writes_when_full =
+    "tiny precondition.mode=full workload.pattern=randwrite workload.requests=3000 "
+    "geometry.pages_per_block=32 ";
+
+TEST(Vpi, EveryLogLiesBeforeTheDataOfItsSetBlockOnAFullDrive) {
+  for (const std::string limit : {"auto", "2"}) {
+    const Result result = simulate(random_writes_when_full +
+                                   "geometry.channels=4 ftl.scheme=vpi vpi.associativity=" + limit);
+    EXPECT_GT(result["flash.programs.gc"], 0);
+    EXPECT_GE(result["vbp.logs_placed_first"], 80);
+    EXPECT_EQ(result["vbp.logs_misplaced"], 0) << limit;
+  }
+}
+
+TEST(Vpi, TheDefaultLimitFollowsTheGeometry) {
+  const auto limit = [](const std::string& words) {
+    return simulate("tiny ftl.scheme=vpi workload.requests=1 " + words)["log.associativity.limit"];
+  };
+  // One plane, so all random logs can be open: 12 of them for 48 data blocks, and then 2.
+  EXPECT_EQ(limit("ftl.log_fraction=0.2"), 4 * 48 / 12);
+  EXPECT_EQ(limit("ftl.log_fraction=0.05"), 64);
+  // Of 128 blocks 32 are data, 32 logs and 3 reserves. An eighth of the other 61 keeps 7 logs open.
+  const std::string two_planes = "geometry.channels=2 ftl.spare_factor=0.75 ftl.log_fraction=0.25 ";
+  EXPECT_EQ(limit(two_planes), (4 * 32 + 6) / 7);
+  EXPECT_EQ(limit(two_planes + "vpi.logs_first=false"), 64);
+}
+
+TEST(Vpi, TheDefaultLimitCostsRandomWritesUnderATenth) {
+  for (const std::string planes : {"1", "4"}) {
+    const auto time = [&](const std::string& scheme) {
+      return simulate(fmt::format("{} geometry.channels={} ftl.scheme={}", random_writes_when_full,
+                                  planes, scheme))["latency_us.write.mean"];
+    };
+    const double baseline = time("vbp-fast");
+    EXPECT_LT(time("vpi"), 1.1 * baseline) << planes;
+    EXPECT_GT(time("vpi vpi.associativity=2"), 2 * baseline) << planes;
+  }
+}
+
+/// A blank die, on which each virtual block is a set block of its own.
+std::string blank_die_for_vpi(int random_logs) {
+  return fmt::format("{} precondition.mode=none vbp.buffer_big_pages=1 ftl.log_fraction={} ",
+                     with_logs("vpi", 13), (random_logs + 1) / 22.0);
+}
+
+TEST(Vpi, TheFilterLeavesTheNewLogHalfOfItsAssociations) {
+  // Four blocks bring the log to its limit. Two stay, and so the last two find room.
+  const Result result = simulate(
+      blank_die_for_vpi(1) + "geometry.pages_per_block=8 vpi.associativity=4 vpi.reused_share=0",
+      page_writes(repeated("0.1 1.1 2.1 3.1 4.1 5.1", 2), 8));
+  EXPECT_EQ(bill_of(result), (MergeBill{.full = 2, .copies = 4, .erases = 2}));
+  EXPECT_EQ(result["log.victims"], 1);
+  EXPECT_EQ(result["log.filter.blocks_spared"], 2);
+}
+
+TEST(Vpi, SparedPagesJoinTheirBlockInAnotherLog) {
+  // Block 0 has two valid pages in the victim, and one in the second log.
+  const std::string drive = blank_die_for_vpi(2) + "vpi.associativity=1 vpi.reused_share=0";
+  expect_bill(drive, "0.3 1.3  0.1 0.2 0.1 0.3  0.1  1.1", {.copies = 2});
+  // The second log has room for the last valid page, and then has none.
+  expect_bill(drive, "0.3 1.3  0.1 0.2 0.1 0.3  0.1 0.2 0.1  1.1", {.copies = 1});
+  expect_bill(drive, "0.3 1.3  0.1 0.2 0.1 0.3  0.1 0.2 0.1 0.2  1.1",
+              {.full = 1, .copies = 3, .erases = 1});
+}
+
+TEST(Vpi, TheUnusedPagesOfAMergedBlockServeAsALog) {
+  const std::string drive =
+      blank_die_for_vpi(1) + "vpi.associativity=1 vpi.utilization_threshold=0 ";
+  const std::string pages = repeated("0.1 1.1 2.1", 2);
+  // The merge of block 0 leaves two unused pages, and one takes the update of block 2.
+  const Result result = simulate(drive, page_writes(pages));
+  EXPECT_EQ(bill_of(result), (MergeBill{.full = 1, .copies = 1}));
+  EXPECT_EQ(result["vpi.pages_reused"], 1);
+  EXPECT_EQ(result["log.invalid_pages_released"], 1);
+  expect_bill(drive + "vpi.reused_share=0", pages, {.full = 2, .copies = 2, .erases = 2});
+  // It is reclaimed with the next log. Block 2's old data block takes its place; block 1's is
+  // erased.
+  expect_bill(drive, pages + " 0.1", {.full = 3, .copies = 3, .erases = 2});
+  // A block whose last page is written has none to give.
+  expect_bill(drive, repeated("0.3 1.3 2.3", 2), {.full = 2, .copies = 2, .erases = 2});
+}
+
+TEST(Vpi, ReusedVirtualBlocksKeepTheirDataUnderGarbageCollection) {
+  const Result result = simulate(
+      "tiny ftl.scheme=vpi geometry.channels=2 geometry.pages_per_block=16 "
+      "geometry.blocks_per_plane=256 ftl.log_fraction=0.02 vpi.reused_share=1 "
+      "vpi.associativity=4 precondition.mode=none workload.pattern=randrw "
+      "workload.trim_fraction=0.1 workload.requests=6000 check.protocol=true");
+  EXPECT_GT(result["vpi.pages_reused"], 0);
+  EXPECT_GT(result["flash.programs.gc"], 0);
+  EXPECT_GT(result["check.sectors_checked"], 0);
+  EXPECT_EQ(result["check.mismatches"] + result["check.violations"], 0);
 }
 
 using BigPages = std::vector<std::uint32_t>;

@@ -61,6 +61,7 @@ INSTANTIATE_TEST_SUITE_P(
         "ftl.scheme=asa asa.sample_size=8 gc.policy=d-choices ftl.mapping_unit=512B",
         "gc.policy=random ftl.allocation=static buffer.size=32KiB workload.trim_fraction=0.1",
         "precondition.mode=none", "precondition.mode=full precondition.fill=0.7 ftl.scheme=vpi",
+        "ftl.scheme=vpi vbp.stripe_width=1 precondition.fill=0.7 vpi.reused_share=1",
         "precondition.mode=aged ftl.scheme=combined", "precondition.mode=aged ftl.scheme=last",
         "host.interface=sata warmup.requests=20 gc.idle_threshold=0.3 workload.arrivals=poisson "
         "workload.iops=100"));
