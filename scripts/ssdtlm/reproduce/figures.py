@@ -157,6 +157,9 @@ FIGURES = {
     "extra_writes": Figure(
         "Extra writes", lambda get: get("flash.programs.gc") + get("flash.programs.merge")
     ),
+    "extra_writes_and_holes": Figure(
+        "Extra writes and holes", lambda get: get("log.extra_writes") + get("flash.holes")
+    ),
     "unused_erased": plain("Unused pages erased", "flash.unused_pages_erased"),
     "invalid_released": plain("Invalid pages released", "log.invalid_pages_released"),
     "holes": plain("Pages lost to holes", "flash.holes"),
