@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hw/base/settings/former_value.hpp"
 #include "hw/base/settings/setting_list.hpp"
 #include "hw/base/util/errors.hpp"
 
@@ -59,6 +60,9 @@ bool Settings::holds(std::string_view key, std::string_view text) const {
 }
 
 void Settings::fill_with_plain() {
+  for (const auto& [key, former] : Registry<FormerValue>::all()) {
+    if (!given(key)) set(key, former.value);
+  }
   for (const auto& [key, spec] : declared_settings()) {
     if (!spec.plain.empty() && !given(key)) set(key, spec.plain);
   }
@@ -68,6 +72,9 @@ std::vector<std::string> Settings::without_effect() const {
   std::vector<std::string> keys;
   for (const auto& [key, changed] : changed_) {
     if (read_->contains(origin(key))) continue;
+    // Every stored drive gets the former values, also one whose scheme has no use for them.
+    const auto& formers = Registry<FormerValue>::all();
+    if (formers.contains(key) && holds(key, formers.at(key).value)) continue;
     if (changed != default_of(KeyPath(key).setting())) keys.push_back(key);
   }
   return keys;

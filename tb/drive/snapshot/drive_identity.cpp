@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include "hw/base/settings/former_value.hpp"
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
 #include "hw/nand/die_factory.hpp"
@@ -55,6 +56,11 @@ void DriveIdentity::persist(Archive& archive) {
     std::vector<std::pair<std::string, std::string>> pairs(config.begin(), config.end());
     archive.list(pairs, [&](auto& pair) { archive(pair.first, pair.second); });
     config.insert(pairs.begin(), pairs.end());
+  }
+  for (const auto& [key, former] : Registry<FormerValue>::all()) {
+    if (std::ranges::find(settings, key, &Entry::key) != settings.end()) continue;
+    settings.push_back({key, former.value});
+    config[key] = former.value;
   }
   // A drive from before that setting had no records, and marked its spare areas if it expected
   // cuts.
