@@ -34,7 +34,7 @@ void DataQueue::pass(Task& task, Area& area, std::span<Piece> pieces, Access acc
     pieces = pieces.subspan(count);
   }
   if (reads_.pages + writes_.pages == 0 && reads_.line.empty() && writes_.line.empty())
-    map_.release_batch();
+    map_.data_queue_emptied();
 }
 
 }  // namespace ssdtlm

@@ -64,6 +64,9 @@ class MapStore {
   /// The last step of the layout's construction, once its other tables have taken their RAM.
   virtual void attach(MappedSlots& slots, FlashSpace& data) = 0;
 
+  /// A layout that has no use for its own slack says so after `attach`.
+  virtual void offer_slack() {}
+
   /// Fills in the slots, for keys in ascending order. They hold the entries' data until the caller
   /// next blocks. An overwrite is told no slots.
   virtual void look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) = 0;
@@ -81,7 +84,9 @@ class MapStore {
 
   /// The pages that its data queue holds; zero if it needs none.
   [[nodiscard]] virtual std::uint32_t queue_depth() const { return 0; }
-  /// No more work is in sight, so a batch that waits to grow must go.
+  /// No more work is in sight.
+  virtual void data_queue_emptied() {}
+  /// On a flush: a batch of write-backs that waits to grow must go.
   virtual void release_batch() {}
   /// Writes back and empties the cache.
   virtual void go_cold(Task& /*task*/) {}

@@ -147,7 +147,7 @@ std::unique_ptr<RecoveryScan> PageMappedFtl::find_data(Task& task, std::uint64_t
   map_->find_data(task, *scan);
   apply_records();
   // Only a whole scan shows all the copies of an interrupted collection.
-  if (scan->shortened && !scan->leaves_room(space_.quota())) {
+  if (scan->shortened && !scan->leaves_room(space_.quotas(*scan))) {
     scan->distrust_directory();
     scan->scan_data(task);
     apply_records();

@@ -282,13 +282,15 @@ void RecoveryScan::erase_noise(Task& task) {
   }
 }
 
-bool RecoveryScan::leaves_room(std::uint32_t quota) const {
+bool RecoveryScan::leaves_room(std::span<const std::uint32_t> quotas) const {
   std::vector<bool> holds_data(blocks.size());
   for (const std::uint32_t address : data.addresses())
     holds_data[index_of(context_.geometry.locate(data.find(address)).page)] = true;
   const std::uint32_t per_plane = context_.geometry.blocks_per_plane;
-  for (auto plane = holds_data.begin(); plane != holds_data.end(); plane += per_plane) {
+  auto plane = holds_data.begin();
+  for (const std::uint32_t quota : quotas) {
     if (std::count(plane, plane + per_plane, true) >= quota) return false;
+    plane += per_plane;
   }
   return true;
 }

@@ -82,8 +82,8 @@ class RecoveryScan {
   void read_records(Task& task, std::uint32_t first, std::uint32_t count,
                     const std::function<void(std::uint32_t, const Data&)>& take);
 
-  /// Whether the newest versions of data take fewer than `quota` blocks in every plane.
-  [[nodiscard]] bool leaves_room(std::uint32_t quota) const;
+  /// Whether the newest versions of data take fewer blocks in every plane than its quota.
+  [[nodiscard]] bool leaves_room(std::span<const std::uint32_t> quotas) const;
   /// Whether the slot is newer than that sequence number, if its block's range tells.
   [[nodiscard]] std::optional<bool> newer_than(SlotId slot, std::uint64_t sequence) const;
 

@@ -118,7 +118,7 @@ void BlockMover::copy_over_bus(Task& task, PlanePool& pool, Cause cause,
     io_.prepare_programs(task, slots.size());
     FlashBatch batch(hal_, task);
     for (std::span<Slot> rest = slots.all(); !rest.empty();) {
-      io_.add_program(batch, cause, pool.allocate(Stream::gc), rest);
+      io_.add_program(batch, cause, pool.allocate(pool.copy_stream()), rest);
     }
     batch.run();
     std::size_t done = 0;
@@ -143,26 +143,29 @@ void BlockMover::copy_page_over_bus(Task& task, PlanePool& pool, Cause cause, Pa
   copy_over_bus(task, pool, cause, reads.all());
 }
 
+// A copy-back keeps the old spare area, and a block's first page must tell its own erase count.
+std::size_t BlockMover::room_for_copy_backs(const PlanePool& pool, std::size_t pages) const {
+  if (!io_.marks_erases()) return pages;
+  const std::uint32_t next = pool.next_page(pool.copy_stream());
+  return next == 0 ? 0 : std::min<std::size_t>(pages, geometry_.pages_per_block - next);
+}
+
 void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<PageAddress> pages) {
   const std::uint32_t page_slots = geometry_.slots_per_page;
   task.spend(gc_slot_, pages.size() * page_slots);
   std::vector<Move>& moves = planes_[raw(pool.plane())].moves;
   while (!pages.empty()) {
-    std::span<PageAddress> now = pages;
-    if (io_.marks_erases()) {
-      // A copy-back keeps the old spare area, and a block's first page must tell its own count.
-      const std::uint32_t next = pool.next_page(Stream::gc);
-      if (next == 0) {
-        copy_page_over_bus(task, pool, cause, pages.front());
-        pages = pages.subspan(1);
-        continue;
-      }
-      now = pages.first(std::min<std::size_t>(pages.size(), geometry_.pages_per_block - next));
+    if (room_for_copy_backs(pool, pages.size()) == 0) {
+      copy_page_over_bus(task, pool, cause, pages.front());
+      pages = pages.subspan(1);
+      continue;
     }
-    io_.prepare_programs(task, now.size() * page_slots);
+    io_.prepare_programs(task, room_for_copy_backs(pool, pages.size()) * page_slots);
+    // The host may have written to the same block meanwhile.
+    const std::span<PageAddress> now = pages.first(room_for_copy_backs(pool, pages.size()));
     FlashBatch batch(hal_, task);
     for (const PageAddress& page : now) {
-      batch.add(FlashCommand::copy_back, cause, pool.allocate(Stream::gc)).source = page;
+      batch.add(FlashCommand::copy_back, cause, pool.allocate(pool.copy_stream())).source = page;
     }
     batch.run();
     std::size_t failed = 0;

@@ -15,7 +15,7 @@ struct Move {
   SlotId to{};
 };
 
-/// Copies the valid slots of a block to the collector's open block in the same plane.
+/// Copies the valid slots of a block to an open block in the same plane.
 class BlockMover {
  public:
   BlockMover(FirmwareContext& context, const SlotIo& io);
@@ -41,6 +41,7 @@ class BlockMover {
   [[nodiscard]] bool may_copy_back(const PlanePool& pool, PageAddress page);
   void copy_over_bus(Task& task, PlanePool& pool, Cause cause, std::span<SlotRead> reads);
   void copy_page_over_bus(Task& task, PlanePool& pool, Cause cause, PageAddress page);
+  [[nodiscard]] std::size_t room_for_copy_backs(const PlanePool& pool, std::size_t pages) const;
   void copy_back(Task& task, PlanePool& pool, Cause cause, std::span<PageAddress> pages);
 
   Hal& hal_;

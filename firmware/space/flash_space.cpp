@@ -8,6 +8,7 @@
 #include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/space/gc/by_stream.hpp"
 #include "firmware/space/saved_block_table.hpp"
+#include "hw/base/settings/former_value.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -17,6 +18,15 @@ const ChoiceSetting gc_policy{
      .initial = "greedy",
      .choices = Registry<VictimPolicyFactory>::names,
      .description = "How garbage collection chooses its victims; see `ssdtlm list gc`."}};
+
+const ChoiceSetting gc_copy_to{
+    {.key = "gc.copy_to",
+     .initial = "scheme",
+     .choices = one_of({"scheme", "current-block", "own-block"}),
+     .description = "Where garbage collection puts its copies: in the block that the host's writes "
+                    "are filling, as DFTL does, or in one of their own, which keeps cold data "
+                    "apart."}};
+const Registration<FormerValue> copies_had_their_own_block{{"gc.copy_to", "own-block"}};
 
 const FlagSetting whole_stripes{
     {.key = "ftl.whole_stripes",
@@ -77,6 +87,7 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, FlashSpace& d
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t host_streams,
                        std::uint32_t map_blocks, std::optional<RecordPlan> records)
     : FlashSpace(context, owner, std::make_shared<BlockSupply>(context, map_blocks), host_streams) {
+  supply_->commons.copies_to_current = context.settings.get(gc_copy_to) == "current-block";
   if (records) keep_records(*records);
   context.require_spare(most_valid_slots());
   context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
@@ -115,7 +126,29 @@ void FlashSpace::follow_stripes() {
   // Each stream of either region is a lane.
   context_.claim_ram(
       supply_->commons.numbers.follow_stripes(2U * raw(host_stream(region_.host_streams))));
+  striped_ = true;
   keeps_turn_ = !chooser_.is_static();
+}
+
+void FlashSpace::prefer_copying_to_current_block() {
+  if (context_.settings.get(gc_copy_to) == "scheme") supply_->commons.copies_to_current = true;
+}
+
+void FlashSpace::borrow_from(FlashSpace& data, std::uint64_t slots) {
+  const Geometry& geometry = context_.geometry;
+  const auto blocks =
+      static_cast<std::uint32_t>(slots / geometry.planes / geometry.slots_per_block());
+  for (PlanePool& pool : data.pools_) pool.offer(blocks);
+  partner_ = &data;
+  data.partner_ = this;
+  collector_.share_with(data.collector_);
+  context_.statistics.derived("map.borrowed_blocks",
+                              "Those that they have from the data's spare at the end.",
+                              [this](Time) {
+                                std::uint64_t borrowed = 0;
+                                for (const PlanePool& pool : pools_) borrowed += pool.offered();
+                                return borrowed;
+                              });
 }
 
 void FlashSpace::make_pools() {
@@ -197,6 +230,9 @@ void FlashSpace::persist(Archive& archive) {
   for (PlanePool& pool : pools_) archive(pool);
   archive(chooser_, collector_);
   if (saved_table_) archive(*records_, *saved_table_);
+  if (partner_ == nullptr) return;
+  archive.section("loans");
+  for (PlanePool& pool : pools_) pool.persist_offer(archive);
 }
 
 void FlashSpace::save_block_table(Task& task) { saved_table_->flush(task); }
@@ -215,6 +251,7 @@ void FlashSpace::recover_block_table(Task& task, RecoveryScan& scan) {
 }
 
 void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
+  collector_.serve_partner(false);
   if (!region_.of_map) {
     scan.erase_noise(task);
     supply_->withdraw_used_blocks(scan);
@@ -250,7 +287,35 @@ void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
                                            std::min(block->newest, context_.host_writes));
   }
   if (records_) records_->adopt(task, scan);
+  if (region_.of_map && partner_ != nullptr) restore_loans();
   context_.at_start.emplace_back([this] { resume(); });
+}
+
+// The cut has lost the count. The map needs a reserve beside its blocks that hold anything, and
+// keeps its empty ones too if the data can spare them. It cannot have had fewer than the former.
+void FlashSpace::restore_loans() {
+  for (PlanePool& pool : pools_) {
+    PlanePool& data = partner_->pools_[raw(pool.plane())];
+    const auto empty = std::ranges::count_if(pool.blocks(), [&](const BlockInfo& block) {
+      return pool.is_candidate(block) && block.valid == 0;
+    });
+    while (data.offered() != 0 && pool.free_blocks() < PoolCommons::reserved_blocks &&
+           (pool.free_blocks() + empty < PoolCommons::reserved_blocks ||
+            data.free_blocks() > PoolCommons::reserved_blocks)) {
+      data.lend_to(pool);
+    }
+  }
+}
+
+std::vector<std::uint32_t> FlashSpace::quotas(const RecoveryScan& scan) const {
+  std::vector<std::uint32_t> of_map(pools_.size(), PoolCommons::reserved_blocks);
+  for (const RecoveryScan::Block& block : scan.blocks) {
+    if (block.kind == RecoveryScan::Block::Kind::map) ++of_map[raw(block.address.plane)];
+  }
+  std::vector<std::uint32_t> quotas(pools_.size(), region_.blocks);
+  for (std::size_t plane = 0; partner_ != nullptr && plane < quotas.size(); ++plane)
+    quotas[plane] -= of_map[plane] - std::min(of_map[plane], partner_->region_.blocks);
+  return quotas;
 }
 
 void FlashSpace::restore_reserve(Task& task) {
@@ -283,6 +348,7 @@ void FlashSpace::restore_reserve(Task& task) {
 }
 
 void FlashSpace::resume() {
+  collector_.serve_partner(true);
   for (PlanePool& pool : pools_) collector_.check(pool);
 }
 

@@ -44,6 +44,12 @@ class FlashSpace {
   /// are numbered by stripe, and a write waits for the plane whose turn it is. Only while being
   /// built.
   void follow_stripes();
+  [[nodiscard]] bool follows_stripes() const { return striped_; }
+  /// The scheme's choice for `gc.copy_to`, in both spaces. Only while being built.
+  void prefer_copying_to_current_block();
+  /// The map's space may take blocks for up to so many slots from that of the data; see
+  /// GarbageCollector::share_with. Only while being built.
+  void borrow_from(FlashSpace& data, std::uint64_t slots);
 
   /// The most slots of its owner that may be valid at once. It is at least the exported units.
   [[nodiscard]] std::uint64_t most_valid_slots() const;
@@ -103,8 +109,9 @@ class FlashSpace {
   void restore_reserve(Task& task);
   /// Lets the collector look at every plane.
   void resume();
-  /// The blocks that it may have in each plane.
-  [[nodiscard]] std::uint32_t quota() const { return region_.blocks; }
+  /// For each plane, the blocks that the data may have beside those that the scan found for the
+  /// map.
+  [[nodiscard]] std::vector<std::uint32_t> quotas(const RecoveryScan& scan) const;
   [[nodiscard]] const SlotNumbers& numbers() const { return io_.numbers(); }
   /// By plane and block: whether it is full, and the map has been told of every valid slot in it.
   [[nodiscard]] std::vector<bool> closed_blocks() const;
@@ -120,6 +127,7 @@ class FlashSpace {
   FlashSpace(FirmwareContext& context, SlotOwner& owner, std::shared_ptr<BlockSupply> supply,
              std::uint32_t host_streams);
   void make_pools();
+  void restore_loans();
   void keep_records(RecordPlan plan);
 
   /// Waits for room, then adds programs for as many of the slots as there is room for.
@@ -145,6 +153,8 @@ class FlashSpace {
   Turnstile writers_;
   std::vector<Turnstile> writers_of_plane_;  ///< Under static allocation they hold up no others.
   Numbering numbering_ = Numbering::physical;
+  FlashSpace* partner_ = nullptr;  ///< The other space, if they share their spare.
+  bool striped_ = false;
   bool keeps_turn_ = false;
   SpaceUsage at_start_;
   std::uint64_t& stalls_;

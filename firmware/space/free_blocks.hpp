@@ -29,6 +29,8 @@ struct PoolCommons {
   std::uint32_t factory_bad;  ///< Blocks of each plane, at most.
   std::uint32_t stand_ins;    ///< Free blocks that each plane holds back for those that may fail.
   bool dynamic_levelling;
+  bool copies_to_current =
+      false;  ///< The collector shares the open block of the first host stream.
   Gauge free_blocks;
   Gauge retired_blocks;
   SlotNumbers numbers{geometry};

@@ -46,6 +46,7 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
                                    std::vector<PlanePool>& pools, SlotIo& io, SlotOwner& owner,
                                    std::function<void(PlaneId)> on_progress)
     : context_(context),
+      pools_(pools),
       io_(io),
       owner_(owner),
       on_progress_(std::move(on_progress)),
@@ -57,6 +58,7 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
       idle_free_(blocks_of_plane(context, region, gc_idle_threshold)),
       wear_gap_(context.settings.get32(wear_static_gap)),
       at_work_(context.geometry.planes),
+      debts_(context.geometry.planes),
       victim_search_(victim_search_cost(context)),
       collecting_(context.signals, "firmware." + region.prefix() + "gc.planes_collecting"),
       levelling_(context.signals, "firmware." + region.prefix() + "gc.planes_levelling"),
@@ -78,8 +80,8 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
       blocks_retired_(context.statistics.counter(
           "bad_blocks.retired", "Blocks that were emptied and given up after a failure.")) {
   if (idle_free_ == 0) return;
-  context.idle.subscribe([this, &pools] {
-    for (PlanePool& pool : pools) {
+  context.idle.subscribe([this] {
+    for (PlanePool& pool : pools_) {
       if (short_of(pool, idle_free_)) start(pool);
     }
   });
@@ -100,25 +102,70 @@ std::int32_t GarbageCollector::wanted_free_blocks() const {
 }
 
 void GarbageCollector::work(Task& task, PlanePool& pool) {
+  const PlaneId plane = pool.plane();
   while (true) {
     if (pool.has_failed_block()) {
       reclaim(task, pool, pool.take_failed_block(), Cause::bad_block);
     } else if (short_of(pool, wanted_free_blocks())) {
-      collect(task, pool);
-      if (wear_gap_ != 0) level_wear(task, pool);
+      make_room(task, pool);
+    } else if (debts_[raw(plane)].open && !lend(plane) && pool.can_gain()) {
+      collect(task, pool, search(task, pool));
     } else {
       break;
     }
   }
-  at_work_[raw(pool.plane())] = false;
-  on_progress_(pool.plane());
+  end_debt(plane);
+  at_work_[raw(plane)] = false;
+  on_progress_(plane);
 }
 
-void GarbageCollector::collect(Task& task, PlanePool& pool) {
+void GarbageCollector::make_room(Task& task, PlanePool& pool) {
+  const PlaneId plane = pool.plane();
+  if (partner_ != nullptr && partner_->lend(plane)) return;
+  const std::uint32_t victim = search(task, pool);
+  if (partner_ != nullptr && partner_->underbid(task, plane, pool.blocks()[victim].valid) &&
+      cause_ != Cause::map) {
+    Debt& debt = partner_->debts_[raw(plane)];
+    debt.waiter = &task;
+    task.wait_until(Stage::space_wait, "the collection of a translation block",
+                    [&] { return !debt.open; });
+    return;
+  }
+  collect(task, pool, victim);
+  if (wear_gap_ != 0) level_wear(task, pool);
+}
+
+bool GarbageCollector::lend(PlaneId plane) {
+  PlanePool& pool = pools_[raw(plane)];
+  if (pool.offered() == 0 || pool.free_blocks() <= wanted_free_blocks()) return false;
+  pool.lend_to(partner_->pools_[raw(plane)]);
+  end_debt(plane);
+  partner_->on_progress_(plane);
+  return true;
+}
+
+bool GarbageCollector::underbid(Task& task, PlaneId plane, std::uint32_t valid) {
+  PlanePool& pool = pools_[raw(plane)];
+  if (!serves_partner_ || valid == 0 || pool.offered() == 0 || !pool.can_gain()) return false;
+  if (pool.blocks()[search(task, pool)].valid >= valid) return false;
+  debts_[raw(plane)].open = true;
+  start(pool);
+  return true;
+}
+
+void GarbageCollector::end_debt(PlaneId plane) {
+  if (Task* waiter = std::exchange(debts_[raw(plane)], {}).waiter) waiter->wake();
+}
+
+std::uint32_t GarbageCollector::search(Task& task, PlanePool& pool) {
   std::uint64_t examined = 0;
   const std::uint32_t victim = pool.choose_victim(examined);
   task.spend(victim_search_, examined);
   examined_ += examined;
+  return victim;
+}
+
+void GarbageCollector::collect(Task& task, PlanePool& pool, std::uint32_t victim) {
   pool.take_victim(victim);
   if (context_.idle) ++idle_victims_;
   collecting_.up();

@@ -36,6 +36,19 @@ class GarbageCollector {
   /// The copies of slots of the kind `record` go there, and not to the owner.
   void hand_records_to(SlotOwner& store) { records_ = &store; }
 
+  /// Makes one pool of the spare of the map and of the data, as DFTL's Algorithm 2 has it. A region
+  /// that is short takes a free block from the other, or has it collect a victim if that is cheaper
+  /// than its own. The data's collector waits for that block. The map's must not, since collecting
+  /// data writes the map, so it collects its own victim too.
+  void share_with(GarbageCollector& data) {
+    partner_ = &data;
+    data.partner_ = this;
+  }
+
+  /// Whether it collects for its partner. Data must stay where it is until recovery has mended the
+  /// map.
+  void serve_partner(bool serves) { serves_partner_ = serves; }
+
   /// Starts the plane's thread if there is need.
   void check(PlanePool& pool) {
     if (short_of(pool, start_free_) || pool.has_failed_block()) start(pool);
@@ -50,20 +63,37 @@ class GarbageCollector {
   void persist(Archive& archive) { archive(mover_); }
 
  private:
+  /// A block that is being freed for the partner.
+  struct Debt {
+    bool open = false;
+    Task* waiter = nullptr;
+  };
+
   static bool short_of(const PlanePool& pool, std::int32_t free_blocks) {
     return pool.free_blocks() < free_blocks && pool.can_gain();
   }
   void start(PlanePool& pool);
   [[nodiscard]] std::int32_t wanted_free_blocks() const;
   void work(Task& task, PlanePool& pool);
-  void collect(Task& task, PlanePool& pool);
+  std::uint32_t search(Task& task, PlanePool& pool);
+  void make_room(Task& task, PlanePool& pool);
+  void collect(Task& task, PlanePool& pool, std::uint32_t victim);
+  /// Gives the partner a block, if it has one more than it wants.
+  bool lend(PlaneId plane);
+  /// Begins to free a block for the partner, if it has a victim with fewer than `valid` slots. The
+  /// partner's thread pays for the search.
+  bool underbid(Task& task, PlaneId plane, std::uint32_t valid);
+  void end_debt(PlaneId plane);
   void level_wear(Task& task, PlanePool& pool);
   /// Moves the victim's valid slots away, and erases or retires it. Returns how many it moved.
   std::size_t reclaim(Task& task, PlanePool& pool, std::uint32_t victim, Cause cause);
 
   FirmwareContext& context_;
+  std::vector<PlanePool>& pools_;
   SlotIo& io_;
   SlotOwner& owner_;
+  GarbageCollector* partner_ = nullptr;
+  bool serves_partner_ = true;
   SlotOwner* records_ = nullptr;
   std::function<void(PlaneId)> on_progress_;
   BlockMover mover_;
@@ -73,6 +103,7 @@ class GarbageCollector {
   std::int32_t idle_free_;
   std::uint32_t wear_gap_;  ///< Zero if static wear levelling is off.
   std::vector<bool> at_work_;
+  std::vector<Debt> debts_;  ///< By plane.
   Cost victim_search_;
   Gauge collecting_;
   Gauge levelling_;

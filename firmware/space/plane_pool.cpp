@@ -162,9 +162,14 @@ std::optional<std::uint32_t> PlanePool::lagging_block(std::uint32_t gap) {
   return least_worn;
 }
 
-void PlanePool::take_victim(std::uint32_t block) {
+std::uint32_t PlanePool::choose_victim(std::uint64_t& examined) {
+  const std::uint32_t block = policy_->choose(examined);
   if (block >= blocks_.size() || blocks_[block].state != BlockInfo::State::candidate)
     throw Fault(fmt::format("gc.policy has chosen block {}, which is no candidate", block));
+  return block;
+}
+
+void PlanePool::take_victim(std::uint32_t block) {
   policy_->remove(block);
   if (by_wear_) by_wear_->set(block, std::nullopt);
   blocks_[block].state = BlockInfo::State::victim;

@@ -52,9 +52,28 @@ class PlanePool {
   /// Counts the whole plane. Only at rest.
   void count(SpaceUsage& usage) const;
 
-  /// For a stream of the host. The collector always has room.
+  /// The blocks that it can do without, and may lend to the other region's pool in this plane. That
+  /// pool may then lend them back.
+  [[nodiscard]] std::uint32_t offered() const { return offered_; }
+  void offer(std::uint32_t blocks) { offered_ = blocks; }
+  void lend_to(PlanePool& other) {
+    --offered_;
+    --free_blocks_;
+    ++other.offered_;
+    ++other.free_blocks_;
+  }
+  void persist_offer(Archive& archive) { archive(offered_); }
+
+  /// The stream whose open block takes the collector's copies.
+  [[nodiscard]] Stream copy_stream() const {
+    return commons_.copies_to_current ? Stream::host : Stream::gc;
+  }
+  /// For a stream of the host. The collector always has room: a reserved block that it has opened
+  /// is its own until the victim is erased. Recovery, too, counts on finding only copies there.
   [[nodiscard]] bool has_room(Stream stream) const {
-    return frontiers_[raw(stream)].page != 0 || free_blocks_ > PoolCommons::reserved_blocks;
+    if (free_blocks_ > PoolCommons::reserved_blocks) return true;
+    return frontiers_[raw(stream)].page != 0 &&
+           (free_blocks_ == PoolCommons::reserved_blocks || stream != copy_stream());
   }
   /// The number, within its block, of the page that `allocate` gives next.
   [[nodiscard]] std::uint32_t next_page(Stream stream) const {
@@ -81,7 +100,7 @@ class PlanePool {
   void end_read(std::uint32_t block);
 
   /// Asks the policy for a candidate.
-  std::uint32_t choose_victim(std::uint64_t& examined) { return policy_->choose(examined); }
+  std::uint32_t choose_victim(std::uint64_t& examined);
   /// The least worn candidate, if it lags the plane's most worn block by more than `gap` erases.
   std::optional<std::uint32_t> lagging_block(std::uint32_t gap);
   /// Makes a candidate the victim.
@@ -140,6 +159,7 @@ class PlanePool {
   bool of_map_;
   std::uint32_t most_gainful_valid_;
   std::int32_t free_blocks_;
+  std::uint32_t offered_ = 0;
   std::uint32_t gainful_ = 0;
   boost::container::small_vector<Frontier, 4> frontiers_;
   BlockTable& blocks_;

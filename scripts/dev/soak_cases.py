@@ -47,7 +47,7 @@ VALUES = {
     "flash.reads_per_suspend": "1",
     "flash.search_window": "1 4",
     "flash.status_polling": "40us 150us",
-    "ftl.bitmap_bits": "2",
+    "ftl.bitmap_bits": "2 auto",
     "ftl.dirty_area": "1 8",
     "ftl.log_fraction": "0.1 0.2",
     "ftl.lru_window": "1 4",

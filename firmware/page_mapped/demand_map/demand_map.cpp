@@ -5,6 +5,7 @@
 
 #include "firmware/core/costs.hpp"
 #include "firmware/hal/single_stage.hpp"
+#include "hw/base/settings/former_value.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -22,6 +23,15 @@ const NumberSetting unloaded_share{
      .description = "A write that does not load its map entry leaves an old slot that still counts "
                     "as valid. Those may take this share of the spare beyond the least; then "
                     "writes load."}};
+const ChoiceSetting map_blocks_setting{
+    {.key = "ftl.map_blocks",
+     .initial = "scheme",
+     .choices = one_of({"scheme", "shared", "fixed"}),
+     .description =
+         "`fixed`: translation pages have the blocks of `ftl.map_spare_factor`. `shared`: "
+         "they have at least those, and compete with the data for the rest of the spare, "
+         "as in DFTL."}};
+const Registration<FormerValue> map_blocks_were_fixed{{"ftl.map_blocks", "fixed"}};
 
 /// Going cold evicts in steps of this size, so that the outgoing entries stay few.
 constexpr std::uint64_t cooling_step = 4096;
@@ -60,7 +70,15 @@ void DemandMap::attach(MappedSlots& slots, FlashSpace& data) {
                                                    design_.scheduling)
                    .make(context_, *pager_);
   pager_->make_cache(make_cache_, design_, scheduler_->queue_depth() != 0);
+  if (collects_as_dftl()) data.prefer_copying_to_current_block();
   if (pager_->cache().parks()) context_.idle.subscribe([this] { use_idle_time(); });
+}
+
+void DemandMap::offer_slack() {
+  const std::string choice = context_.settings.get(map_blocks_setting);
+  if (choice == "scheme" ? !collects_as_dftl() : choice == "fixed") return;
+  pages_->borrow_up_to(
+      static_cast<std::uint64_t>((1 - unloaded_share_) * static_cast<double>(slots_->slack())));
 }
 
 void DemandMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) {
@@ -154,7 +172,7 @@ void DemandMap::clear(Task& task, MapKey first, std::uint32_t count) {
     }
     commit(task);
   }
-  release_batch();
+  data_queue_emptied();
 }
 
 void DemandMap::clear_page(Task& task, std::uint32_t page) {

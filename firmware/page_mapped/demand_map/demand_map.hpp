@@ -28,6 +28,8 @@ namespace ssdtlm {
 /// - The collector cannot see the garbage behind unloaded writes. `commit` keeps that within a
 ///   share of the slack beyond the least spare, and it runs before its thread waits for space
 ///   again. When all writers wait, the valid slots are within the bound that guarantees a victim.
+/// - The map borrows blocks only out of the rest of that slack, and its collector never waits for
+///   one.
 ///
 /// Trims, buffer flushes, wear levelling and the retirement of blocks enter at the same points.
 class DemandMap final : public MapStore {
@@ -46,6 +48,7 @@ class DemandMap final : public MapStore {
 
   [[nodiscard]] std::uint32_t blocks_needed() const override { return blocks_; }
   void attach(MappedSlots& slots, FlashSpace& data) override;
+  void offer_slack() override;
 
   void look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) override;
   void assign(Task& task, Mapping mapping) override;
@@ -54,6 +57,7 @@ class DemandMap final : public MapStore {
   std::uint64_t follow(Task& task, std::span<const Remap> copies) override;
 
   [[nodiscard]] std::uint32_t queue_depth() const override { return scheduler_->queue_depth(); }
+  void data_queue_emptied() override { scheduler_->data_queue_emptied(); }
   void release_batch() override { scheduler_->release_batch(); }
   void go_cold(Task& task) override;
   [[nodiscard]] bool can_recover() const override { return true; }
@@ -65,6 +69,11 @@ class DemandMap final : public MapStore {
   void persist(Archive& archive) override;
 
  private:
+  /// Copies among the host's pages, and planes that lend blocks, would put whole stripes out of
+  /// step.
+  [[nodiscard]] bool collects_as_dftl() const {
+    return design_.collects_as_dftl && !pages_->data().follows_stripes();
+  }
   void charge_update(Task& task) const;
   void fit_cache(Task& task);
   void clear_page(Task& task, std::uint32_t page);

@@ -14,7 +14,7 @@
 
 namespace ssdtlm {
 
-/// Translation pages that need to be written, each named once.
+/// Translation pages that need to be written. `add` names each only once.
 class PageList : public Scratch<std::uint32_t> {
  public:
   void add(std::uint32_t page) {
@@ -65,6 +65,8 @@ class MapCache {
   /// Makes outgoing some entries that it has set aside. It names no page if there are none.
   virtual void unpark(PageList& /*to_write*/) {}
 
+  /// If not, `shrink` names a page once for each of its dirty victims.
+  [[nodiscard]] virtual bool victims_share_writes() const { return true; }
   /// Whether garbage collection need not write the entries that it changes in the cache.
   [[nodiscard]] virtual bool copies_lazily() const { return true; }
   /// Adds the dirty entries that go along with a write of this page. They are dirty no more.

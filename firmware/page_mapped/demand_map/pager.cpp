@@ -167,11 +167,13 @@ void Pager::load(Task& task, std::uint32_t page, Miss*& waiting) {
 void Pager::write_back(Task& task, std::uint32_t page, MapCause cause) {
   const TranslationPages::Lock lock(pages_, task, page);
   const bool eager_copy = cause == MapCause::gc && !cache_->copies_lazily();
-  if (outgoing_.dirty(page).empty() && !pages_.staged(page) && !eager_copy) return;
+  if (outgoing_.oldest_dirty(page) == nullptr && !pages_.staged(page) && !eager_copy) return;
   TranslationImage image = open(task, page, cause);
   // From here the entries are only in the image, which the lock keeps others from missing.
   Scratch<Mapping> updates;
-  outgoing_.drain(page, [&](Mapping mapping) { updates.push_back(mapping); });
+  const bool alone = cause == MapCause::write_back && !cache_->victims_share_writes();
+  outgoing_.drain(
+      page, [&](Mapping mapping) { updates.push_back(mapping); }, alone ? 1 : shape().per_page);
   cache_->join_write(page, cause, updates);
   task.look_up(updates.size());
   image.apply(updates.all());

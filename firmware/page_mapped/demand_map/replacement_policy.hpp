@@ -16,14 +16,18 @@ class ReplacementPolicy {
   virtual void touch(MapEntry& entry) = 0;
   virtual void remove(MapEntry& entry) = 0;
 
+  /// The first victim of a batch. The table is not empty.
+  virtual MapEntry& oldest() = 0;
+
   /// The victims that follow are evicted together.
   virtual void begin_batch() {}
-  /// The table is not empty. Each victim is removed before the next is asked for.
-  virtual MapEntry& victim() = 0;
+  /// Each victim is removed before the next is asked for.
+  virtual MapEntry& victim() { return oldest(); }
+  /// Likewise, in a batch that takes only clean entries. `first` is the least recent of those.
+  virtual MapEntry& clean_victim(MapEntry& first) { return first; }
 };
 
 /// Takes the table, and the number of entries that it may hold.
-using ReplacementFactory =
-    Factory<ReplacementPolicy, const Settings&, const EntryTable&, std::uint64_t>;
+using ReplacementFactory = Factory<ReplacementPolicy, const Settings&, EntryTable&, std::uint64_t>;
 
 }  // namespace ssdtlm

@@ -25,6 +25,9 @@ class TranslationPages final : public SlotOwner {
   /// The blocks of data.
   [[nodiscard]] FlashSpace& data() const { return data_; }
 
+  /// As FlashSpace::borrow_from.
+  void borrow_up_to(std::uint64_t slots) { space_.borrow_from(data_, slots); }
+
   /// One thread at a time reads or writes a page, in the order in which they asked.
   class Lock {
    public:

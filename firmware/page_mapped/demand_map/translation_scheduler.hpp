@@ -22,6 +22,8 @@ class TranslationScheduler {
   virtual void make_room(Task& task) = 0;
   /// Returns when the pages are written.
   virtual void write(Task& task, const PageList& pages, MapCause cause) = 0;
+  /// As those of MapStore.
+  virtual void data_queue_emptied() {}
   virtual void release_batch() {}
 };
 

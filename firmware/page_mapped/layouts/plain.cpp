@@ -11,7 +11,9 @@ namespace {
 class PlainLayout final : public PageMappedFtl {
  public:
   PlainLayout(FirmwareContext& context, const MakeMapStore& make_store)
-      : PageMappedFtl(context, make_store(), 1, Numbering::any, 1) {}
+      : PageMappedFtl(context, make_store(), 1, Numbering::any, 1) {
+    map_->offer_slack();
+  }
 
   void persist(Archive& archive) override { persist_map_and_space(archive); }
 };

@@ -47,7 +47,7 @@ TEST(Dftl, Figure8TheWorstMissCostsTwoReadsAndAWrite) {
 
 TEST(Dftl, Figure9CollectsATranslationBlock) {
   Bench bench("dftl",
-              "ftl.map_cache=8B gc.policy=fifo geometry.pages_per_block=4 "
+              "ftl.map_cache=8B gc.policy=fifo geometry.pages_per_block=4 ftl.map_blocks=fixed "
               "geometry.blocks_per_plane=512");
   // The first translation block gets pages 0 and 2, and then two versions of page 1.
   bench.write(0);
@@ -85,6 +85,19 @@ TEST(Dftl, Figure10CollectsADataBlock) {
             (Lines{"read data 0", "read data 1", "program data 0", "program data 1", "erase"}));
 }
 
+TEST(Dftl, Figure10CopiesToTheCurrentDataBlock) {
+  for (const std::string where : {"scheme", "own-block"}) {
+    Bench bench("dftl", "gc.policy=fifo geometry.pages_per_block=4 gc.copy_to=" + where);
+    bench.write(0, 4);
+    const Lines lines =
+        until_erase([&](std::uint32_t round) { return bench.write(2 + round % 2); });
+    const auto copy = std::ranges::find(lines, "program data 0") - lines.begin();
+    PageAddress after_host = bench.addresses.at(0);
+    ++after_host.page;
+    EXPECT_EQ(bench.addresses.at(copy) == after_host, where == "scheme");
+  }
+}
+
 TEST(Dftl, ABatchUpdateLeavesTheOtherEntriesCachedAndClean) {
   for (const bool batch : {true, false}) {
     Bench bench("dftl", fmt::format("ftl.map_cache=24B ftl.map_replacement=lru ftl.batch_update={}",
@@ -114,8 +127,49 @@ TEST(ParallelDftl, AWholePageWriteLoadsNothingAndCleanVictimsGoFirst) {
   EXPECT_EQ(bench.read(600), (Lines{"read map 1", "read data 600"}));
   EXPECT_EQ(bench.write(2), Lines{"program data 2"});
   EXPECT_EQ(bench.read(1), Lines{"read data 1"});
-  // One eviction is fewer than a batch, but the data queue is empty.
-  EXPECT_EQ(bench.write(1100), (Lines{"program data 1100", "read map 0", "program map 0"}));
+}
+
+TEST(ParallelDftl, Algorithm4WaitsForKEvictionsOrARead) {
+  const std::string words = "ftl.map_cache=16B ftl.write_back_batch=3 ";
+  Bench bench("parallel-dftl", words);
+  Bench eager("parallel-dftl", words + "ftl.short_batches=true");
+  for (Bench* each : {&bench, &eager}) {
+    fill_six_pages(*each);
+    each->write(1, 2);
+  }
+  EXPECT_EQ(eager.write(1100), (Lines{"program data 1100", "read map 0", "program map 0"}));
+  EXPECT_EQ(bench.write(1100), Lines{"program data 1100"});
+  EXPECT_EQ(bench.write(1600), Lines{"program data 1600"});
+  EXPECT_EQ(bench.write(2100), (Lines{"program data 2100", "read map 0", "program map 0",
+                                      "read map 2", "program map 2"}));
+  EXPECT_EQ(bench.read(600), (Lines{"read map 3", "program map 3", "read map 1", "read data 600"}));
+}
+
+/// The write-backs for four victims, when two translation pages have four dirty entries each.
+double write_backs_of_a_batch(const std::string& words, double& left_clean) {
+  Bench bench("parallel-dftl", "ftl.map_cache=64B ftl.write_back_batch=4 " + words);
+  for (const std::uint32_t unit : {0, 512, 1, 513, 2, 514, 3, 515}) bench.write(unit);
+  bench.write(1024, 4);
+  left_clean = bench["map.batched_entries"];
+  const double written = bench["map.page_writes.write_back"];
+  bench.go_cold();
+  for (const std::uint32_t unit : {0, 512, 1, 513, 2, 514, 3, 515}) bench.read(unit);
+  return written;
+}
+
+TEST(ParallelDftl, WritesBackOnlyItsVictims) {
+  double left_clean = 0;
+  for (const auto& [words, writes] :
+       std::map<std::string, double>{{"ftl.map_replacement=parallel-lru", 1},
+                                     {"ftl.lru_window=4", 2},
+                                     {"ftl.map_replacement=lru", 2},
+                                     {"ftl.map_replacement=lru ftl.batch_update=false", 4}}) {
+    EXPECT_EQ(write_backs_of_a_batch(words, left_clean), writes) << words;
+    EXPECT_EQ(left_clean, 0) << words;
+  }
+  EXPECT_EQ(write_backs_of_a_batch("ftl.map_replacement=lru ftl.keep_written_back=on", left_clean),
+            2);
+  EXPECT_EQ(left_clean, 4);
 }
 
 TEST(ParallelDftl, CollectionNeitherLosesNorRevivesTheOldSlotOfAnUnloadedWrite) {

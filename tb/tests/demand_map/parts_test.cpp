@@ -18,9 +18,10 @@ using Keys = std::vector<std::uint32_t>;
 /// A cache of dirty entries, four to a translation page, as in Parallel-DFTL's tables.
 class TableCache {
  public:
-  TableCache(const std::string& policy, const Keys& most_recent_first)
-      : policy_(Registry<ReplacementFactory>::find(policy).make(settings_from("ftl.lru_window=4"),
-                                                                table_, 8)) {
+  TableCache(const std::string& policy, const Keys& most_recent_first,
+             const std::string& words = "")
+      : policy_(Registry<ReplacementFactory>::find(policy).make(
+            settings_from("ftl.lru_window=4 " + words), table_, 8)) {
     std::for_each(most_recent_first.rbegin(), most_recent_first.rend(),
                   [this](std::uint32_t key) { use(key); });
   }
@@ -34,11 +35,16 @@ class TableCache {
     }
   }
 
-  Keys evict(std::size_t count) {
+  void clean(const Keys& keys) {
+    for (const std::uint32_t key : keys) table_.set_dirty(*table_.find(MapKey{key}), false);
+  }
+
+  Keys evict(std::size_t count, bool only_clean = false) {
     Keys victims;
     policy_->begin_batch();
     while (victims.size() < count) {
-      MapEntry& victim = policy_->victim();
+      MapEntry& victim =
+          only_clean ? policy_->clean_victim(table_.clean().front()) : policy_->victim();
       victims.push_back(raw(victim.mapping.key));
       policy_->remove(victim);
       table_.erase(victim);
@@ -70,6 +76,20 @@ TEST(MapReplacement, Table2) {
     for (const std::uint32_t key : {4, 5, 6, 7}) cache.use(key);
     EXPECT_EQ(cache.evict(limited ? 1 : 4), limited ? Keys{8} : (Keys{12, 13, 14, 8}));
   }
+}
+
+TEST(MapReplacement, Algorithm5GroupsCleanEntriesToo) {
+  const auto victims = [](const std::string& policy, const std::string& words, bool only_clean) {
+    TableCache cache(policy, {3, 24, 20, 16, 2, 1, 12, 0}, words);
+    cache.clean({0, 12, 2, 16, 20, 24, 3});
+    return cache.evict(4, only_clean);
+  };
+  EXPECT_EQ(victims("parallel-lru", "", false), (Keys{0, 1, 2, 3}));
+  EXPECT_EQ(victims("parallel-lru", "", true), (Keys{0, 2, 3, 12}));
+  EXPECT_EQ(victims("limited-parallel-lru", "", false), (Keys{0, 1, 2, 12}));
+  EXPECT_EQ(victims("limited-parallel-lru", "", true), (Keys{0, 2, 12, 16}));
+  EXPECT_EQ(victims("parallel-lru", "ftl.group_clean=false", false), (Keys{0, 12, 1, 2}));
+  EXPECT_EQ(victims("lru", "", true), (Keys{0, 12, 2, 16}));
 }
 
 TEST(MapReplacement, SegmentedLruProtectsHalfOfTheCacheFromAScan) {
@@ -124,9 +144,22 @@ TEST(BitmapForm, Figure3) {
   }
 }
 
+// Each split saves a head of 4 bytes, and the second bitmap takes 64.
+TEST(BitmapForm, TheSecondBitPaysFromTheSeventeenthSplit) {
+  std::array<BitmapForm, 3> forms;
+  for (const unsigned bits : {BitmapForm::either, 1U, 2U})
+    forms[bits].encode(run_of_slots(0), bits);
+  for (std::uint32_t splits = 1; splits <= 40; ++splits) {
+    for (BitmapForm& form : forms) form.set(splits * 10, SlotId{9000 + splits});
+    ASSERT_EQ(forms[1].bytes(), 70 + 8 * splits);
+    ASSERT_EQ(forms[2].bytes(), 134 + 4 * splits);
+    ASSERT_EQ(forms[BitmapForm::either].bytes(), forms[splits > 16 ? 2 : 1].bytes());
+  }
+}
+
 TEST(BitmapForm, LosesNothingUnderWritesOrConversion) {
   Random random(1, "bitmap");
-  for (const unsigned bits : {1U, 2U}) {
+  for (const unsigned bits : {1U, 2U, BitmapForm::either}) {
     std::vector<SlotId> slots(256, no_slot);
     std::vector<SlotId> decoded(slots.size());
     BitmapForm form;
@@ -149,13 +182,17 @@ TEST(BitmapForm, LosesNothingUnderWritesOrConversion) {
       BitmapForm runs;
       runs.encode(slots, 1);
       ASSERT_TRUE(bits == 1 ? form.heads() == runs.heads() : fresh.heads() <= runs.heads());
+      // The form of one bit is that with 32 bytes of bitmap.
+      const bool one_bit = form.bytes() == 34 + 4 * form.heads();
+      ASSERT_TRUE(one_bit ? form.bytes() == runs.bytes()
+                          : bits == 2 || form.bytes() < runs.bytes());
     }
   }
 }
 
 TEST(YardstickStack, InsertsAThirdAndTwoThirdsDown) {
   struct Node {
-    ChainLink<Node> link;
+    AgeLink link;
     std::uint8_t third = 0;
   };
   for (const Yardstick yardstick : {Yardstick::first, Yardstick::second}) {

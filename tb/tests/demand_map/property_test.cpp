@@ -42,8 +42,11 @@ class RandomDemandMap : public testing::TestWithParam<int> {
     return draw(fmt::format(
         "ftl.scheme={} ftl.map_cache={}|1MiB ftl.translation=scheme|scheme|multi-queue "
         "ftl.map_replacement=scheme|lru|parallel-lru ftl.batch_update=true|false "
-        "ftl.lazy_copying=true|false ftl.map_prefetch=0|5 ftl.bitmap_bits=1|2 ftl.dirty_area=0|50 "
-        "ftl.queue_depth=auto|auto|1|3 ftl.unloaded_share=0.25|1 ftl.map_spare_factor=0|0.5",
+        "ftl.lazy_copying=true|false ftl.map_prefetch=0|5 ftl.bitmap_bits=1|2|auto "
+        "ftl.dirty_area=0|50 "
+        "ftl.queue_depth=auto|auto|1|3 ftl.unloaded_share=0.25|1 ftl.map_spare_factor=0|0.5 "
+        "gc.copy_to=current-block|own-block ftl.map_blocks=shared|shared|fixed "
+        "ftl.keep_written_back=on|off ftl.clean_first=on|off ftl.short_batches=true|false",
         schemes[scheme], scheme == 2 ? fmt::format("{}B|{}B", page_, 2 * page_) : "8B|24B|800B"));
   }
 
@@ -61,7 +64,7 @@ class RandomDemandMap : public testing::TestWithParam<int> {
   /// Half of the drives have the least spare that is accepted.
   std::string draw_spare(const std::string& words) {
     const double least = least_spare_factor(words);
-    return fmt::format("ftl.spare_factor={:.6f}", least + (random_.chance(0.5) ? 0 : 0.05));
+    return fmt::format("ftl.spare_factor={:.6f}", least + (random_.chance(0.5) ? 0 : 0.1));
   }
 
  private:

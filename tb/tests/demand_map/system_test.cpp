@@ -54,7 +54,8 @@ TEST(DftlDrive, SixteenGigabytesOfSmallPagesHaveA64KiBDirectory) {
 TEST(DftlDrive, TheCountersOfTable5AddUpToTheDies) {
   const Result result = simulate(
       "tiny ftl.scheme=dftl ftl.map_cache=1KiB precondition.mode=full workload.pattern=randrw "
-      "workload.requests=6000 geometry.pages_per_block=8 geometry.blocks_per_plane=512");
+      "workload.requests=6000 geometry.pages_per_block=8 geometry.blocks_per_plane=512 "
+      "ftl.map_spare_factor=0 ftl.map_blocks=fixed");
   for (const std::string kind : {"reads", "writes"}) {
     double overhead = 0;
     for (const auto& count : result.json["map"]["overhead"][kind]) {
@@ -68,6 +69,38 @@ TEST(DftlDrive, TheCountersOfTable5AddUpToTheDies) {
   EXPECT_EQ(result["flash.erases.map"], result["map.gc.victims"]);
   EXPECT_EQ(result["flash.erases.gc"], result["gc.victims"]);
   EXPECT_FALSE(result.says("Translation pages take"));
+}
+
+/// Every translation page is in use, and the map has no spare of its own.
+const std::string crowded_map =
+    "tiny ftl.scheme=dftl geometry.page_size=512B geometry.pages_per_block=8 "
+    "ftl.map_spare_factor=0 ftl.map_cache=16B workload.request_size=512B ";
+
+// Greedy over one pool takes the cheapest block of either kind. With a quarter of the units in use
+// some block is always empty, so it never copies.
+TEST(DftlDrive, DataAndMapCompeteForTheSpare) {
+  const std::string words =
+      crowded_map +
+      "geometry.blocks_per_plane=1024 ftl.spare_factor=0.1 workload.alignment=2KiB "
+      "workload.pattern=randwrite workload.requests=8000 ";
+  const Result shared = simulate(words);
+  EXPECT_GT(shared["gc.victims"] * shared["map.gc.victims"], 0);
+  EXPECT_LT(shared["gc.slots_moved"] + shared["map.gc.slots_moved"], 80);
+  EXPECT_GT(simulate(words + "ftl.map_blocks=fixed")["map.gc.slots_moved"], 8000);
+}
+
+// The map is so short of blocks that it would have data collected while recovery mends it.
+TEST(DftlDrive, SurvivesPowerCutsWhileDataAndMapShareTheSpare) {
+  for (const std::string directory : {"off", "8KiB"}) {
+    const Result result = simulate(
+        crowded_map +
+        "geometry.pages_per_block=4 geometry.blocks_per_plane=160 geometry.planes_per_die=2 "
+        "ftl.spare_factor=0.2 buffer.size=8KiB workload.pattern=randrw workload.queue_depth=4 "
+        "workload.requests=5000 power.cut_at_operation=4000 power.spacing=random "
+        "power.max_cuts=200 power.directory_interval=" +
+        directory);
+    EXPECT_GT(result["power.recovery.count"], 10);
+  }
 }
 
 TEST(DftlDrive, SpareRamBecomesAWriteBuffer) {
@@ -215,8 +248,9 @@ TEST(ParallelDftlDrive, PartsFromTheAnalyticalModel) {
         const double modelled = scheme == "dftl" ? model.dftl() : model.parallel_dftl();
         const double measured = result["throughput.mb_per_s"];
         const double misses = result["map.read_misses"] + result["map.write_misses"];
+        const double written = result["map.page_writes.write_back"];
         EXPECT_TRUE(writes == 0 ? measured < modelled
-                                : result["map.page_writes.write_back"] < 0.1 * writes * misses);
+                                : written < (scheme == "dftl" ? 0.1 : 0.5) * writes * misses);
         EXPECT_GT(measured, std::exchange(slower, measured));
         fmt::print(" {:.2f} | {:.0f} / {:.0f} |", model.hit_ratio, measured, modelled);
       }
@@ -277,6 +311,20 @@ TEST(SFtlDrive, IsChargedForTheRunsThatOverwritesLeave) {
     EXPECT_DOUBLE_EQ(result["map.pages.mean_bytes"],
                      share == 0.8 ? 2048 : 66 + 4 * result["map.pages.mean_heads"]);
   }
+}
+
+// A fifth of the pages are overwritten singly: a page takes 806 bytes with one bit, 542 with two.
+TEST(SFtlDrive, TheSecondBitGainsWhereLongRunsAreOftenSplit) {
+  const auto hits = [](const std::string& words) {
+    return simulate(
+        "tiny ideal geometry.page_size=2KiB geometry.blocks_per_plane=512 "
+        "ftl.spare_factor=0.5 precondition.mode=full ftl.scheme=s-ftl workload.span=16MiB "
+        "workload.request_size=2KiB workload.queue_depth=1 workload.requests=7300 " +
+        words)["map.hit_ratio"];
+  };
+  const std::string split =
+      "workload.pattern=randrw workload.read_fraction=0.75 ftl.map_cache=8KiB ftl.bitmap_bits=";
+  EXPECT_GT(hits(split + "2"), hits(split + "1") + 0.05);
 }
 
 TEST(SFtlDrive, WritesParkedEntriesWhenIdle) {

@@ -109,6 +109,22 @@ TEST(ReleasedSettings, ThoseOfConfigShowGiveTheSameDrive) {
   }
 }
 
+TEST(ReleasedSettings, ADftlKeepsTheAlgorithmThatItWasStoredWith) {
+  const fs::path release = releases_folder / "2f6860d";
+  const Sandbox sandbox;
+  const std::string words = "ftl.scheme=parallel-dftl ftl.ram=unlimited workload.requests=10";
+  for (const auto& [option, file] : {std::pair{"-c", "settings.json"},
+                                     {"-c", "results/generator"},
+                                     {"--snapshot", "snapshots/parallel-dftl.snapshot"}}) {
+    const nlohmann::json config = results_of(sandbox, {option, release / file}, words)["config"];
+    EXPECT_EQ(config["gc"]["copy_to"], "own-block") << file;
+    EXPECT_EQ(config["ftl"]["map_blocks"], "fixed") << file;
+    EXPECT_EQ(config["ftl"]["keep_written_back"], "on") << file;
+  }
+  const nlohmann::json again = results_of(sandbox, {"-c", release / "settings.json"}, "");
+  EXPECT_THAT(again["warnings"].dump(), testing::Not(testing::HasSubstr("ftl.short_batches")));
+}
+
 TEST(ReleasedSettings, ATimeUnitThatWasOnlyDoubtedStays) {
   auto stored =
       nlohmann::json::parse(std::ifstream(releases_folder / "2f6860d/results/trace/results.json"));

@@ -32,11 +32,14 @@ void BitmapForm::put(Bits& bits, std::uint32_t index, bool value) {
 }
 
 void BitmapForm::encode(std::span<const SlotId> slots, unsigned bits) {
-  bits_ = bits;
+  bits_ = bits == either ? 2 : bits;
+  runs_ = bits == either ? 1 : 0;
+  for (std::uint32_t index = 1; bits == either && index < slots.size(); ++index)
+    runs_ += run_offset(index, slots[index]) != run_offset(index - 1, slots[index - 1]) ? 1 : 0;
   head_bits_.assign(slots.size() / 64, 0);
   short_bits_.assign(slots.size() / 64, 0);
   slots_.clear();
-  if (bits == 2) mark_short_sequences(slots);
+  if (bits_ == 2) mark_short_sequences(slots);
   std::array<RunOffset, 2> current{no_run, no_run};
   for (std::uint32_t index = 0; index < slots.size(); ++index) {
     const RunOffset offset = run_offset(index, slots[index]);
@@ -127,24 +130,33 @@ void BitmapForm::place(std::uint32_t index, SlotId slot) {
   put(head_bits_, index, head);
 }
 
+std::uint32_t BitmapForm::runs_begun_at(std::uint32_t index) const {
+  const auto begins = [this](std::uint32_t at) {
+    return at < size() && (at == 0 || run_offset(at, get(at)) != run_offset(at - 1, get(at - 1)));
+  };
+  return (begins(index) ? 1 : 0) + (begins(index + 1) ? 1 : 0);
+}
+
 void BitmapForm::set(std::uint32_t index, SlotId slot) {
   // Only the next entry of each kind of sequence can gain or lose its place as a head.
   const std::array next{member_after(index, false), member_after(index, true)};
   const auto slot_of = [this](std::uint32_t at) { return at == none ? no_slot : get(at); };
   const std::array next_slots{slot_of(next[0]), slot_of(next[1])};
   const bool was_short = is_short(index);
-  const std::uint32_t heads_before = heads();
+  const std::uint32_t heads_before = stored_heads();
+  const std::uint32_t runs_before = runs_ != 0 ? runs_begun_at(index) : 0;
 
   put(short_bits_, index, bits_ == 2 && !continues(index, slot, false));
   place(index, slot);
   for (std::size_t kind = 0; kind < next.size(); ++kind) {
     if (next[kind] != none) place(next[kind], next_slots[kind]);
   }
+  if (runs_ != 0) runs_ = runs_ + runs_begun_at(index) - runs_before;
   // A short sequence has been split, and may deserve to be a long one.
-  if (was_short && heads() == heads_before + 2) {
+  if (was_short && stored_heads() == heads_before + 2) {
     std::vector<SlotId> slots(size());
     decode(slots);
-    encode(slots, bits_);
+    encode(slots, runs_ != 0 ? either : bits_);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "firmware/page_mapped/demand_map/demand_map.hpp"
 #include "firmware/page_mapped/demand_map/replacement_policy.hpp"
+#include "hw/base/settings/former_value.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -20,8 +21,16 @@ const ChoiceSetting clean_first_setting{
 const FlagSetting batch_update{
     {.key = "ftl.batch_update",
      .initial = "true",
-     .description = "A write of a translation page takes along all its dirty cached entries, which "
-                    "stay cached, clean."}};
+     .description = "Dirty entries of one translation page share a write: all that are cached, or "
+                    "without `ftl.keep_written_back` those that are evicted together."}};
+const ChoiceSetting keep_written_back{
+    {.key = "ftl.keep_written_back",
+     .initial = "scheme",
+     .choices = one_of({"scheme", "on", "off"}),
+     .description =
+         "A write-back may take along dirty entries that then stay cached, clean, as in "
+         "DFTL. Off, it writes only victims, as multi-queue translation does by itself."}};
+const Registration<FormerValue> written_back_were_kept{{"ftl.keep_written_back", "on"}};
 const FlagSetting lazy_copying{
     {.key = "ftl.lazy_copying",
      .initial = "true",
@@ -43,6 +52,11 @@ std::uint32_t entries_to_prefetch(const FirmwareContext& context) {
   return given == rest_of_a_page ? context.geometry.slots_per_page - 1 : given;
 }
 
+bool is_on(const Settings& settings, const ChoiceSetting& setting, bool in_scheme) {
+  const std::string choice = settings.get(setting);
+  return choice == "scheme" ? in_scheme : choice == "on";
+}
+
 class EntryCache final : public MapCache {
  public:
   explicit EntryCache(const CacheParts& parts)
@@ -62,8 +76,8 @@ class EntryCache final : public MapCache {
     parts.context.cache_hints.lookup.emplace_back(
         [this](LogicalUnit unit) { table_.prefetch(MapKey{raw(unit)}); });
     const Settings& settings = parts.context.settings;
-    const std::string clean_first = settings.get(clean_first_setting);
-    clean_first_ = clean_first == "scheme" ? parts.evicts_in_batches : clean_first == "on";
+    clean_first_ = is_on(settings, clean_first_setting, parts.evicts_in_batches);
+    keeps_written_back_ = is_on(settings, keep_written_back, !parts.evicts_in_batches);
     policy_ = chosen<ReplacementFactory>(settings, map_replacement, parts.design.replacement)
                   .make(settings, table_, capacity_ / cached_entry_bytes);
   }
@@ -73,6 +87,9 @@ class EntryCache final : public MapCache {
   [[nodiscard]] std::uint64_t room_for_miss() const override { return cached_entry_bytes; }
   [[nodiscard]] std::uint32_t grain() const override { return 1; }
   [[nodiscard]] bool copies_lazily() const override { return lazy_copying_; }
+  [[nodiscard]] bool victims_share_writes() const override {
+    return batch_update_ || keeps_written_back_;
+  }
 
   std::optional<SlotId> find(Task& /*task*/, MapKey key) override {
     MapEntry* entry = table_.find(key);
@@ -112,8 +129,10 @@ class EntryCache final : public MapCache {
   }
 
   void shed_clean(std::uint64_t bytes) override {
-    while (clean_first_ && used() > bytes && !table_.clean().empty())
-      evict(*table_.clean().oldest());
+    if (!clean_first_ || used() <= bytes) return;
+    policy_->begin_batch();
+    while (used() > bytes && !table_.clean().empty())
+      evict(policy_->clean_victim(table_.clean().front()));
   }
 
   void shrink(Task& task, std::uint64_t bytes, PageList& to_write) override {
@@ -124,15 +143,18 @@ class EntryCache final : public MapCache {
       MapEntry& victim = policy_->victim();
       if (victim.dirty) {
         outgoing_.insert(victim.mapping);
-        to_write.add(shape_.page_of(victim.mapping.key));
+        const std::uint32_t page = shape_.page_of(victim.mapping.key);
+        victims_share_writes() ? to_write.add(page) : to_write.push_back(page);
       }
       evict(victim);
     }
   }
 
   void join_write(std::uint32_t page, MapCause cause, Scratch<Mapping>& updates) override {
-    if (!batch_update_ && (cause != MapCause::gc || lazy_copying_)) return;
-    while (MapEntry* entry = table_.dirty(page).oldest()) {
+    // Garbage collection evicts nothing, so its batch updates are DFTL's in either case.
+    const bool batches = batch_update_ && (keeps_written_back_ || cause != MapCause::write_back);
+    if (!batches && (cause != MapCause::gc || lazy_copying_)) return;
+    while (MapEntry* entry = table_.oldest_dirty(page)) {
       updates.push_back(entry->mapping);
       table_.set_dirty(*entry, false);
       ++batched_;
@@ -142,9 +164,9 @@ class EntryCache final : public MapCache {
  private:
   void evict(MapEntry& entry) {
     statistics_.evicted(entry.dirty);
-    if (const MapEntry* likely_next = entry.by_age.newer) table_.prefetch(likely_next->mapping.key);
     policy_->remove(entry);
     table_.erase(entry);
+    if (table_.size() != 0) table_.prefetch(policy_->oldest().mapping.key);
   }
 
   MapStatistics& statistics_;
@@ -155,6 +177,7 @@ class EntryCache final : public MapCache {
   bool batch_update_;
   bool lazy_copying_;
   bool clean_first_ = false;
+  bool keeps_written_back_ = true;
   std::uint32_t neighbours_;
   std::unique_ptr<ReplacementPolicy> policy_;
   std::uint64_t& prefetched_;

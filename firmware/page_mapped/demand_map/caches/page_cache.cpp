@@ -12,8 +12,10 @@ const CountSetting bitmap_bits{
      .initial = "1",
      .min = "1",
      .max = "2",
+     .word = "auto",
+     .word_value = BitmapForm::either,
      .description = "Bits for each entry of a translation page in bitmap form. With two, a small "
-                    "write does not split a long run."}};
+                    "write does not split a long run. With auto, each page has the smaller form."}};
 const CountSetting dirty_area{
     {.key = "ftl.dirty_area",
      .initial = "50",
@@ -47,7 +49,7 @@ struct CachedPage {
   std::uint32_t bytes = 0;
   std::vector<bool> dirty;
   std::uint32_t dirty_entries = 0;
-  ChainLink<CachedPage> link;
+  AgeLink link;
   std::uint8_t third = 0;
 };
 
@@ -172,7 +174,7 @@ class PageCache final : public MapCache {
 
   void unpark(PageList& to_write) override {
     if (parked_order_.empty()) return;
-    to_write.add(shape_.page_of(parked_order_.oldest()->mapping.key));
+    to_write.add(shape_.page_of(parked_order_.front().mapping.key));
     take_parked(to_write.back(), [this](Mapping mapping) { outgoing_.insert(mapping); });
   }
 
@@ -222,7 +224,7 @@ class PageCache final : public MapCache {
     }
     for (std::uint32_t index = 0; index < shape_.per_page; ++index) {
       if (!page.dirty[index]) continue;
-      parked_order_.add_newest(
+      parked_order_.push_back(
           parked_.insert({shape_.key(page.number, index), page.form.get(index)}));
     }
     ++parkings_;
@@ -232,9 +234,6 @@ class PageCache final : public MapCache {
 
   template <class Take>
   void take_parked(std::uint32_t page, Take take) {
-    const EntriesByState entries = parked_.dirty(page);
-    for (MapEntry* entry = entries.oldest(); entry != nullptr; entry = entries.after(*entry))
-      parked_order_.remove(*entry);
     parked_.drain(page, take);
     parked_signal_.set(parked_.size());
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "firmware/page_mapped/demand_map/chain.hpp"
+#include "firmware/page_mapped/demand_map/age_list.hpp"
 
 namespace ssdtlm {
 
@@ -17,12 +17,12 @@ class YardstickStack {
  public:
   [[nodiscard]] std::uint32_t size() const { return sizes_[0] + sizes_[1] + sizes_[2]; }
 
-  [[nodiscard]] Node& bottom() const {
-    return *thirds_[sizes_[2] != 0 ? 2 : sizes_[1] != 0 ? 1 : 0].oldest();
+  [[nodiscard]] Node& bottom() {
+    return thirds_[sizes_[2] != 0 ? 2 : sizes_[1] != 0 ? 1 : 0].front();
   }
 
   void insert(Node& node, Yardstick at) {
-    thirds_[enter(node, static_cast<std::uint8_t>(at))].add_newest(node);
+    thirds_[enter(node, static_cast<std::uint8_t>(at))].push_back(node);
     balance();
   }
 
@@ -38,19 +38,19 @@ class YardstickStack {
   }
 
   Node& leave(Node& node) {
-    thirds_[node.third].remove(node);
+    node.link.unlink();
     --sizes_[node.third];
     return node;
   }
 
   void sink(std::uint8_t from) {
-    Node& node = leave(*thirds_[from].oldest());
-    thirds_[enter(node, from + 1)].add_newest(node);
+    Node& node = leave(thirds_[from].front());
+    thirds_[enter(node, from + 1)].push_back(node);
   }
 
   void raise(std::uint8_t from) {
-    Node& node = leave(*thirds_[from].newest());
-    thirds_[enter(node, from - 1)].add_oldest(node);
+    Node& node = leave(thirds_[from].back());
+    thirds_[enter(node, from - 1)].push_front(node);
   }
 
   /// Rounding up keeps both yardsticks below the page that was used last.
@@ -63,7 +63,7 @@ class YardstickStack {
     while (sizes_[0] < above_first) raise(1);
   }
 
-  std::array<Chain<Node, &Node::link>, 3> thirds_;
+  std::array<AgeList<Node, &Node::link>, 3> thirds_;
   std::array<std::uint32_t, 3> sizes_{};
 };
 

@@ -18,7 +18,7 @@ const NumberSetting protected_share{
 
 class SegmentedLru final : public ReplacementPolicy {
  public:
-  SegmentedLru(const Settings& settings, const EntryTable& /*table*/, std::uint64_t capacity)
+  SegmentedLru(const Settings& settings, EntryTable& /*table*/, std::uint64_t capacity)
       : most_protected_(static_cast<std::uint64_t>(settings.get(protected_share) *
                                                    static_cast<double>(capacity))) {}
 
@@ -28,18 +28,18 @@ class SegmentedLru final : public ReplacementPolicy {
     remove(entry);
     place(entry, under_protection);
     if (sizes_[under_protection] <= most_protected_) return;
-    MapEntry& demoted = *segments_[under_protection].oldest();
+    MapEntry& demoted = segments_[under_protection].front();
     remove(demoted);
     place(demoted, on_probation);
   }
 
   void remove(MapEntry& entry) override {
-    segments_[entry.segment].remove(entry);
+    entry.by_age.unlink();
     --sizes_[entry.segment];
   }
 
-  MapEntry& victim() override {
-    return *segments_[sizes_[on_probation] != 0 ? on_probation : under_protection].oldest();
+  MapEntry& oldest() override {
+    return segments_[sizes_[on_probation] != 0 ? on_probation : under_protection].front();
   }
 
  private:
@@ -47,7 +47,7 @@ class SegmentedLru final : public ReplacementPolicy {
 
   void place(MapEntry& entry, Part part) {
     entry.segment = part;
-    segments_[part].add_newest(entry);
+    segments_[part].push_back(entry);
     ++sizes_[part];
   }
 

@@ -10,6 +10,7 @@
 #include "firmware/page_mapped/data_queue.hpp"
 #include "firmware/page_mapped/demand_map/scheduling/page_queue.hpp"
 #include "firmware/page_mapped/demand_map/translation_scheduler.hpp"
+#include "hw/base/settings/former_value.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -20,8 +21,14 @@ const CountSetting write_back_batch{
      .min = "1",
      .max = "65536",
      .description = "The evictions that writes gather, at most `ftl.queue_depth`, before "
-                    "multi-queue translation writes them back. Fewer go when the data queue is "
-                    "empty, on a flush, or when a read needs room."}};
+                    "multi-queue translation writes them back. Fewer go on a flush, or when a read "
+                    "needs room."}};
+const FlagSetting short_batches{
+    {.key = "ftl.short_batches",
+     .initial = "false",
+     .description = "Multi-queue translation also writes back whenever the data queue is empty, "
+                    "however few evictions have gathered."}};
+const Registration<FormerValue> batches_were_short{{"ftl.short_batches", "true"}};
 
 constexpr std::uint32_t least_automatic_depth = 32;
 
@@ -39,6 +46,7 @@ class MultiQueue final : public TranslationScheduler {
         queue_bytes_(std::uint64_t{depth_} * cached_entry_bytes),
         batch_bytes_(
             std::min(queue_bytes_, context.settings.get(write_back_batch) * cached_entry_bytes)),
+        short_batches_(context.settings.get(short_batches)),
         write_backs_(context, "the write-back queue, place", "firmware.map.write_back_queue",
                      depth_,
                      [this](Task& task, const PageQueue::Item& item) {
@@ -88,6 +96,10 @@ class MultiQueue final : public TranslationScheduler {
     for (const std::uint32_t page : pages)
       write_backs_.push({page, cause, task.request(), &written});
     written.wait("the write-back queue");
+  }
+
+  void data_queue_emptied() override {
+    if (short_batches_) release_batch();
   }
 
   void release_batch() override {
@@ -178,6 +190,7 @@ class MultiQueue final : public TranslationScheduler {
   /// An entry for which the cache has no room yet waits in the write-back queue.
   std::uint64_t queue_bytes_;
   std::uint64_t batch_bytes_;
+  bool short_batches_;
   std::uint64_t reserved_ = 0;  ///< Of the cache, for loads under way.
   PageQueue write_backs_;
   PageQueue loads_;
