@@ -9,6 +9,7 @@
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
 #include "tb/stimulus/workload/arrivals.hpp"
+#include "tb/stimulus/workload/locality.hpp"
 #include "tb/stimulus/workload/operation_mix.hpp"
 #include "tb/stimulus/workload/popularity.hpp"
 #include "tb/stimulus/workload/random_map.hpp"
@@ -80,14 +81,6 @@ const NumberSetting workload_across_fraction{
      .description = "The share of requests that are cut to at most a page and laid across a page "
                     "boundary. Above zero, no other request that short crosses one."}};
 
-std::uint64_t whole_sectors(const Settings& settings, const SizeSetting& setting) {
-  const std::uint64_t bytes = settings.get(setting);
-  if (bytes % sector_size != 0) {
-    throw InputError(fmt::format("{}: {}B is no multiple of 512B", setting.key(), bytes));
-  }
-  return bytes / sector_size;
-}
-
 SizeMix sizes_of(const Settings& settings, bool writes) {
   if (writes && !settings.get(workload_write_sizes).empty()) {
     return {workload_write_sizes.key(), settings.get(workload_write_sizes)};
@@ -151,11 +144,16 @@ class Generator final : public Workload {
                .arrivals = Arrivals(settings, duration_ == Time{} ? requests_ : 0, stream),
                .cursors = {span_.begin, span_.begin}},
         state_(fresh_) {
+    if (!mix_.sequential) {
+      locality_.emplace(settings, mix_, span_, alignment_, stream);
+      if (!locality_->matters()) locality_.reset();
+    }
     if (!mix_.sequential && settings.get(workload_random_map)) {
-      if (alignment_ < smallest() || !popularity_.description().empty() || across_ > 0) {
+      if (alignment_ < smallest() || !popularity_.description().empty() || across_ > 0 ||
+          locality_) {
         throw InputError(
             "workload.random_map: it needs uniform addresses, an alignment of at least the "
-            "smallest request size, and no across_fraction");
+            "smallest request size, and no across_fraction, misalignment, reuse or resumed runs");
       }
       map_.emplace((span_.end - span_.begin - smallest()) / alignment_ + 1);
     }
@@ -184,6 +182,7 @@ class Generator final : public Workload {
   void rewind() override {
     state_ = fresh_;
     if (map_) map_->clear();
+    if (locality_) locality_->rewind();
   }
 
   [[nodiscard]] std::uint64_t requests() const override { return requests_; }
@@ -214,7 +213,14 @@ class Generator final : public Workload {
     if (map_) extras.emplace_back("a random map");
     if (across_ > 0) extras.push_back(fmt::format("{:.4g}% across pages", 100 * across_));
     if (!extras.empty()) lines.push_back("It has " + join(extras, ", ") + ".");
+    if (const std::string reuse = locality_ ? locality_->description() : ""; !reuse.empty()) {
+      lines.push_back(reuse);
+    }
     return lines;
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    return locality_ ? locality_->warnings() : std::vector<std::string>{};
   }
 
  private:
@@ -247,7 +253,8 @@ class Generator final : public Workload {
 
   void draw_transfer(Request& request) {
     const bool goes_on = happens(state_.goes_on);
-    const bool jumps = !goes_on && !mix_.sequential;
+    // Locality decides for itself which requests go on from the last one.
+    const bool jumps = locality_ || (!goes_on && !mix_.sequential);
     if (jumps) request.sector = span_.begin + popularity_.draw(state_.random) * alignment_;
     if (!goes_on) state_.writing = !state_.random.chance(mix_.run_reads);
     state_.goes_on = state_.writing ? mix_.write_goes_on : mix_.read_goes_on;
@@ -261,9 +268,11 @@ class Generator final : public Workload {
       const std::uint64_t room = span_.end - span_.begin - request.sectors;
       request.sector = span_.begin + (jumps ? room / alignment_ * alignment_ : 0);
     }
+    if (locality_) locality_->place(request);
     cursor = request.sector + request.sectors;
     if (streaming_) cursor = span_.begin + divide_up(cursor - span_.begin, alignment_) * alignment_;
     if (across_ > 0) fit_to_boundary(request);
+    if (locality_) locality_->record(request);
   }
 
   void move_to_uncovered(Request& request) {
@@ -305,6 +314,7 @@ class Generator final : public Workload {
   State fresh_;
   State state_;
   std::optional<RandomMap> map_;
+  std::optional<Locality> locality_;
 };
 
 }  // namespace

@@ -9,11 +9,15 @@
 
 namespace ssdtlm {
 
+/// Throws an InputError if the setting is no whole number of sectors.
+std::uint64_t whole_sectors(const Settings& settings, const SizeSetting& setting);
+
 /// A distribution of request sizes, in sectors.
 class SizeMix {
  public:
-  /// Reads "4KiB:70,16KiB-64KiB:30". Throws an InputError that names `key`.
-  SizeMix(const std::string& key, std::string_view text);
+  /// Reads "4KiB:70,16KiB-64KiB:30". Throws an InputError that names `key`, also for a size below
+  /// `least`. A range from zero has every sector.
+  SizeMix(const std::string& key, std::string_view text, std::uint32_t least = 1);
 
   std::uint32_t draw(Random& random) const {
     return smallest_ == largest_ ? smallest_ : draw_mixed(random);
@@ -30,9 +34,12 @@ class SizeMix {
     std::uint32_t from;
     std::uint32_t to;
     double weight_so_far;
+
+    [[nodiscard]] std::uint32_t step() const { return from == 0 ? 1 : from; }
+    [[nodiscard]] std::uint32_t last() const { return to / step() * step(); }
   };
 
-  void add(std::string_view part);
+  void add(std::string_view part, std::uint32_t least);
   std::uint32_t draw_mixed(Random& random) const;
 
   std::string key_;
