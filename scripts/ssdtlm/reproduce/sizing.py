@@ -10,6 +10,7 @@ from ssdtlm.sweep.quantities import magnitude
 # What shrinks with the data, and the unit to which it is rounded down.
 SIZES = {"workload.span": 1 << 20, "buffer.size": 4096, "ftl.map_cache": 8}
 LENGTHS = ("workload.requests", "warmup.requests")
+DISTANCES = "workload.reuse_scale"
 BLOCKS = "geometry.blocks_per_plane"
 
 
@@ -19,7 +20,7 @@ def bytes_of(size: Any) -> int:
 
 @dataclass(frozen=True)
 class Sizing:
-    scale: int = 1  # Divides spans, requests and caches.
+    scale: int = 1  # Divides spans, reuse distances, requests and caches.
     length: float = 1  # The share of the remaining requests that is made.
     workloads: Sequence[str] = ()  # If given, only these stand-ins run.
     least_cache: int = 8  # A page, for the schemes that cache whole translation pages.
@@ -33,14 +34,16 @@ class Sizing:
                 changes[key] = f"{max(least, units * SIZES[key])}B"
             elif key in LENGTHS:
                 changes[key] = round(value * self.length / self.scale)
+            elif key == DISTANCES:
+                changes[key] = value / self.scale
             elif key == BLOCKS:
                 changes[key] = value // self.scale
         return {**settings, **changes}
 
     def in_words(self) -> str:
         words = (
-            f"Synthetic loads have 1/{self.scale} of their span, and caches 1/{self.scale} of the "
-            "size that their label gives"
+            f"Synthetic loads have 1/{self.scale} of their span and reuse distances, and caches "
+            f"1/{self.scale} of the size that their label gives"
             if self.scale > 1
             else "Synthetic loads have their whole span, and caches the size that their label gives"
         )

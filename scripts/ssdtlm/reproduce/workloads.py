@@ -18,6 +18,8 @@ from ssdtlm.sweep.simulator import Simulator
 MOST_REPEATED_REQUESTS = 1_000_000
 QUICK_REQUESTS = 5000
 
+SIZE_OF_STAND_IN = ("workload.span", "workload.requests", "workload.reuse_scale")
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -63,9 +65,7 @@ def stand_ins(
             continue
         whole = Point((str(recipe_path(recipe)),))
         full_size = simulator.settings_of(whole)
-        size = sizing.shrunk(
-            {key: full_size[key] for key in ("workload.span", "workload.requests")}
-        )
+        size = sizing.shrunk({key: full_size[key] for key in SIZE_OF_STAND_IN})
         load = size | {key: value for key, value in overrides.items() if shapes_stand_in(key)}
         text = simulator.call("trace", "generate", "-", *whole.with_settings(load).words())
         settings = {"trace.file": str(keep_trace(out, recipe, text))}
