@@ -8,7 +8,16 @@ from typing import Any
 Case = dict[str, str]
 
 # Flags and choices are drawn from the schema, except these.
-NOT_DRAWN = ("check.", "geometry.", "trace.", "workload.", "flow.", "precondition.", "power.")
+NOT_DRAWN = (
+    "check.",
+    "geometry.",
+    "trace.",
+    "workload.",
+    "flow.",
+    "phase.",
+    "precondition.",
+    "power.",
+)
 
 # These replace parts of a scheme, and few schemes have the part.
 SELDOM = ("ftl.layout", "ftl.map_store", "ftl.map_replacement", "ftl.translation")

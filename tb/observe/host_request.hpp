@@ -19,6 +19,9 @@ struct Expectation {
 struct HostRequest : Payload<HostCommand> {
   std::uint64_t drive_sector = 0;  ///< `sector`, counted from the start of the drive.
   bool measured = true;            ///< It is no part of the warm-up.
+  std::uint32_t phase = 0;         ///< Of its flow.
+  std::uint32_t era = 0;           ///< The figures of a phase begin anew when this rises.
+  std::uint32_t tag = 0;           ///< Its submitter's.
   Time arrival{};
   Time submitted{};
   mutable std::vector<Expectation> expected;  ///< The scoreboard's note, made at the fetch.
@@ -38,7 +41,7 @@ struct Completion {
   Time arrival;
   Time latency;
   const StageTimes& stages;  ///< They add up to the latency.
-  bool contended;            ///< No flow has run out of requests yet.
+  bool contended;            ///< Every flow has begun, and none has run out of requests.
 };
 
 class CompletionListener {

@@ -8,7 +8,7 @@ from ssdtlm.cli import Parser, say
 from ssdtlm.outputs import any_content, check_outputs
 from ssdtlm.page import Page, is_page
 from ssdtlm.report.flash import add_flash
-from ssdtlm.report.flows import add_flows
+from ssdtlm.report.flows import add_flows, add_phases
 from ssdtlm.report.headline import add_headline
 from ssdtlm.report.latency import add_latency
 from ssdtlm.report.runs import Run, read_runs
@@ -23,6 +23,7 @@ SECTIONS = (
     add_headline,
     add_latency,
     add_stages,
+    add_phases,
     add_flows,
     add_series,
     add_utilization,

@@ -12,6 +12,10 @@ class Nullable:
     shape: Any
 
 
+class Later(Nullable):
+    """A key that the results of an earlier release lack."""
+
+
 @dataclass(frozen=True)
 class Each:
     """An object with any keys, whose values have this shape."""
@@ -37,6 +41,7 @@ LOAD = {
     "latency_us": dict.fromkeys(KINDS, dict.fromkeys(PERCENTILES, FIGURE)),
     "throughput": dict.fromkeys(("time_us", "iops", "mb_per_s", "offered_iops"), FIGURE),
 }
+STAGES = {"all": Each(FIGURE)}
 SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
 DIE_POSITION = dict.fromkeys(("channel", "chip", "die"), int)
 DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
@@ -57,7 +62,8 @@ RESULTS = {
     "series": Columns(
         dict.fromkeys((*SERIES, "write_amplification", "free_blocks"), FIGURE), time_us=float
     ),
-    "flows": [{**LOAD, "name": str, "share": FIGURE, "stages_us": {"all": Each(FIGURE)}}],
+    "phases": Later([{**LOAD, "name": str, "flow": Nullable(str), "stages_us": STAGES}]),
+    "flows": [{**LOAD, "name": str, "share": FIGURE, "stages_us": STAGES}],
     "fairness": Nullable({"jain_index": float}),
     "check": {
         "sectors_checked": Nullable(int),
@@ -111,9 +117,9 @@ def check_members(value: Any, shape: Any, file: Path, key: str) -> None:
     members = dict.fromkeys(value, shape.shape) if isinstance(shape, Each) else shape
     for name, member in members.items():
         path = f"{key}.{name}" if key else name
-        if name not in value:
+        if name not in value and not isinstance(member, Later):
             raise InputError(f"'{file}' lacks {path}")
-        check_shape(value[name], [member] if isinstance(shape, Columns) else member, file, path)
+        check_shape(value.get(name), [member] if isinstance(shape, Columns) else member, file, path)
     if isinstance(shape, Columns):
         require(len({len(value[name]) for name in shape}) == 1, file, key, "lists of one length")
 

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +130,7 @@ class Shipment:
             return
         for name in self._call(address, self._code.lacking, names):
             file, sender, offset = self._files[name], secrets.token_hex(8), 0
-            with Path(file.path).open("rb") as stream:
+            with BytesIO(file.whole) if file.whole else Path(file.path).open("rb") as stream:
                 while piece := stream.read(PIECE_BYTES):
                     self._call(address, self._code.receive, name, sender, offset, piece)
                     offset += len(piece)

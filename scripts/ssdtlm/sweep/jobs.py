@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import os
 import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ class File:
     path: str  # As the user gave it.
     digest: str
     stamp: tuple[int, int]
+    whole: bytes | None = None  # What it stands for, if that is more than it holds.
 
     @staticmethod
     def read(path: str) -> "File":
@@ -107,7 +109,7 @@ class JobMaker:
         """Raises InputError for a point that cannot run."""
         simulator = self._simulator
         settings = simulator.settings_of(point)
-        inputs = {key: self._file(path) for key, path in input_paths(point, settings).items()}
+        inputs = {key: self._file(key, path) for key, path in input_paths(point, settings).items()}
         changes = without_files(simulator.changes_of(point))
         digests = {key: file.digest for key, file in inputs.items()}
         identity = [STORE_FORMAT_VERSION, simulator.hash, changes, digests, sorted(point.outputs)]
@@ -127,7 +129,11 @@ class JobMaker:
         )
         return Job(key[:KEY_DIGITS], inputs, order)
 
-    def _file(self, path: str) -> File:
+    def _file(self, key: str, path: str) -> File:
         if path not in self._files:
-            self._files[path] = File.read(path)
+            file = File.read(path)
+            if key == "fio.file":  # Its includes and variables are part of it.
+                whole = os.fsencode(self._simulator.call("config", "jobs", "--", path))
+                file = replace(file, digest=hashlib.sha256(whole).hexdigest(), whole=whole)
+            self._files[path] = file
         return self._files[path]

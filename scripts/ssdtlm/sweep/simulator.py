@@ -79,7 +79,7 @@ class Simulator:
     def declared_key(self, key: str) -> str | None:
         """The setting that a key names, be it within a flow or a phase."""
         rest = LIST_PREFIX.sub("", key)
-        candidates = (rest, f"flow.{rest}") if rest != key else (key,)
+        candidates = (rest, f"flow.{rest}", f"phase.{rest}") if rest != key else (key,)
         return next((name for name in candidates if name in self.defaults), None)
 
     def check_keys(self, keys: Iterable[str]) -> None:

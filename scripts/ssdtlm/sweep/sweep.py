@@ -32,7 +32,7 @@ USUAL_FRONT = ("p99", "throughput", "dies", "ram")
 
 # A run that takes no time, and has every field that does not depend on the drive's parts.
 SAMPLE_TRACE = "time_us,op,offset,size\n0,write,0,4096\n1,read,0,4096\n"
-SAMPLE_RUN = ("-c", "tiny", "--set", "flows.0.name=a", "--set", "flows.1.name=b")
+SAMPLE_RUN = ("-c", "tiny", "--set", "flows.0.name=a", "--set", "flows.1.phases.0.name=b")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Sweep:
 
 
 def general_form(name: str) -> str:
-    return re.sub(r"^flows\.\d+\.", "flows.0.", name.removeprefix("results."))
+    return re.sub(r"^(flows|phases)\.\d+\.", r"\1.0.", name.removeprefix("results."))
 
 
 def result_names(simulator: Simulator, points: Sequence[Point]) -> Iterator[set[str]]:

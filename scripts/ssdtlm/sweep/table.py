@@ -45,11 +45,12 @@ def scalars(tree: Mapping[str, Any], prefix: str, fields: dict[str, Any]) -> Non
 
 
 def fields_of(results: Results) -> dict[str, Any]:
-    """Each single figure of results.json by its path. Of the lists, only the flows are there."""
+    """Each single figure of results.json by its path. Of the lists, only flows and phases count."""
     fields: dict[str, Any] = {}
     scalars({key: results[key] for key in results if key not in LEFT_OUT}, "", fields)
-    for place, flow in enumerate(results["flows"]):
-        scalars(flow, f"flows.{place}.", fields)
+    for name in ("flows", "phases"):
+        for place, entry in enumerate(results.get(name, ())):
+            scalars(entry, f"{name}.{place}.", fields)
     for part in ("channels", "dies"):
         shares = [each["utilization"] or 0 for each in results[part]]
         fields[f"{part}.mean_utilization"] = sum(shares) / len(shares)

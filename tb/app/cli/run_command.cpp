@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "hw/base/util/text.hpp"
 #include "tb/app/cli/command.hpp"
 #include "tb/app/cli/settings_options.hpp"
+#include "tb/app/output/fio_json.hpp"
 #include "tb/app/output/results.hpp"
 #include "tb/app/output/run_outputs.hpp"
 #include "tb/app/plugins/identity.hpp"
@@ -31,7 +33,16 @@ Outputs outputs_from(const Arguments& arguments) {
           .pins = arguments.has("pins")};
 }
 
+bool prints_json(const Arguments& arguments) {
+  const std::string format = arguments.one("output-format").value_or("normal");
+  if (format != "normal" && format != "json")
+    throw InputError("--output-format: " + unknown_choice(format, {"normal", "json"}));
+  return format == "json";
+}
+
 ExitStatus run_simulation(const Arguments& arguments) {
+  std::optional<FioJson> as_fio;
+  if (prints_json(arguments)) as_fio.emplace();
   RunOutputs outputs(outputs_from(arguments));
 
   const Settings given = settings_from(arguments);
@@ -43,6 +54,7 @@ ExitStatus run_simulation(const Arguments& arguments) {
        outputs.attach(simulation.drive().hardware(), simulation.workload().requests())) {
     simulation.listen(*listener);
   }
+  if (as_fio) simulation.listen(*as_fio);
   simulation.run();
   if (simulation.interrupted() && !simulation.timed()) {
     fmt::print(stderr, "ssdtlm: interrupted while preconditioning, and nothing is written\n");
@@ -51,7 +63,9 @@ ExitStatus run_simulation(const Arguments& arguments) {
   const nlohmann::ordered_json results = make_results(simulation);
   const std::vector<std::string> file_warnings = outputs.publish(results, simulation.elapsed());
 
-  fmt::print("{}", summarize(results));
+  constexpr auto mend_bytes = nlohmann::json::error_handler_t::replace;
+  fmt::print("{}", as_fio ? as_fio->describe(simulation).dump(2, ' ', false, mend_bytes) + "\n"
+                          : summarize(results));
   std::fflush(stdout);
   for (const auto& warning : results["warnings"])
     fmt::print(stderr, "ssdtlm: warning: {}\n", warning.get<std::string>());
@@ -67,6 +81,8 @@ std::vector<Option> run_options() {
       options.end(),
       {{"snapshot", "FILE", "Start from the drive that 'ssdtlm snapshot save' has aged."},
        {"out", "DIR", "Write DIR/results.json."},
+       {"output-format", "normal|json",
+        "Print the summary, or each job's figures in the JSON of fio."},
        {"requests-csv", "", "Also write DIR/requests.csv: each request with its latency stages."},
        {"vcd", "FILE", "Record a waveform, with a save file for GTKWave beside it."},
        {"fst", "FILE", "The same in GTKWave's own format, which is far smaller."},

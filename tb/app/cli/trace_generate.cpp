@@ -1,7 +1,5 @@
 // `ssdtlm trace generate`
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "firmware/core/context.hpp"
@@ -11,56 +9,26 @@
 #include "tb/app/run/load.hpp"
 #include "tb/files/atomic_file.hpp"
 #include "tb/stimulus/trace/write/trace_writer.hpp"
+#include "tb/stimulus/workload/rehearsal.hpp"
 
 namespace ssdtlm {
 namespace {
 
-/// Between the requests of a closed loop, which has no times of its own, and between phases.
-constexpr TraceTime nominal_gap = 100'000'000;
-
-/// The requests of a flow, with times that run on through its phases.
-class FlowRecords {
- public:
-  explicit FlowRecords(const Flow& flow) : flow_(&flow) { advance(); }
-
-  [[nodiscard]] bool ended() const { return phase_ == flow_->phases.size(); }
-  [[nodiscard]] const TraceRecord& record() const { return record_; }
-  [[nodiscard]] std::string device() const { return std::to_string(flow_->name_space - 1); }
-
-  void advance() {
-    Request request;
-    for (; !ended() && (is_out_of_time() || !flow_->phases[phase_]->next(request)); ++phase_) {
-      phase_start_ = record_.time + nominal_gap;
-    }
-    if (ended()) return;
-    const bool closed = flow_->phases[phase_]->queue_depth() != 0;
-    record_ = {.time = closed ? record_.time + nominal_gap : phase_start_ + request.arrival.count(),
-               .offset = request.sector * sector_size,
-               .size = std::uint64_t{request.sectors} * sector_size,
-               .op = request.op,
-               .fua = request.fua};
-  }
-
- private:
-  [[nodiscard]] bool is_out_of_time() const {
-    const Time duration = flow_->phases[phase_]->duration();
-    return duration != Time{} && record_.time + nominal_gap - phase_start_ >= duration.count();
-  }
-
-  const Flow* flow_;
-  std::size_t phase_ = 0;
-  TraceTime phase_start_ = 0;
-  TraceRecord record_{.time = -nominal_gap};
-};
+/// Between the requests of a closed loop, which has no times of its own.
+constexpr Time nominal_gap = std::chrono::microseconds(100);
 
 void write_in_order(const Load& load, TraceWriter& writer) {
-  std::vector<FlowRecords> flows(load.flows().begin(), load.flows().end());
-  while (!flows.empty()) {
-    const auto first = std::ranges::min_element(
-        flows, {}, [](const FlowRecords& flow) { return flow.record().time; });
-    writer.write(first->record(), first->device());
-    first->advance();
-    if (first->ended()) flows.erase(first);
+  std::vector<Submitter*> submitters;
+  for (const Flow& flow : load.flows()) submitters.push_back(flow.submitter.get());
+  Rehearsal rehearsal(submitters, nominal_gap);
+  while (const auto sent = rehearsal.next()) {
+    const Request& request = sent->request;
+    writer.write({.time = request.arrival.count(),
+                  .offset = request.sector * sector_size,
+                  .size = std::uint64_t{request.sectors} * sector_size,
+                  .op = request.op,
+                  .fua = request.fua},
+                 std::to_string(load.flows()[sent->flow].name_space - 1));
   }
 }
 

@@ -52,23 +52,52 @@ Json throughput_json(const RequestStatistics& requests, bool open_loop) {
            open_loop ? quotient(count - 1, seconds_until(requests.last_arrival)) : Json()}};
 }
 
+/// The figures of some phases of some flows together.
+void add_figures_of(const Simulation& simulation, const NamedPhase& first, std::size_t phases,
+                    Json& entry) {
+  RequestStatistics requests;
+  std::uint64_t issued = 0;
+  bool open_loop = true;
+  for (std::size_t flow = first.first_flow; flow < first.first_flow + first.flows; ++flow) {
+    for (std::size_t phase = first.phase; phase < first.phase + phases; ++phase) {
+      requests.merge(simulation.flow_statistics().flows[flow].phases[phase].requests);
+      issued += simulation.issued(flow, phase);
+      open_loop &= simulation.workload().flows()[flow].phases[phase]->queue_depth() == 0;
+    }
+  }
+  entry["requests"] = counts_json(requests, issued);
+  entry["throughput"] = throughput_json(requests, open_loop);
+  add_latency(requests, entry);
+}
+
 Json flows_json(const Simulation& simulation) {
   const auto& flows = simulation.flow_statistics().flows;
   double contended = 0;
   for (const auto& flow : flows) contended += static_cast<double>(flow.contended);
   Json list = Json::array();
-  for (std::size_t number = 0; number < flows.size(); ++number) {
+  for (std::size_t number = 0; simulation.workload().lists_flows() && number < flows.size();
+       ++number) {
     const Flow& flow = simulation.workload().flows()[number];
-    const RequestStatistics& requests = flows[number].requests;
     list.push_back({{"name", flow.name},
                     {"weight", flow.weight == urgent_weight ? Json("urgent") : Json(flow.weight)},
                     {"namespace", flow.name_space},
                     {"share", quotient(static_cast<double>(flows[number].contended), contended)},
-                    {"trace", nullptr},
-                    {"requests", counts_json(requests, simulation.issued(number))},
-                    {"throughput", throughput_json(requests, flow.deepest_queue() == 0)}});
-    add_latency(requests, list.back());
+                    {"trace", nullptr}});
+    add_figures_of(simulation, {.first_flow = number}, flow.phases.size(), list.back());
     flow.describe_trace(list.back()["trace"]);
+  }
+  return list;
+}
+
+Json phases_json(const Simulation& simulation) {
+  const Load& load = simulation.workload();
+  Json list = Json::array();
+  for (const NamedPhase& phase : load.named_phases()) {
+    const Flow& flow = load.flows()[phase.first_flow];
+    list.push_back(
+        {{"name", phase.name},
+         {"flow", load.lists_flows() && flow.fio == nullptr ? Json(flow.name) : Json()}});
+    add_figures_of(simulation, phase, 1, list.back());
   }
   return list;
 }
@@ -150,6 +179,7 @@ Json measured_results(const Measurement& run) {
                   {"stages_us", nullptr},
                   {"waited_for_us", nullptr},
                   {"throughput", throughput_json(run.requests, open_loop)},
+                  {"phases", Json::array()},
                   {"flows", Json::array()},
                   {"fairness", nullptr},
                   {"check",
@@ -184,6 +214,7 @@ Json make_results(const Simulation& simulation) {
   simulation.workload().describe_trace(results["trace"]);
   results["warmup"] = {{"requests", simulation.warm_up_requests()},
                        {"time_us", to_us(simulation.elapsed() - simulation.measured_time())}};
+  results["phases"] = phases_json(simulation);
   results["flows"] = flows_json(simulation);
   results["fairness"] = fairness_json(results["flows"]);
   results["check"].update(check_json(simulation));

@@ -155,25 +155,49 @@ std::string bottleneck_lines(const Json& results) {
                               channel, worst[0]["window"].get<std::string>()));
 }
 
+constexpr std::string_view load_row = "{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}";
+
+template <class Format>
+std::string cell_of(const Json& value, Format format) {
+  return value.is_null() ? "-" : format(value);
+}
+
+/// A flow's or a phase's two cells of its own, and then its rates and latencies.
+std::string load_line(const std::string& name, const std::string& first, const std::string& second,
+                      const Json& load) {
+  const Json& latency = load["latency_us"]["all"];
+  return line("  " + name,
+              fmt::format(load_row, first, second, cell_of(load["throughput"]["iops"], rate_text),
+                          cell_of(load["throughput"]["mb_per_s"], rate_text),
+                          cell_of(latency["mean"], time_text), cell_of(latency["p99"], time_text)));
+}
+
+std::string phase_lines(const Json& results) {
+  if (results["phases"].empty()) return "";
+  std::string text =
+      "\n" + line(results["config"]["fio"]["file"] == "" ? "Phases" : "Jobs",
+                  fmt::format(load_row, "requests", "time", "IOPS", "MB/s", "mean", "p99"));
+  for (const Json& phase : results["phases"]) {
+    const std::string flow = phase["flow"].is_null() ? "" : phase["flow"].get<std::string>() + ": ";
+    text +=
+        load_line(flow + phase["name"].get<std::string>(), grouped(phase["requests"]["completed"]),
+                  cell_of(phase["throughput"]["time_us"], time_text), phase);
+  }
+  return text;
+}
+
 std::string flow_lines(const Json& results) {
   if (results["flows"].empty()) return "";
-  constexpr std::string_view row = "{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}";
+  // fio's threads have their jobs' lines, and no weights.
+  if (results["config"]["fio"]["file"] != "") return "";
   std::string text =
-      "\n" + line("Flows", fmt::format(row, "weight", "share", "IOPS", "MB/s", "mean", "p99"));
-  const auto cell = [](const Json& value, auto format) {
-    return value.is_null() ? "-" : format(value);
-  };
+      "\n" + line("Flows", fmt::format(load_row, "weight", "share", "IOPS", "MB/s", "mean", "p99"));
   const auto percent = [](const Json& share) {
     return fmt::format("{:.1f}%", 100 * share.get<double>());
   };
   for (const Json& flow : results["flows"]) {
-    const Json& latency = flow["latency_us"]["all"];
-    text +=
-        line("  " + flow["name"].get<std::string>(),
-             fmt::format(row, flow["weight"].is_number() ? grouped(flow["weight"]) : "urgent",
-                         cell(flow["share"], percent), cell(flow["throughput"]["iops"], rate_text),
-                         cell(flow["throughput"]["mb_per_s"], rate_text),
-                         cell(latency["mean"], time_text), cell(latency["p99"], time_text)));
+    text += load_line(flow["name"], flow["weight"].is_number() ? grouped(flow["weight"]) : "urgent",
+                      cell_of(flow["share"], percent), flow);
   }
   if (results["fairness"].is_null()) return text;
   return text + line("Fairness", fmt::format("{:.3f} (Jain's index of share / weight)",
@@ -274,8 +298,8 @@ std::string summarize(const Json& results) {
   const std::string partial =
       results["partial"] == true ? "PARTIAL RESULTS: the run did not finish.\n\n" : "";
   return partial + setup_lines(results) + request_lines(results) + latency_lines(results) +
-         stage_lines(results) + flow_lines(results) + drive_lines(results) + power_lines(results) +
-         bottleneck_lines(results);
+         stage_lines(results) + phase_lines(results) + flow_lines(results) + drive_lines(results) +
+         power_lines(results) + bottleneck_lines(results);
 }
 
 }  // namespace ssdtlm

@@ -8,9 +8,10 @@
 #include "hw/base/settings/setting_list.hpp"
 #include "hw/host/host_protocol.hpp"
 #include "tb/app/config/settings_file.hpp"
+#include "tb/stimulus/fio/thread_load.hpp"
 #include "tb/stimulus/trace/replay/trace_workload.hpp"
-#include "tb/stimulus/workload/fio_job.hpp"
 #include "tb/stimulus/workload/generator.hpp"
+#include "tb/stimulus/workload/phase_submitter.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -25,13 +26,17 @@ const Registration<SettingList> flows_list{
      .lists = {"phases"}}};
 const Registration<SettingList> phases_list{
     {.name = "phases",
-     .description = "Loads that follow one another, each when the one before has completed. An "
-                    "entry overrides `workload.*` and `trace.*`.",
+     .description =
+         "Loads that follow one another, each when the one before has completed. An "
+         "entry overrides `workload.*` and `trace.*`, and gives `phase.*` without the prefix.",
      .most_entries = 256,
+     .own_group = "phase",
      .groups = {"workload", "trace"}}};
 
 const TextSetting flow_name{
     {.key = "flow.name", .description = "What the results call a flow; by default its number."}};
+const TextSetting phase_name{
+    {.key = "phase.name", .description = "What the results call a phase; by default its number."}};
 const CountSetting flow_weight{
     {.key = "flow.weight",
      .initial = "1",
@@ -49,7 +54,7 @@ const CountSetting flow_namespace{
      .description = "The namespace that a flow addresses; with auto the flows take them in turn."}};
 const TextSetting fio_file{
     {.key = "fio.file",
-     .description = "A fio job file, whose jobs become the flows or phases of the generator."}};
+     .description = "A fio job file to play, in place of a trace or the generator."}};
 const SizeSetting host_span{
     {.key = "host.span",
      .initial = "drive",
@@ -75,21 +80,6 @@ std::uint64_t usable_bytes(const Settings& settings, const DriveShape& drive) {
                                  exact(capacity)));
   }
   return span == 0 ? capacity : span;
-}
-
-/// Returns warnings.
-std::vector<std::string> expand_fio_file(Settings& settings, const DriveShape& drive) {
-  const std::string path = settings.get(fio_file);
-  if (path.empty()) return {};
-  if (has_trace(settings) || settings.length("flows") + settings.length("phases") != 0) {
-    throw InputError("fio.file cannot be combined with a trace, flows or phases");
-  }
-  const std::uint64_t capacity = usable_bytes(settings, drive);
-  try {
-    return apply_fio_jobs(settings, read_settings_text(path), capacity);
-  } catch (const InputError& error) {
-    throw InputError(path + ": " + error.what());
-  }
 }
 
 }  // namespace
@@ -122,13 +112,41 @@ void Flow::describe_trace(nlohmann::ordered_json& trace) const {
 }
 
 Load::Load(const Settings& settings, const DriveShape& drive) {
-  Settings expanded = settings;
-  warnings_ = expand_fio_file(expanded, drive);
-  std::vector<Settings> entries = expanded.entries("flows");
+  if (!settings.get(fio_file).empty()) {
+    add_fio_threads(settings, drive);
+    return;
+  }
+  std::vector<Settings> entries = settings.entries("flows");
   lists_flows_ = !entries.empty();
-  if (!lists_flows_) entries.push_back(expanded);
+  if (!lists_flows_) entries.push_back(settings);
   const bool weighted = entries.size() > 1 && queues_have_weights(settings);
   for (const Settings& entry : entries) add_flow(entry, drive, weighted);
+}
+
+Load::~Load() = default;
+
+void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
+  if (has_trace(settings) || settings.length("flows") + settings.length("phases") != 0)
+    throw InputError("fio.file cannot be combined with a trace, flows or phases");
+  const Namespaces namespaces = namespaces_of(settings, drive);
+  FioPlan plan = plan_fio_file(
+      settings.get(fio_file), read_settings_text,
+      {namespaces.count(), usable_bytes(settings, drive), settings.get(seed_setting)});
+  fio_globals_ = std::move(plan.global_lines);
+  lists_flows_ = true;
+  const auto crew = std::make_shared<FioCrew>();
+  for (FioThreadPlan& planned : plan.threads) {
+    if (planned.clone == 0)
+      named_phases_.push_back({planned.job->name, flows_.size(), planned.job->numjobs});
+    Flow& flow =
+        flows_.emplace_back(Flow{.name = planned.name(),
+                                 .name_space = planned.name_space,
+                                 .first_sector = namespaces.first_sector(planned.name_space)});
+    auto thread = std::make_unique<FioThread>(std::move(planned), crew);
+    flow.fio = thread.get();
+    flow.submitter = std::move(thread);
+    add_workload(load_of_fio_thread(*flow.fio), "");
+  }
 }
 
 void Load::add_flow(const Settings& settings, DriveShape drive, bool weighted) {
@@ -152,27 +170,64 @@ void Load::add_flow(const Settings& settings, DriveShape drive, bool weighted) {
   const std::vector<Settings> phases = settings.entries("phases");
   for (const Settings& phase : phases) add_phase(phase, drive, true);
   if (phases.empty()) add_phase(settings, drive, false);
+  std::vector<RequestSource*> sources;
+  sources.reserve(flow.phases.size());
+  for (const auto& phase : flow.phases) sources.push_back(phase.get());
+  flow.submitter = std::make_unique<PhaseSubmitter>(std::move(sources));
 }
 
 void Load::add_phase(const Settings& settings, const DriveShape& space, bool listed) {
   Flow& flow = flows_.back();
   std::string label = lists_flows_ ? "Flow " + flow.name : "";
-  if (listed) label += fmt::format("{} {}", lists_flows_ ? ", phase" : "Phase", flow.phases.size());
+  if (listed) {
+    std::string name = settings.get(phase_name);
+    if (name.empty()) name = std::to_string(flow.phases.size());
+    label += (lists_flows_ ? ", phase " : "Phase ") + name;
+    named_phases_.push_back(
+        {.name = name, .first_flow = flows_.size() - 1, .phase = flow.phases.size()});
+  }
   if (!label.empty()) label += ": ";
   // The first has the numbers that it has alone, and no other depends on how many follow it.
   const std::string stream = flows_.size() == 1 && flow.phases.empty()
                                  ? "workload"
                                  : fmt::format("workload {}.{}", flows_.size(), flow.phases.size());
   try {
-    flow.phases.push_back(has_trace(settings) ? make_trace_workload(settings, space)
-                                              : make_generator(settings, space, stream));
+    add_workload(has_trace(settings) ? make_trace_workload(settings, space)
+                                     : make_generator(settings, space, stream),
+                 label);
   } catch (const InputError& error) {
     throw InputError(label + error.what());
   }
-  const Workload& phase = *flow.phases.back();
-  requests_ += std::min(phase.requests(), ~requests_);
-  for (const std::string& line : phase.description()) description_.push_back(label + line);
-  for (const std::string& line : phase.warnings()) warnings_.push_back(label + line);
+}
+
+void Load::add_workload(std::unique_ptr<Workload> phase, const std::string& label) {
+  requests_ += std::min(phase->requests(), ~requests_);
+  for (const std::string& line : phase->description()) description_.push_back(label + line);
+  labelled_.emplace_back(label, phase.get());
+  flows_.back().phases.push_back(std::move(phase));
+}
+
+bool Load::ramps() const {
+  return std::ranges::any_of(flows_, [](const Flow& flow) {
+    return flow.fio != nullptr && flow.fio->plan().job->ramp_time != Time{};
+  });
+}
+
+std::vector<std::string> Load::warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& [label, phase] : labelled_) {
+    for (const std::string& line : phase->warnings()) warnings.push_back(label + line);
+  }
+  const auto buffered = std::ranges::find_if(flows_, [](const Flow& flow) {
+    return flow.fio != nullptr && flow.fio->plan().job->uses_page_cache();
+  });
+  if (buffered != flows_.end()) {
+    warnings.push_back(fmt::format(
+        "fio job {} is buffered, and there is no page cache here. To compare with a real drive, "
+        "measure that with direct=1.",
+        quote(buffered->name)));
+  }
+  return warnings;
 }
 
 bool Load::next_of(Workload& phase, Request& request) {

@@ -31,10 +31,8 @@ struct Interrupt {};
 
 std::vector<FlowPlan> plans_of(const Load& load) {
   std::vector<FlowPlan> plans;
-  for (const Flow& flow : load.flows()) {
-    plans.push_back({.name_space = flow.name_space, .first_sector = flow.first_sector});
-    for (const auto& phase : flow.phases) plans.back().phases.push_back(phase.get());
-  }
+  for (const Flow& flow : load.flows())
+    plans.push_back({flow.submitter.get(), flow.name_space, flow.first_sector});
   return plans;
 }
 
@@ -63,8 +61,9 @@ Simulation::Simulation(const Settings& settings)
   for (const Flow& flow : workload_.flows()) weights.push_back(flow.weight);
   drive_.create_queues(weights);
   drive_.pause_when_idle();
-  if (workload_.lists_flows()) {
-    flow_statistics_.flows.resize(weights.size());
+  if (workload_.lists_flows() || !workload_.named_phases().empty()) {
+    for (const Flow& flow : workload_.flows())
+      flow_statistics_.flows.emplace_back().phases.resize(flow.phases.size());
     listen(flow_statistics_);
   }
 }
@@ -76,7 +75,7 @@ std::optional<WarmUp> Simulation::plan_warm_up() {
     throw InputError(fmt::format("warmup.requests: {} leaves none of the load's {} to measure",
                                  warm_up.requests, workload_.requests()));
   }
-  if (warm_up.requests == 0 && warm_up.time == Time{}) return std::nullopt;
+  if (warm_up.requests == 0 && warm_up.time == Time{} && !workload_.ramps()) return std::nullopt;
   return warm_up;
 }
 
@@ -84,12 +83,6 @@ void Simulation::end_warm_up() {
   warm_up_end_ = drive_.event_queue().last_activity();
   drive_.hardware().statistics.reset(warm_up_end_);
   drive_.count_carried_bytes();
-}
-
-std::uint64_t Simulation::issued() const {
-  std::uint64_t sum = 0;
-  for (std::size_t flow = 0; flow < workload_.flows().size(); ++flow) sum += issued(flow);
-  return sum;
 }
 
 void Simulation::run() {
@@ -111,7 +104,8 @@ void Simulation::run() {
     play_out(progress);
     if (host_.warming_up()) {
       throw InputError(fmt::format(
-          "warmup.time: no request arrives after it, so none is measured; the load ends after {}",
+          "{}: no request arrives after it, so none is measured; the load ends after {}",
+          workload_.ramps() ? "ramp_time" : "warmup.time",
           readable_time(drive_.event_queue().last_activity())));
     }
   } catch (const Fault& fault) {

@@ -55,13 +55,13 @@ class Simulation {
   [[nodiscard]] const Load& workload() const { return workload_; }
   [[nodiscard]] const RequestStatistics& requests() const { return requests_; }
   [[nodiscard]] const TimeSeries& series() const { return series_; }
-  /// Empty unless the settings list flows.
+  /// Empty unless the load has flows or phases.
   [[nodiscard]] const FlowStatistics& flow_statistics() const { return flow_statistics_; }
 
-  /// Requests that were given to the drive after the warm-up: all, or those of one flow.
-  [[nodiscard]] std::uint64_t issued() const;
-  [[nodiscard]] std::uint64_t issued(std::size_t flow) const {
-    return timed_ ? host_.measured(flow) : 0;
+  /// Requests that were given to the drive after the warm-up: all, or those of one phase of a flow.
+  [[nodiscard]] std::uint64_t issued() const { return timed_ ? host_.measured() : 0; }
+  [[nodiscard]] std::uint64_t issued(std::size_t flow, std::size_t phase) const {
+    return timed_ ? host_.measured(flow, phase) : 0;
   }
   [[nodiscard]] std::uint64_t warm_up_requests() const {
     return timed_ ? host_.issued() - issued() : 0;

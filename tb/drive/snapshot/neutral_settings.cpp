@@ -42,7 +42,7 @@ constexpr std::string_view timed_firmware_keys =
     "accelerators.victim_search.enabled controller.frequency controller.idle_time "
     "gc.idle_threshold nand.endurance";
 
-constexpr std::string_view load_groups = "fio flow trace warmup workload";
+constexpr std::string_view load_groups = "fio flow phase trace warmup workload";
 /// `geometry.fit` only chooses the value of another setting.
 constexpr std::string_view load_keys = "geometry.fit host.span nvme.namespaces";
 constexpr std::string_view power_cut_keys =

@@ -32,6 +32,19 @@ struct RequestStatistics final : CompletionListener {
     last_completion = completion.arrival + completion.latency;
   }
 
+  void merge(const RequestStatistics& other) {
+    for (std::size_t op = 0; op < by_op.size(); ++op) {
+      by_op[op].latency.merge(other.by_op[op].latency);
+      by_op[op].bytes += other.by_op[op].bytes;
+    }
+    unmapped_reads += other.unmapped_reads;
+    read_errors += other.read_errors;
+    stages.merge(other.stages);
+    first_arrival = std::min(first_arrival, other.first_arrival);
+    last_arrival = std::max(last_arrival, other.last_arrival);
+    last_completion = std::max(last_completion, other.last_completion);
+  }
+
   [[nodiscard]] const OfOneOp& of(HostOp op) const { return by_op[raw(op)]; }
 
   [[nodiscard]] LatencyDistribution all() const {
@@ -49,17 +62,24 @@ struct RequestStatistics final : CompletionListener {
   Time last_completion{};
 };
 
-/// The same for each flow.
+/// The same for each phase of each flow, in its last era.
 struct FlowStatistics final : CompletionListener {
-  struct OfOneFlow {
+  struct OfOnePhase {
     RequestStatistics requests;
+    std::uint32_t era = 0;
+  };
+  struct OfOneFlow {
+    std::vector<OfOnePhase> phases;
     std::uint64_t contended = 0;  ///< Requests completed while every flow had more to issue.
   };
 
   void completed(const Completion& completion) override {
-    OfOneFlow& flow = flows[completion.command.queue];
-    flow.requests.completed(completion);
-    flow.contended += completion.contended && completion.command.measured ? 1 : 0;
+    const HostRequest& command = completion.command;
+    OfOneFlow& flow = flows[command.queue];
+    OfOnePhase& phase = flow.phases[command.phase];
+    if (command.era > phase.era) phase = {.era = command.era};
+    if (command.era == phase.era) phase.requests.completed(completion);
+    flow.contended += completion.contended && command.measured ? 1 : 0;
   }
 
   std::vector<OfOneFlow> flows;

@@ -13,6 +13,8 @@ class StageProfile {
  public:
   void add(Time latency, const StageTimes& stages);
 
+  void merge(const StageProfile& other);
+
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
   /// The means, in microseconds, of the `requests` slowest. Of requests whose latencies are within
@@ -25,7 +27,13 @@ class StageProfile {
     Time latency{};  ///< What `times` add up to.
     StageTimes times{};
     std::unique_ptr<Accounts<Wide>> overflow;  ///< What would not fit them.
+
+    [[nodiscard]] Wide sum(std::size_t account) const {
+      return times[account].count() + (overflow ? (*overflow)[account] : 0);
+    }
   };
+
+  Bucket& bucket_at(std::size_t place);
 
   std::vector<std::unique_ptr<Bucket>> buckets_;
   std::uint64_t count_ = 0;

@@ -9,6 +9,7 @@
 #include "hw/base/util/errors.hpp"
 #include "tb/check/monitor/base_protocol_monitor.hpp"
 #include "tb/check/scoreboard/durability_checker.hpp"
+#include "tb/stimulus/workload/phase_submitter.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -19,6 +20,62 @@ const FlagSetting check_data{
      .description = "Compare every sector of every read with what it must hold."}};
 
 }  // namespace
+
+/// The queue of one flow.
+class Host::Player final : public SubmissionQueue {
+ public:
+  Player(Host& host, std::uint16_t number)
+      : queue(number), host_(host), timer_(host.event_queue_, [this] { plan.submitter->wake(); }) {}
+
+  void begin(const FlowPlan& flow) {
+    plan = flow;
+    measured.clear();
+    era_ = 0;
+    begun_ = false;
+    plan.submitter->start(*this);
+  }
+
+  [[nodiscard]] Time now() const override { return host_.event_queue_.now(); }
+
+  std::uint32_t begin_loop(std::uint32_t depth) override {
+    host_.begun_ += std::exchange(begun_, true) ? 0 : 1;
+    return depth == 0 ? host_.drive_depth_ : std::min(depth, host_.drive_depth_);
+  }
+
+  void foresee(std::span<const Request> requests) override {
+    const std::uint64_t first = plan.first_sector;
+    if (host_.scoreboard_) {
+      for (const Request& request : requests) host_.scoreboard_->prefetch(first + request.sector);
+    }
+    for (const Request& request : requests) host_.drive_.prefetch(first + request.sector);
+    for (const Request& request : requests) {
+      if (request.op == HostOp::write) host_.drive_.prefetch_overwrite(first + request.sector);
+    }
+  }
+
+  void send(const Request& request, Time arrival, const RequestLabel& label) override {
+    if (label.phase >= measured.size()) measured.resize(label.phase + 1);
+    if (std::exchange(era_, label.era) != label.era) measured[label.phase] = 0;
+    host_.issue(*this, request, arrival, label);
+    measured[label.phase] += host_.warm_up_ ? 0 : 1;
+  }
+
+  void wake_at(Time at) override { timer_.fire_at(at); }
+
+  void close() override {
+    if (++host_.closed_ == host_.flows_) host_.drive_.last_command_issued();
+  }
+
+  std::uint16_t queue;
+  FlowPlan plan;
+  std::vector<std::uint64_t> measured;  ///< By phase.
+
+ private:
+  Host& host_;
+  Timer timer_;
+  std::uint32_t era_ = 0;
+  bool begun_ = false;
+};
 
 Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive)
     : sc_module(name),
@@ -38,97 +95,36 @@ Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveM
   }
 }
 
+Host::~Host() = default;
+
 void Host::play(RequestSource& workload, std::vector<CompletionListener*> listeners) {
-  play({FlowPlan{.phases = {&workload}}}, std::move(listeners), std::nullopt);
+  lone_submitter_ = std::make_unique<PhaseSubmitter>(std::vector{&workload});
+  play({FlowPlan{lone_submitter_.get()}}, std::move(listeners), std::nullopt);
 }
 
 void Host::play(const std::vector<FlowPlan>& flows, std::vector<CompletionListener*> listeners,
                 std::optional<WarmUp> warm_up) {
   listeners_ = std::move(listeners);
   warm_up_ = std::move(warm_up);
-  contended_ = true;
   stamps_.skip(std::exchange(issued_, 0));
-  for (std::size_t flow = 0; flow < flows.size(); ++flow) issuing_.insert(flow);
+  measured_ = begun_ = closed_ = 0;
+  flows_ = flows.size();
   for (std::size_t flow = 0; flow < flows.size(); ++flow) {
     if (flow == players_.size()) players_.push_back(std::make_unique<Player>(*this, flow));
-    Player& player = *players_[flow];
-    player.plan = flows[flow];
-    player.phases_begun = 0;
-    player.measured = 0;
-    begin_phase(player);
+    players_[flow]->begin(flows[flow]);
   }
 }
 
-void Host::begin_phase(Player& player) {
-  player.source = player.plan.phases[player.phases_begun++];
-  player.coming.clear();
-  player.source_ended = false;
-  player.phase_start = event_queue_.now();
-  const Time duration = player.source->duration();
-  player.phase_end = duration == Time{} || duration > time_limit - player.phase_start
-                         ? Time::max()
-                         : player.phase_start + duration;
-  const std::uint32_t depth = player.source->queue_depth();
-  player.closed_loop = depth != 0;
-  player.depth = player.closed_loop ? std::min(depth, drive_depth_) : drive_depth_;
-  look_ahead(player);
-  player.timer.fire_at(event_queue_.now());
+std::uint64_t Host::measured(std::size_t flow, std::size_t phase) const {
+  const std::vector<std::uint64_t>& counts = players_[flow]->measured;
+  return phase < counts.size() ? counts[phase] : 0;
 }
 
-void Host::look_ahead(Player& player) {
-  if (player.source->satisfied()) return run_out(player);
-  if (player.coming.empty()) draw_requests(player);
-  if (player.coming.empty()) return run_out(player);
-  player.has_next = true;
-  player.next = player.coming.back();
-  player.coming.pop_back();
-}
-
-// In batches, since the misses of the TLB in large tables overlap only when they come together.
-void Host::draw_requests(Player& player) {
-  auto& coming = player.coming;
-  while (!player.source_ended && coming.size() < coming.capacity()) {
-    player.source_ended = !player.source->next(coming.emplace_back());
-    if (player.source_ended) coming.pop_back();
+void Host::issue(Player& player, const Request& next, Time arrival, const RequestLabel& label) {
+  if (warm_up_ && issued_ >= warm_up_->requests && arrival >= warm_up_->time && !label.ramping) {
+    warm_up_->on_end();
+    warm_up_.reset();
   }
-  const std::uint64_t first = player.plan.first_sector;
-  if (scoreboard_) {
-    for (const Request& request : coming) scoreboard_->prefetch(first + request.sector);
-  }
-  for (const Request& request : coming) drive_.prefetch(first + request.sector);
-  for (const Request& request : coming) {
-    if (request.op == HostOp::write) drive_.prefetch_overwrite(first + request.sector);
-  }
-  std::ranges::reverse(coming);
-}
-
-void Host::run_out(Player& player) {
-  player.has_next = false;
-  if (player.phases_begun < player.plan.phases.size()) return;
-  contended_ = false;
-  issuing_.erase(player.queue);
-  if (issuing_.empty()) drive_.last_command_issued();
-}
-
-void Host::issue_due(Player& player) {
-  while (player.has_next && player.outstanding < player.depth) {
-    const Time arrival =
-        player.closed_loop ? event_queue_.now() : later(player.phase_start, player.next.arrival);
-    if (arrival > event_queue_.now()) {
-      player.timer.fire_at(arrival);
-      return;
-    }
-    if (warm_up_ && issued_ >= warm_up_->requests && arrival >= warm_up_->time) {
-      warm_up_->on_end();
-      warm_up_.reset();
-    }
-    issue(player, arrival);
-    look_ahead(player);
-  }
-}
-
-void Host::issue(Player& player, Time arrival) {
-  const Request& next = player.next;
   HostRequest& request = requests_.acquire();
   request.id = issued_++;
   request.op = next.op;
@@ -142,6 +138,9 @@ void Host::issue(Player& player, Time arrival) {
                            ? Data::stamped(stamps_.of(request.id, request.drive_sector))
                            : Data();
   request.measured = !warm_up_;
+  request.phase = label.phase;
+  request.era = label.era;
+  request.tag = label.tag;
   request.arrival = arrival;
   request.submitted = event_queue_.now();
   if (journaled_.count != 0) {
@@ -161,8 +160,7 @@ void Host::issue(Player& player, Time arrival) {
   request.set_streaming_width(length);
   request.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 
-  ++player.outstanding;
-  player.measured += request.measured ? 1 : 0;
+  measured_ += request.measured ? 1 : 0;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   if (socket_->nb_transport_fw(request, phase, delay) != tlm::TLM_UPDATED) {
@@ -181,16 +179,13 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
   StageTimes stages = request.breakdown.stages();
   stages.of(Stage::host_queue) += request.submitted - request.arrival;
   for (CompletionListener* listener : listeners_) {
-    listener->completed({request, request.arrival, latency, stages, contended_});
+    listener->completed(
+        {request, request.arrival, latency, stages, begun_ == flows_ && closed_ == 0});
   }
-  Player& player = *players_[request.queue];
+  Submitter& submitter = *players_[request.queue]->plan.submitter;
+  const std::uint32_t tag = request.tag;
   request.release();
-  if (event_queue_.now() >= player.phase_end) run_out(player);
-  if (player.outstanding-- == player.depth) player.timer.fire_at(event_queue_.now());
-  if (!player.has_next && player.outstanding == 0 &&
-      player.phases_begun < player.plan.phases.size()) {
-    begin_phase(player);
-  }
+  submitter.completed(tag, latency);
   return tlm::TLM_COMPLETED;
 }
 

@@ -4,15 +4,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <vector>
 
-#include <boost/container/static_vector.hpp>
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include "tb/check/scoreboard/scoreboard.hpp"
 #include "tb/drive/drive_model.hpp"
-#include "tb/stimulus/workload/workload.hpp"
+#include "tb/stimulus/workload/submitter.hpp"
 
 namespace ssdtlm {
 
@@ -22,13 +20,13 @@ class DurabilityChecker;
 
 /// What the host plays on one queue.
 struct FlowPlan {
-  /// Each begins when the one before has completed, and counts its arrival times from then.
-  std::vector<RequestSource*> phases;
+  Submitter* submitter = nullptr;
   std::uint16_t name_space = 0;
   std::uint64_t first_sector = 0;  ///< Of that namespace in the drive.
 };
 
-/// Lasts until the first request that has `requests` before it and arrives no earlier than `time`.
+/// Lasts until the first request that has `requests` before it, arrives no earlier than `time` and
+/// is no part of a ramp.
 struct WarmUp {
   std::uint64_t requests = 0;
   Time time{};
@@ -36,12 +34,10 @@ struct WarmUp {
 };
 
 /// Plays a workload against a drive, and checks what comes back.
-///
-/// While the drive's queue is full, later requests stay in the workload, so an overload needs no
-/// memory. Their latency still counts from their arrival.
 class Host : public sc_core::sc_module {
  public:
   Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive);
+  ~Host() override;
 
   /// Begins the workload, with requests numbered from zero. The last one must have ended.
   void play(RequestSource& workload, std::vector<CompletionListener*> listeners);
@@ -57,7 +53,9 @@ class Host : public sc_core::sc_module {
   /// With those of the warm-up.
   [[nodiscard]] std::uint64_t issued() const { return issued_; }
   /// Without them.
-  [[nodiscard]] std::uint64_t measured(std::size_t flow) const { return players_[flow]->measured; }
+  [[nodiscard]] std::uint64_t measured() const { return measured_; }
+  /// Of one phase of a flow, in its last era.
+  [[nodiscard]] std::uint64_t measured(std::size_t flow, std::size_t phase) const;
   /// Null if checking is off.
   [[nodiscard]] const Scoreboard* scoreboard() const {
     return scoreboard_ ? &*scoreboard_ : nullptr;
@@ -67,35 +65,9 @@ class Host : public sc_core::sc_module {
   void persist(Archive& archive);
 
  private:
-  /// How far a flow has come.
-  struct Player {
-    Player(Host& host, std::uint16_t number)
-        : queue(number), timer(host.event_queue_, [this, &host] { host.issue_due(*this); }) {}
+  class Player;
 
-    std::uint16_t queue;
-    Timer timer;
-    FlowPlan plan;
-    std::size_t phases_begun = 0;
-    RequestSource* source = nullptr;
-    Time phase_start{};
-    Time phase_end{};  ///< Of a closed loop that has a duration; otherwise never.
-    Request next;
-    /// Those after it, the last first.
-    boost::container::static_vector<Request, 32> coming;
-    bool source_ended = false;
-    bool has_next = false;
-    bool closed_loop = false;
-    std::uint32_t depth = 0;
-    std::uint32_t outstanding = 0;
-    std::uint64_t measured = 0;
-  };
-
-  void begin_phase(Player& player);
-  void issue_due(Player& player);
-  void look_ahead(Player& player);
-  void draw_requests(Player& player);
-  void run_out(Player& player);
-  void issue(Player& player, Time arrival);
+  void issue(Player& player, const Request& next, Time arrival, const RequestLabel& label);
   tlm::tlm_sync_enum respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
 
@@ -114,10 +86,13 @@ class Host : public sc_core::sc_module {
   std::vector<std::unique_ptr<Player>> players_;
   std::vector<CompletionListener*> listeners_;
   std::optional<WarmUp> warm_up_;  ///< Empty once it has ended.
-  bool contended_ = false;
-  std::set<std::uint16_t> issuing_;  ///< The flows that have requests left.
+  std::unique_ptr<Submitter> lone_submitter_;
+  std::size_t flows_ = 0;
+  std::size_t begun_ = 0;   ///< Of the flows.
+  std::size_t closed_ = 0;  ///< Those that have no requests left.
   IdRange journaled_;
   std::uint64_t issued_ = 0;
+  std::uint64_t measured_ = 0;
 };
 
 }  // namespace ssdtlm

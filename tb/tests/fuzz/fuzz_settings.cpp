@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <deque>
 
 #include <nlohmann/json.hpp>
 
@@ -14,7 +15,8 @@
 #include "tb/app/config/settings_reader.hpp"
 #include "tb/app/config/xml.hpp"
 #include "tb/app/run/load.hpp"
-#include "tb/stimulus/workload/fio_job.hpp"
+#include "tb/stimulus/fio/thread.hpp"
+#include "tb/stimulus/workload/rehearsal.hpp"
 #include "tb/tests/support/sample_settings.hpp"
 
 namespace ssdtlm {
@@ -41,15 +43,30 @@ bool is_small_and_names_no_file(const Settings& settings) {
          });
 }
 
+void require_in_drive(const Request& request) {
+  if (request.sector + request.sectors > capacity / sector_size) std::abort();
+  if ((request.sectors == 0) != (request.op == HostOp::flush)) std::abort();
+}
+
 void require_requests_in_drive(const Settings& settings) {
   if (!is_small_and_names_no_file(settings)) return;
   const Geometry geometry(settings);
   Load load(settings, {.capacity = capacity, .page_size = geometry.page_size});
   Request request;
-  for (int made = 0; made < 100 && load.next(request); ++made) {
-    if (request.sector + request.sectors > capacity / sector_size) std::abort();
-    if ((request.sectors == 0) != (request.op == HostOp::flush)) std::abort();
-  }
+  for (int made = 0; made < 100 && load.next(request); ++made) require_in_drive(request);
+}
+
+void require_jobs_in_drive(const std::string& text) {
+  const auto read = [&](const std::string& path) { return path == "input" ? text : "bs=8k"; };
+  const auto crew = std::make_shared<FioCrew>();
+  std::deque<FioThread> threads;
+  std::vector<Submitter*> submitters;
+  for (const FioThreadPlan& plan : plan_fio_file("input", read, {.bytes = capacity}).threads)
+    submitters.push_back(&threads.emplace_back(plan, crew));
+  Rehearsal rehearsal(submitters, std::chrono::microseconds(100));
+  std::optional<Rehearsal::Sent> sent;
+  for (int made = 0; made < 300 && (sent = rehearsal.next()); ++made)
+    require_in_drive(sent->request);
 }
 
 void read_any(const std::string& text) {
@@ -57,7 +74,7 @@ void read_any(const std::string& text) {
   if (text.starts_with('<')) {
     read_xml(text);
   } else if (text.starts_with('[')) {
-    apply_fio_jobs(settings, text, capacity);
+    require_jobs_in_drive(text);
   } else {
     apply_json(settings, text, "input");
     require_round_trip(settings);

@@ -45,6 +45,7 @@ const std::map<std::string, std::string> neutral_values{
     {"trace.requests", "9"},
     {"trace.queue_depth", "2"},
     {"flow.name", "other"},
+    {"phase.name", "other"},
     {"flow.weight", "3"},
     {"flow.namespace", "2"},
     {"workload.requests", "9"},
@@ -96,21 +97,23 @@ std::vector<std::string> neutral_changes(const nlohmann::json& others) {
   for (const auto& keys : others) {
     for (const std::string key : keys) {
       if (key == "geometry.fit" || key == "defaults") continue;  // They change other settings.
+      if (key == "workload.random_map") continue;                // It excludes others.
       const SettingSpec& spec = find_setting(key);
       const std::string value = another_value(spec);
       EXPECT_NE(spec.parse(value), spec.plain_value()) << key;
       const std::string group = key.substr(0, key.find('.'));
-      const bool apart = group == "trace" || group == "fio" || group == "flow";
+      const bool listed = group == "flow" || group == "phase";
+      const bool apart = group == "trace" || group == "fio" || listed;
       const bool sata = key == "host.interface" || key == "controller.frequency";
       by_kind[key == "nand.model"        ? key
               : apart                    ? group
               : sata                     ? "sata"
               : key == "nvme.namespaces" ? "flow"
                                          : "all"] +=
-          fmt::format("{}={} ", group == "flow" ? "flows.0." + key.substr(5) : key, value);
+          fmt::format("{}={} ", listed ? group + "s.0" + key.substr(group.size()) : key, value);
     }
   }
-  return {by_kind["all"] + by_kind["flow"] + "flows.1.name=b",
+  return {by_kind["all"] + by_kind["flow"] + by_kind["phase"] + "flows.1.name=b",
           by_kind["all"] + by_kind["sata"] + by_kind["trace"] + "host.ideal_link=false",
           by_kind["fio"] + by_kind["nand.model"]};
 }

@@ -52,6 +52,7 @@ std::vector<Scene> effect_scenes() {
       {"nvme.namespaces=2 nvme.arbitration=weighted controller.command_slots=2 flows.0.name=a "
        "flows.0.weight=4 flows.1.weight=3",
        "flow. arbitration"},
+      {"phases.0.name=a", "phase."},
       {"memory.tables=sram", "sram."},
       {"accelerators.map_lookup.enabled=true accelerators.victim_search.enabled=true "
        "accelerators.gc_copy.enabled=true",
@@ -120,6 +121,7 @@ void write_effect_traces(const Sandbox& sandbox) {
 const std::map<std::string, std::string> chosen_values{
     {"fio.file", "job.fio"},
     {"flow.name", "other"},
+    {"phase.name", "other"},
     {"ftl.map_spare_factor", "0.95"},
     {"trace.columns", "time=1,op=2,offset=4,size=4"},
     {"trace.devices", "0"},
@@ -180,8 +182,8 @@ class EverySetting : public testing::TestWithParam<int> {
   bool matters_in(const std::string& scene, const SettingSpec& spec) {
     if (!baselines_.contains(scene))
       baselines_[scene] = figures_of(attempt(sandbox_, small_busy_drive + scene));
-    const std::string key =
-        spec.key.starts_with("flow.") ? "flows.0." + spec.key.substr(5) : spec.key;
+    std::string key = spec.key;
+    if (key.starts_with("flow.") || key.starts_with("phase.")) key.insert(key.find('.'), "s.0");
     for (const std::string& value : values_to_try(spec)) {
       const Result changed =
           attempt(sandbox_, fmt::format("{}{} {}={}", small_busy_drive, scene, key, value));

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "tb/stimulus/fio/thread.hpp"
+
+namespace ssdtlm {
+
+/// A thread as a workload: its description, and how it has fared. Its stream covers all that the
+/// thread can touch, however fast the drive is.
+std::unique_ptr<Workload> load_of_fio_thread(const FioThread& thread);
+
+}  // namespace ssdtlm
