@@ -108,6 +108,12 @@ FIGURES = {
     "reads": plain("Flash reads", "flash.reads.total"),
     "programs": plain("Flash writes", "flash.programs.total"),
     "erases": plain("Erases", "flash.erases.total"),
+    "data_erases": Figure(
+        "Erases of data blocks", lambda get: get("flash.erases.gc") + get("flash.erases.merge")
+    ),
+    "gc_reads": Figure(
+        "Data pages read to be copied", lambda get: get("flash.reads.gc") + get("flash.reads.merge")
+    ),
     "host_operations": Figure(
         "The host's pages that reach flash", lambda get: operations(get, "host")
     ),

@@ -61,6 +61,8 @@ class Paper:
     quick: Sizing
     turnover: float  # How often a real trace must write the drive's spare.
     workloads: Mapping[str, str]  # The recipe of each one's stand-in, if it has one.
+    workload_settings: Mapping[str, Settings]  # Where the paper ran one on a drive of its own.
+    warmed_up: Sequence[str]  # Of these workloads, only the last of several passes is measured.
     configs: tuple[str, ...]
     settings: Settings
     schemes: Mapping[str, Settings]
@@ -102,6 +104,10 @@ def read_paper(name: str) -> Paper:
         full=Sizing(**table["full"], **least),
         quick=Sizing(**table["quick"], **least),
         workloads=table["workloads"],
+        workload_settings={
+            key: dotted(settings) for key, settings in table.get("workload_settings", {}).items()
+        },
+        warmed_up=table.get("warmed_up", ()),
         configs=tuple(table["drive"]["config"]),
         settings=dotted(table["drive"]["set"]),
         schemes={label: dotted(settings) for label, settings in table["schemes"].items()},

@@ -106,17 +106,23 @@ def make_plan(request: Request, simulator: Simulator, execution: Execution) -> P
     simulator.settings_of(Point(settings=request.settings))
     real = loads.real_traces(request.traces, simulator, request.settings, quick=request.quick)
     workloads = real or loads.stand_ins(paper, request.sizing, simulator, out, request.settings)
-    plan = Plan(paper, request.sizing, workloads, request.settings, out)
-    if not real or not paper.turnover or "trace.repeat" in request.settings:
-        return plan
-
-    surveys = run_points(simulator, [plan.survey(trace) for trace in real], request.out, execution)
-    most = 2 * loads.QUICK_REQUESTS if request.quick else loads.MOST_REPEATED_REQUESTS
-    repeated = [
-        trace.repeated(survey.results, paper.turnover, most) if survey.results else trace
-        for trace, survey in zip(real, surveys, strict=True)
+    workloads = [
+        replace(trace, settings={**trace.settings, **paper.workload_settings.get(trace.name, {})})
+        for trace in workloads
     ]
-    return replace(plan, workloads=repeated)
+    plan = Plan(paper, request.sizing, workloads, request.settings, out)
+    if real and paper.turnover and "trace.repeat" not in request.settings:
+        surveys = run_points(simulator, [*map(plan.survey, workloads)], out, execution)
+        most = 2 * loads.QUICK_REQUESTS if request.quick else loads.MOST_REPEATED_REQUESTS
+        workloads = [
+            trace.repeated(survey.results, paper.turnover, most) if survey.results else trace
+            for trace, survey in zip(workloads, surveys, strict=True)
+        ]
+    workloads = [
+        trace.warmed_up(request.settings) if trace.name in paper.warmed_up else trace
+        for trace in workloads
+    ]
+    return replace(plan, workloads=workloads)
 
 
 def claims_for(request: Request, scheme: str) -> list[Claim]:

@@ -40,6 +40,14 @@ class Workload:
         settings = {**self.settings, "trace.repeat": passes}
         return replace(self, settings=settings, origin=f"{self.origin}, {passes} times over")
 
+    def warmed_up(self, overrides: Settings) -> "Workload":
+        """Replay it at least twice, unless the user says how often, and measure the last pass."""
+        passes = int(str({"trace.repeat": 2, **self.settings, **overrides}["trace.repeat"]))
+        left_out = (passes - 1) * self.stats["requests"]
+        warm_up: Settings = {"trace.repeat": passes, "warmup.requests": left_out}
+        origin = f"{self.origin}, measured in the last of {passes} passes"
+        return replace(self, settings={**self.settings, **warm_up}, origin=origin)
+
 
 def recipe_path(name: str) -> Path:
     """An install puts the recipes into the package. A checkout has them beside the samples."""
