@@ -151,8 +151,7 @@ class EntryCache final : public MapCache {
   }
 
   void join_write(std::uint32_t page, MapCause cause, Scratch<Mapping>& updates) override {
-    // Garbage collection evicts nothing, so its batch updates are DFTL's in either case.
-    const bool batches = batch_update_ && (keeps_written_back_ || cause != MapCause::write_back);
+    const bool batches = batch_update_ && keeps_written_back_;
     if (!batches && (cause != MapCause::gc || lazy_copying_)) return;
     while (MapEntry* entry = table_.oldest_dirty(page)) {
       updates.push_back(entry->mapping);
