@@ -54,10 +54,10 @@ std::string fitted_sizes(const SizeCounts& counts) {
   return with_percentages(kept);
 }
 
-FittedAlignment fitted_alignment(const StartCounts& counts) {
+FittedAlignment fitted_alignment(const StartCounts& counts, std::uint64_t least_period) {
   std::vector<double> starts(counts.begin(), counts.end());
   const double total = std::accumulate(starts.begin(), starts.end(), 0.0);
-  while (starts.size() > 1) {
+  while (starts.size() > least_period) {
     const std::size_t half = starts.size() / 2;
     double difference = 0;
     double noise = 0;

@@ -22,7 +22,8 @@ struct FittedAlignment {
   std::string misalignment;
 };
 
-/// The shortest period that explains the starts, and where in it they lie.
-FittedAlignment fitted_alignment(const StartCounts& counts);
+/// The shortest period that explains the starts, and where in it they lie. It is at least
+/// `least_period` sectors.
+FittedAlignment fitted_alignment(const StartCounts& counts, std::uint64_t least_period);
 
 }  // namespace ssdtlm

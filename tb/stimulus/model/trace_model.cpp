@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -98,6 +99,8 @@ class TraceFit {
     const std::uint64_t begin =
         record.device * (2 * max_trace_address / sector_size) + record.first_sector();
     const OpenRuns::Start start = open_.add(record.op == HostOp::write, begin, begin + sectors);
+    steps_ |= begin - last_begin_.value_or(begin);
+    last_begin_ = begin;
     if (start == OpenRuns::sequential) ++kind.sequential;
     if (start == OpenRuns::resumed) ++kind.resumed;
     if (start == OpenRuns::jump && !curves_.front().has_seen(record)) {
@@ -127,7 +130,7 @@ class TraceFit {
   }
 
   void write_places(ModelLines& lines) const {
-    const FittedAlignment starts = fitted_alignment(starts_);
+    const FittedAlignment starts = fitted_alignment(starts_, steps_ & -steps_);
     lines.text("alignment", starts.alignment);
     lines.text("misalignment", starts.misalignment);
     lines.share("sequential_reads", reads_.sequential, reads_.count, 0.9999);
@@ -155,6 +158,9 @@ class TraceFit {
   Transfers writes_;
   OpenRuns open_;
   StartCounts starts_{};  ///< Of the runs that begin at new data, so that no hot address shows.
+  /// Its lowest bit divides all distances between starts, which tells more if the runs are few.
+  std::uint64_t steps_ = StartCounts{}.size();
+  std::optional<std::uint64_t> last_begin_;
   ArrivalFit arrivals_;
   std::vector<CurveFit> curves_;
 };

@@ -32,6 +32,8 @@ const NumberSetting workload_resumed_writes{{.key = "workload.resumed_writes",
 
 /// Places whose gains differ by much less than this are about equally likely.
 constexpr double gain_noise = 10;
+/// The sequential requests by which a stream may be ahead of their share.
+constexpr double most_ahead = 16;
 
 std::array<double, 3> start_shares(double sequential, double resumed, const char* what) {
   if (resumed + sequential > 1 + 1e-9) {
@@ -109,9 +111,10 @@ void Locality::gather_places(const Request& request, std::uint32_t shift) {
       if (place) places_.push_back(place->exact ? place->sector : aligned(place->sector, shift));
     }
     if (const auto end = writes && sweeps_ ? sweeps_->suggest(random) : std::nullopt) {
-      // A sweep may overlap itself, as a log does that rewrites its last sectors.
+      // A sweep may overlap itself, as a log does that rewrites its last sectors, if there is a
+      // curve to say how often.
       const std::uint64_t overlap = std::min(*end, random.below(request.sectors / 2 + 1));
-      places_.push_back(round == 0 ? *end : aligned(*end - overlap, shift));
+      places_.push_back(round == 0 || targets_.empty() ? *end : aligned(*end - overlap, shift));
     }
   }
 }
@@ -135,9 +138,14 @@ void Locality::place(Request& request) {
   places_.assign(1, trial.sector);
   gather_places(request, shift);
 
+  // Curves that contradict the sequential share must not outvote it.
+  const bool writes = request.op == HostOp::write;
+  const bool ran_on_enough =
+      state_.starts_owed.at(index_of_kind(request))[OpenRuns::sequential] < -most_ahead;
   double best = -std::numeric_limits<double>::infinity();
   for (const std::uint64_t sector : places_) {
     if (sector < span_.begin || sector + request.sectors > span_.end) continue;
+    if (ran_on_enough && state_.open.start_of(writes, sector) == OpenRuns::sequential) continue;
     trial.sector = sector;
     // With Gumbel noise, a place wins in proportion to the exponential of its gain.
     const double score =

@@ -63,7 +63,7 @@ const NumberSetting workload_reuse_scale{{.key = "workload.reuse_scale",
                                               "sweeps, but for the smallest, for the same load "
                                               "on more or less data."}};
 
-constexpr std::size_t most_curve_points = 64;
+constexpr std::size_t most_curve_points = 256;
 
 /// Sizes in bytes, and percentages.
 std::vector<std::pair<std::uint64_t, double>> parse_curve(std::string_view text) {

@@ -51,6 +51,8 @@ void SweepTarget::record(const Request& write) {
     const std::uint32_t key = units_.key_of(end - 1);
     return key + 1 >= first && key <= last;
   });
+  // A sweep that may grow no longer would only keep others out.
+  if (debts_.bands[curve_.band_of(sweeps_.length_at(last) + 1)].share == 0) return;
   ends_.push_back(write.sector + write.sectors);
   constexpr std::size_t most = 16;
   constexpr std::ptrdiff_t latest = 4;
