@@ -14,15 +14,26 @@ const Registration<FtlFactory> mrsm_scheme{
        return compose_page_mapped(context, {.layout = "sub-page", .store = "entry-cache"});
      }}};
 
-const Registration<SchemeDefaults> quarter_pages{
-    {"mrsm", [](Settings& settings) {
-       constexpr std::uint32_t quarters = 4;
-       const Geometry geometry(settings);
-       if (geometry.slots_per_page != 1 && !settings.holds("ftl.mapping_unit", "scheme")) return;
-       const std::uint32_t unit =
-           geometry.page_size / std::gcd(geometry.sectors_per_page(), quarters);
-       settings.set("ftl.mapping_unit", std::to_string(unit) + "B");
-     }}};
+void map_quarter_pages(Settings& settings) {
+  constexpr std::uint32_t quarters = 4;
+  const Geometry geometry(settings);
+  if (geometry.slots_per_page != 1 && !settings.holds("ftl.mapping_unit", "scheme")) return;
+  const std::uint32_t unit = geometry.page_size / std::gcd(geometry.sectors_per_page(), quarters);
+  settings.set("ftl.mapping_unit", std::to_string(unit) + "B");
+}
+
+/// The map makes 36.9% of MRSM's writes (§4.2.2), which rules out DFTL's batch updates.
+void write_back_only_victims(Settings& settings) {
+  const std::string key = "ftl.keep_written_back";
+  if (!settings.holds(key, "scheme")) return;
+  settings.set(key, "off");
+  settings.note_read(key);
+}
+
+const Registration<SchemeDefaults> mrsm_defaults{{"mrsm", [](Settings& settings) {
+                                                    map_quarter_pages(settings);
+                                                    write_back_only_victims(settings);
+                                                  }}};
 
 }  // namespace
 }  // namespace ssdtlm

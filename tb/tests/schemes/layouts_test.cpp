@@ -128,6 +128,17 @@ TEST(Mrsm, WritesAQuarterPageWithoutReadingAndPacksTheParts) {
             (Operations{0, 10}));
 }
 
+TEST(Mrsm, WritesBackEachDirtyVictimByItself) {
+  std::vector<Io> pages;
+  for (std::uint64_t page = 0; page < 12; ++page)
+    pages.push_back(in_kib('w', 8 * page, 8 * page + 8));
+  const std::string four_entries = mrsm_drive + "ftl.map_cache=32B ftl.map_replacement=lru ";
+  EXPECT_EQ(simulate(four_entries, pages)["map.page_writes.write_back"], 12 - 4);
+  EXPECT_EQ(
+      simulate(four_entries + "ftl.keep_written_back=on", pages)["map.page_writes.write_back"],
+      (12 - 4) / 4);
+}
+
 TEST(Mrsm, ItsGranularityFollowsTheWrites) {
   const auto extra_entries = [](std::vector<Io> trace) {
     trace.push_back(in_kib('r', 1024, 1032));
