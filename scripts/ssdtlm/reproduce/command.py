@@ -8,12 +8,12 @@ from pathlib import Path
 from ssdtlm.cli import Parser, say, warn
 from ssdtlm.errors import Error, FaultError, InputError
 from ssdtlm.files import write_together
-from ssdtlm.outputs import check_outputs, table_with
+from ssdtlm.outputs import Signature, check_outputs, table_with
 from ssdtlm.page import is_page
 from ssdtlm.reproduce import tables
 from ssdtlm.reproduce.paper import PAPERS, Paper, read_paper
 from ssdtlm.reproduce.report import make_report
-from ssdtlm.reproduce.reproduction import Request, reproduce
+from ssdtlm.reproduce.reproduction import Reproduction, Request, reproduce
 from ssdtlm.reproduce.runs import describe
 from ssdtlm.sweep.engine import tally
 from ssdtlm.sweep.jobs import files_read
@@ -113,6 +113,25 @@ def exit_status(outcomes: Sequence[Outcome]) -> int:
     return Error.exit_status if failed else 0
 
 
+def outputs_of(request: Request) -> dict[Path, Signature]:
+    return {request.out / name: signature for name, signature in FILES.items()}
+
+
+def write_files(reproduction: Reproduction) -> Path:
+    """Returns the report's path."""
+    outputs = outputs_of(reproduction.request)
+    check_outputs(outputs)  # Hours may have passed since the runs began.
+    report, runs_csv, claims_csv = outputs
+    write_together(
+        {
+            report: make_report(reproduction).html(),
+            runs_csv: csv_text(tables.run_rows(reproduction)),
+            claims_csv: csv_text(tables.claim_rows(reproduction)),
+        }
+    )
+    return report
+
+
 def main(argv: list[str]) -> int:
     options = parse_options(argv)
     paper = read_paper(options.paper)
@@ -128,21 +147,12 @@ def main(argv: list[str]) -> int:
         settings=changed_settings(options.set),
         controls=not options.no_controls,
     )
-    outputs = {request.out / name: signature for name, signature in FILES.items()}
-    report, runs_csv, claims_csv = outputs
     simulator = Simulator(options.plugin)
     if request.out.is_dir():
         named = files_read(simulator, [Point(settings=request.settings)])
-        check_outputs(outputs, [*map(Path, request.traces.values()), *named])
+        check_outputs(outputs_of(request), [*map(Path, request.traces.values()), *named])
     reproduction = reproduce(request, simulator, execution_from(options))
-    check_outputs(outputs)  # Again, since hours may have passed.
-    write_together(
-        {
-            report: make_report(reproduction).html(),
-            runs_csv: csv_text(tables.run_rows(reproduction)),
-            claims_csv: csv_text(tables.claim_rows(reproduction)),
-        }
-    )
+    report = write_files(reproduction)
 
     runs = reproduction.outcomes
     seconds = {run.folder: run.results["simulator"]["cpu_seconds"] for run in runs if run.results}

@@ -16,6 +16,7 @@ from ssdtlm.reproduce.verdict import Verdict
 from ssdtlm.reproduce.workloads import QUICK_REQUESTS
 from ssdtlm.results import field
 from ssdtlm.sweep.points import as_word
+from ssdtlm.sweep.simulator import dotted
 from ssdtlm.units import MISSING, number, percent, size
 
 WIDTH = 100
@@ -113,7 +114,8 @@ def standings_tally(reproduction: Reproduction) -> str:
 
 
 def control_of(cause: Cause) -> str:
-    settings = " ".join(f"{key}={as_word(value)}" for key, value in cause.settings.items())
+    changes = {**dotted(cause.cache_by_footprint, "cache_by_footprint."), **cause.settings}
+    settings = " ".join(f"{key}={as_word(value)}" for key, value in changes.items())
     return settings + f" for {describe(cause.only)}" * bool(cause.only)
 
 
