@@ -24,15 +24,14 @@ class Cause:
     on: str = ""  # The one kind of traces that it concerns.
     settings: Settings = field(default_factory=dict)
     only: Selector = field(default_factory=dict)
-    cache_by_footprint: Mapping[str, float] = field(default_factory=dict)  # For the paper's.
     proof: str = ""
 
     @staticmethod
     def parse(name: str, table: Mapping[str, Any]) -> "Cause":
         rest = dict(table)
         cause = Cause(name, settings=dotted(rest.pop("set", {})), **rest)
-        if bool(cause.settings or cause.cache_by_footprint) == bool(cause.proof):
-            raise ValueError(f"the cause '{name}' needs either a control or a proof")
+        if bool(cause.settings) == bool(cause.proof):
+            raise ValueError(f"the cause '{name}' needs either 'set' or 'proof'")
         if cause.on not in ("", REAL, SYNTHETIC):
             raise ValueError(f"the cause '{name}' is on neither '{REAL}' nor '{SYNTHETIC}' traces")
         return cause

@@ -41,10 +41,9 @@ class Request:
 
     def without(self, cause: Cause, claims: Sequence[str]) -> "Request":
         settings = self.settings if cause.only else {**self.settings, **cause.settings}
-        caches = {**self.paper.cache_by_footprint, **cause.cache_by_footprint}
-        paper = replace(self.paper, cache_by_footprint=caches)
-        alone = replace(self, claims=claims, schemes=(), real_costs=False)
-        return replace(alone, paper=paper, settings=settings, control=cause)
+        return replace(
+            self, settings=settings, control=cause, claims=claims, schemes=(), real_costs=False
+        )
 
     @property
     def sizing(self) -> Sizing:
@@ -213,7 +212,7 @@ def reproduce(request: Request, simulator: Simulator, execution: Execution) -> R
         if not names or not request.concerns(cause.on):
             continue
         measured: Mapping[str, Measurement] = {}
-        if not cause.proof and request.controls:
+        if cause.settings and request.controls:
             control = measure(request.without(cause, names), simulator, execution)
             measured, control_runs[cause.name] = control.measurements, control.runs
             outcomes += control.outcomes

@@ -16,7 +16,6 @@ from ssdtlm.reproduce.verdict import Verdict
 from ssdtlm.reproduce.workloads import QUICK_REQUESTS
 from ssdtlm.results import field
 from ssdtlm.sweep.points import as_word
-from ssdtlm.sweep.simulator import dotted
 from ssdtlm.units import MISSING, number, percent, size
 
 WIDTH = 100
@@ -114,8 +113,7 @@ def standings_tally(reproduction: Reproduction) -> str:
 
 
 def control_of(cause: Cause) -> str:
-    changes = {**dotted(cause.cache_by_footprint, "cache_by_footprint."), **cause.settings}
-    settings = " ".join(f"{key}={as_word(value)}" for key, value in changes.items())
+    settings = " ".join(f"{key}={as_word(value)}" for key, value in cause.settings.items())
     return settings + f" for {describe(cause.only)}" * bool(cause.only)
 
 
