@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -27,6 +28,11 @@ struct LogicalBlock {
   std::uint32_t live = 0;  ///< Pages that hold data, wherever they are.
   std::vector<LogShare> shares;
   std::vector<MappedBlock*> own_logs;  ///< Those dedicated to it, oldest first.
+
+  /// Of a log in `shares`.
+  [[nodiscard]] std::uint32_t pages_in(const MappedBlock& log) const {
+    return std::ranges::find(shares, &log, &LogShare::log)->pages;
+  }
 };
 
 /// The block map of the data blocks, the page maps of the logs, and a valid bit for each page.

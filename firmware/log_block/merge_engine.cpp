@@ -113,19 +113,18 @@ void MergeEngine::move_spared(MappedBlock& victim, MappedBlock& host, Leaves lea
 }
 
 MappedBlock& MergeEngine::reclaim_sparing(std::span<MappedBlock* const> victims,
-                                          std::size_t most_blocks,
+                                          std::size_t most_blocks, std::uint32_t most_pages,
                                           const std::function<bool(const LogicalBlock&)>& spare) {
-  std::uint32_t room = map_.block_pages() / 2;
   Scratch<MappedBlock*> not_empty;
   for (MappedBlock* log : victims) {
     count_victim(associativity(*log));
     for (std::size_t kept = 0; kept < log->associates.size();) {
       const std::uint32_t block = log->associates[kept];
-      const std::uint32_t pages = std::ranges::find(map_[block].shares, log, &LogShare::log)->pages;
+      const std::uint32_t pages = map_[block].pages_in(*log);
       if (!spare(map_[block])) {
         merge(block);
-      } else if (most_blocks != 0 && pages <= room) {
-        room -= pages;
+      } else if (most_blocks != 0 && pages <= most_pages) {
+        most_pages -= pages;
         --most_blocks;
         ++kept;
       } else if (MappedBlock* host = least_used_log_of(block, pages, *victims.back())) {

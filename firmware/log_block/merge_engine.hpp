@@ -26,9 +26,10 @@ class MergeEngine {
   void reclaim(MappedBlock& log);
 
   /// Reclaims shared logs and opens the next. The blocks for which `spare` holds are not merged.
-  /// Their pages move on to the new log, as long as they are no more than `most_blocks` and leave
-  /// half of it free, and after that to the least used log that has pages of theirs and room.
+  /// Their pages move on to the new log, up to `most_blocks` and `most_pages`,
+  /// and after that to the least used log that has pages of theirs and room.
   MappedBlock& reclaim_sparing(std::span<MappedBlock* const> victims, std::size_t most_blocks,
+                               std::uint32_t most_pages,
                                const std::function<bool(const LogicalBlock&)>& spare);
 
   /// Counts a victim whose valid pages, of so many logical blocks, a scheme has moved to other

@@ -72,7 +72,7 @@ class DaFtl final : public FastFtl {
   MappedBlock& replace(MappedBlock& victim) override {
     const bool merging = victim.valid != 0;
     MappedBlock& next = merges_.reclaim_sparing(
-        std::array{&victim}, unlimited,
+        std::array{&victim}, unlimited, victim.pages() / 2,
         [this](const LogicalBlock& block) { return worth(block) < leave_below_; });
     if (merging) merge_joiners(next);
     return next;

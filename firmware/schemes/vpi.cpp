@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "firmware/log_block/vbp_ftl.hpp"
+#include "hw/base/settings/former_value.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -31,6 +32,14 @@ const NumberSetting vpi_threshold{
      .max = "1",
      .description = "`vpi`: a data block with less than this share of its pages written is not "
                     "merged; its pages in the victim move to another log."}};
+const NumberSetting vpi_filter_share{
+    {.key = "vpi.filter_share",
+     .initial = "0.125",
+     .min = "0",
+     .max = "0.5",
+     .description = "`vpi`: the share of a new log that spared pages may take. They move again "
+                    "with every victim, and the host has only the rest."}};
+const Registration<FormerValue> vpi_filter_took_half{{"vpi.filter_share", "0.5"}};
 const NumberSetting vpi_reused_share{
     {.key = "vpi.reused_share",
      .initial = "0.0625",
@@ -38,6 +47,7 @@ const NumberSetting vpi_reused_share{
      .max = "1",
      .description = "`vpi`: merged data blocks whose unused pages can still be programmed serve as "
                     "further logs, up to this share of the logs. Each needs a log's RAM."}};
+const Registration<FormerValue> vpi_without_reuse{{"vpi.reused_share", "0"}};
 const FlagSetting vpi_logs_first{
     {.key = "vpi.logs_first",
      .initial = "true",
@@ -73,6 +83,8 @@ class VpiFtl final : public VbpFtl {
     if (limit_ == 0) limit_ = limit_that_lets_logs_fill(open_logs);
     context.statistics.constant("log.associativity.limit", "The limit of `vpi`.", limit_);
     least_written_ = settings.get(vpi_threshold) * map_.block_pages();
+    most_spared_pages_ =
+        static_cast<std::uint32_t>(settings.get(vpi_filter_share) * map_.block_pages());
     reuse_merged_blocks(settings.get(vpi_reused_share));
   }
 
@@ -127,18 +139,24 @@ class VpiFtl final : public VbpFtl {
   /// Fig. 4, for the oldest log and the reused blocks that are older still. The least used log is
   /// the one opened in their place, and it keeps half of its associations for the host.
   MappedBlock& replace(MappedBlock& /*oldest*/) override {
+    const auto spare = [this](const LogicalBlock& block) {
+      return (block.data == nullptr ? 0 : block.data->written) < least_written_;
+    };
     Scratch<MappedBlock*> victims;
     for (MappedBlock* log : logs_.shared()) {
       victims.push_back(log);
+      // If not all can be spared, those with the fewest pages to move save the most merges.
+      std::ranges::stable_sort(log->associates, {}, [&](std::uint32_t block) {
+        return spare(map_[block]) ? map_[block].pages_in(*log) : 0;
+      });
       if (!is_reused(log)) break;
     }
     extra_logs_ -= static_cast<std::uint32_t>(victims.size() - 1);
-    return merges_.reclaim_sparing(victims.all(), limit_ / 2, [this](const LogicalBlock& block) {
-      return (block.data == nullptr ? 0 : block.data->written) < least_written_;
-    });
+    return merges_.reclaim_sparing(victims.all(), limit_ / 2, most_spared_pages_, spare);
   }
 
   double least_written_ = 0;
+  std::uint32_t most_spared_pages_ = 0;
   std::uint64_t& blocks_reused_;
   std::uint64_t& pages_reused_;
 };

@@ -85,6 +85,7 @@ VALUES = {
     "superblock.logical_blocks": "1 3",
     "vbp.buffer_big_pages": "1 16",
     "vpi.associativity": "1 16",
+    "vpi.filter_share": "0 0.5",
     "vpi.reused_share": "0 1",
     "warmup.requests": "100",
     "wear.static_gap": "2 10",

@@ -71,7 +71,7 @@ TEST(Vpi, SplitsABigPageAtTheLimit) {
 
 TEST(Vpi, TheFilterSparesABlockThatIsUnderHalfWritten) {
   const std::string pages = "0.0+4 1.1 2.1  0.1 1.1 0.2 0.3  0.1";
-  const std::string vpi = with_sets("vpi", 2) + "precondition.mode=none ";
+  const std::string vpi = with_sets("vpi", 2) + "precondition.mode=none vpi.filter_share=0.5 ";
   const Result result = simulate(vpi, page_writes(pages));
   EXPECT_EQ(bill_of(result), (MergeBill{.full = 1, .copies = 5, .erases = 1}));
   EXPECT_EQ(result["log.filter.blocks_spared"], 1);
@@ -153,11 +153,24 @@ std::string blank_die_for_vpi(int random_logs) {
 TEST(Vpi, TheFilterLeavesTheNewLogHalfOfItsAssociations) {
   // Four blocks bring the log to its limit. Two stay, and so the last two find room.
   const Result result = simulate(
-      blank_die_for_vpi(1) + "geometry.pages_per_block=8 vpi.associativity=4 vpi.reused_share=0",
+      blank_die_for_vpi(1) +
+          "geometry.pages_per_block=8 vpi.associativity=4 vpi.reused_share=0 vpi.filter_share=0.5",
       page_writes(repeated("0.1 1.1 2.1 3.1 4.1 5.1", 2), 8));
   EXPECT_EQ(bill_of(result), (MergeBill{.full = 2, .copies = 4, .erases = 2}));
   EXPECT_EQ(result["log.victims"], 1);
   EXPECT_EQ(result["log.filter.blocks_spared"], 2);
+}
+
+TEST(Vpi, TheFiltersShareOfALogGoesToTheBlocksWithTheFewestPages) {
+  // The victim has two pages of block 0, then one each of blocks 1 and 2.
+  const std::string drive =
+      blank_die_for_vpi(1) + "geometry.pages_per_block=16 vpi.associativity=6 vpi.reused_share=0 ";
+  const std::vector<Io> trace =
+      page_writes("0.9 1.9 2.9 " + repeated("0.1 0.2", 7) + " 1.1 2.1  0.1", 16);
+  const Result eighth = simulate(drive, trace);
+  EXPECT_EQ(bill_of(eighth), (MergeBill{.full = 1, .copies = 3 + 2, .erases = 1}));
+  EXPECT_EQ(eighth["log.filter.blocks_spared"], 2);
+  EXPECT_EQ(bill_of(simulate(drive + "vpi.filter_share=0.25", trace)), MergeBill{.copies = 4});
 }
 
 TEST(Vpi, SparedPagesJoinTheirBlockInAnotherLog) {
