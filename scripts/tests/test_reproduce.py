@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def test_a_claim_on_a_real_trace_equals_two_single_runs(reproduce, tmp_path):
     assert "Not run: cello99, tpch, websearch" in output.text
 
     def single_run(scheme, *settings):
-        common = ("geometry.fit=trace", "ftl.spare_factor=0.03", "controller.command_slots=1")
+        common = ("geometry.fit=trace", "ftl.spare_factor=0.6866", "controller.command_slots=1")
         sets = [word for setting in (*common, *settings) for word in ("--set", setting)]
         presets = ("-c", "dftl-paper", "-c", "ideal")
         call("run", *presets, "--ftl", scheme, "--trace", SAMPLE, *sets, "--out", tmp_path)
@@ -91,15 +92,27 @@ def test_a_claim_on_a_real_trace_equals_two_single_runs(reproduce, tmp_path):
     spare = once["drive"]["raw_bytes"] - once["drive"]["capacity_bytes"]
     passes = -(-2 * spare // (once["flash"]["programs"]["host"] * 2048))
     assert passes > 1
-    full = ("precondition.mode=full", f"trace.repeat={passes}")
-    dftl = single_run("dftl", *full, "ftl.map_cache=32KiB", "gc.policy=cost-benefit")
-    gain = (
-        1
-        - dftl["latency_us"]["all"]["mean"] / single_run("fast", *full)["latency_us"]["all"]["mean"]
-    )
+    warm_up = (passes - 1) * once["requests"]["completed"]
+    full = ("precondition.mode=full", f"trace.repeat={passes}", f"warmup.requests={warm_up}")
+    dftl = single_run("dftl", *full, "ftl.map_cache=32KiB", "ftl.batch_update=false")
+    fast = single_run("fast", *full, "ftl.log_fraction=0.03")
+    gain = 1 - dftl["latency_us"]["all"]["mean"] / fast["latency_us"]["all"]["mean"]
     row = output.claim("response", traces="real")
     assert float(row["measured"]) == pytest.approx(gain)
     assert row["verdict"] != "no verdict"
+
+
+@pytest.mark.skipif("SSDTLM_TRACE_DIR" not in os.environ, reason="needs the real traces")
+def test_dftl_beats_fast_and_gives_table_5_on_the_papers_own_trace(reproduce):
+    trace = Path(os.environ["SSDTLM_TRACE_DIR"]) / "financial1-unit9-323k.ascii.xz"
+    claims = ("--claim", "response", "--claim", "deviation")
+    output = reproduce("dftl", "--trace", f"financial={trace}", *claims)
+    assert all(float(row["measured"]) > 0 for row in output.claims)
+    run = output.run(scheme="dftl")
+    write_backs = float(run["write_backs"])
+    assert write_backs == pytest.approx(258_017, rel=0.1)
+    assert float(run["translation_operations"]) - write_backs == pytest.approx(517_456, rel=0.1)
+    assert float(run["map_erases"]) == pytest.approx(4240, rel=0.1)
 
 
 def test_a_trace_that_never_starts_collection_gets_no_verdict_on_it(reproduce, tmp_path):
@@ -109,7 +122,8 @@ def test_a_trace_that_never_starts_collection_gets_no_verdict_on_it(reproduce, t
     output = reproduce("dftl", "--trace", f"financial={trace}")
     response, hits = output.claim("response"), output.claim("hits")
     assert (response["verdict"], response["remarks"]) == ("no verdict", "GC never started")
-    assert (hits["measured"], hits["remarks"]) == ("0.5", "cache not full")
+    # The pass that warms the drive up has cached every entry.
+    assert (hits["measured"], hits["remarks"]) == ("1.0", "cache not full")
     assert output.claim("response-web")["remarks"] == "no trace"
 
 
@@ -149,7 +163,7 @@ def test_settings_reach_the_stand_ins_and_a_second_call_simulates_nothing(reprod
 
 def test_a_run_that_is_refused_leaves_the_other_claims(reproduce):
     claims = ("--claim", "response", "--claim", "near-page")
-    output = reproduce("dftl", "--quick", *claims, "--set", "ftl.log_fraction=0.5", status=2)
+    output = reproduce("dftl", "--quick", *claims, "--set", "ftl.log_fraction=0.9", status=2)
     assert "too few blocks" in output.process.stderr
     assert output.claim("response")["remarks"] == "a run failed"
     assert output.claim("near-page")["verdict"] != "no verdict"
