@@ -132,7 +132,7 @@ TEST(Mrsm, WritesBackEachDirtyVictimByItself) {
   std::vector<Io> pages;
   for (std::uint64_t page = 0; page < 12; ++page)
     pages.push_back(in_kib('w', 8 * page, 8 * page + 8));
-  const std::string four_entries = mrsm_drive + "ftl.map_cache=32B ftl.map_replacement=lru ";
+  const std::string four_entries = mrsm_drive + "ftl.map_cache=32B ";
   EXPECT_EQ(simulate(four_entries, pages)["map.page_writes.write_back"], 12 - 4);
   EXPECT_EQ(
       simulate(four_entries + "ftl.keep_written_back=on", pages)["map.page_writes.write_back"],
