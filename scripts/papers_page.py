@@ -17,7 +17,6 @@ Row = Mapping[str, Any]
 Record = Mapping[str, Sequence[Row]]  # "claims" as in claims.csv, and "defaults".
 Cells = Sequence[str]
 
-KINDS = {REAL: "real traces", SYNTHETIC: "stand-ins"}
 WORST_FIRST = (Verdict.DISAGREES, Verdict.SAME_DIRECTION, Verdict.AGREES, Verdict.NONE)
 STANDINGS = (Standing.REMOVED, Standing.PROVED, Standing.UNEXPLAINED)
 TOTAL = "All"
@@ -58,18 +57,25 @@ def counts(paper: Paper, record: Record) -> list[int]:
         if rows := disagreements(record, claim):
             found[max((Standing(row["standing"]) for row in rows), key=STANDINGS.index)] += 1
             found.update(row["traces"] for row in rows)
-    columns = (Verdict.AGREES, Verdict.SAME_DIRECTION, Verdict.DISAGREES, *KINDS, *STANDINGS)
+    columns = (
+        Verdict.AGREES,
+        Verdict.SAME_DIRECTION,
+        Verdict.DISAGREES,
+        REAL,
+        SYNTHETIC,
+        *STANDINGS,
+    )
     return [len(paper.claims), *(found[column] for column in columns)]
 
 
 def against_baseline(row: Row) -> Cells:
-    times = (f"{ratio(*row[key]) - 1:+.1%}" for key in ("latency", "programs"))
+    times = (f"{round(ratio(*row[key]) - 1, 3) + 0:+.1%}" for key in ("latency", "programs"))
     ram = " / ".join(map(size, row["ram"]))
     return [f"`{row['baseline']}`", row["drive"], *times, ram, ", ".join(row["remarks"])]
 
 
 def outcome(claim: Claim, row: Row) -> str:
-    words = f"{claim.show(row['measured'])} on {KINDS[row['traces']]}"
+    words = f"{claim.show(row['measured'])} {row['traces']}"
     if row["control_verdict"]:
         tried = f" for {row['cause']}" * (row["standing"] == Standing.UNEXPLAINED.value)
         words += f" (control{tried}: {claim.show(row['control_measured'])})"

@@ -44,8 +44,8 @@ def test_a_claim_counts_once_with_its_worse_outcome_and_the_total_follows():
     assert "| All | 10 | 0 | 5 | 5 | 5 | 5 | 0 | 0 | 5 |" in text
     settled, _, rest = text.partition("<!-- causes dftl -->")[2].partition("**Unexplained.**")
     assert "**Dies.** Too many. Control: `geometry.channels=1`." in settled
-    assert "ours 10.0% on real traces (control: 20.0%)." in settled
-    assert rest.partition("<!-- end")[0].endswith("ours 10.0% on stand-ins.\n")
+    assert "ours 10.0% real (control: 20.0%)." in settled
+    assert rest.partition("<!-- end")[0].endswith("ours 10.0% synthetic.\n")
     assert with_paper(text, *study("s-ftl")) == text
 
 
