@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from ssdtlm.errors import InputError
@@ -14,7 +15,7 @@ from ssdtlm.reproduce.verdict import Verdict
 from ssdtlm.units import MISSING, size
 
 Row = Mapping[str, Any]
-Record = Mapping[str, Sequence[Row]]  # "claims" as in claims.csv, and "defaults".
+Record = Mapping[str, Sequence[Row]]  # "claims" as in claims.csv, "defaults" and "printed".
 Cells = Sequence[str]
 
 WORST_FIRST = (Verdict.DISAGREES, Verdict.SAME_DIRECTION, Verdict.AGREES, Verdict.NONE)
@@ -72,6 +73,12 @@ def against_baseline(row: Row) -> Cells:
     times = (f"{round(ratio(*row[key]) - 1, 3) + 0:+.1%}" for key in ("latency", "programs"))
     ram = " / ".join(map(size, row["ram"]))
     return [f"`{row['baseline']}`", row["drive"], *times, ram, ", ".join(row["remarks"])]
+
+
+def printed_lines(record: Record) -> Iterator[str]:
+    for title, rows in groupby(record["printed"], key=lambda row: row["table"]):
+        cells = (f"{row['column']} {ratio(row['ours'], row['paper']) - 1:+.0%}" for row in rows)
+        yield from (f"**{title}**, ours against the paper's: {'; '.join(cells)}.", "")
 
 
 def outcome(claim: Claim, row: Row) -> str:
@@ -137,4 +144,5 @@ def with_paper(text: str, paper: Paper, headlines: Sequence[str], record: Record
     text = with_rows(text, "headlines", paper, [headline(claims[n], record) for n in headlines])
     text = with_rows(text, "counts", paper, [[*map(str, counts(paper, record))]], total=True)
     text = with_rows(text, "defaults", paper, [*map(against_baseline, record["defaults"])])
-    return rewritten(text, f"causes {paper.name}", lambda _: [*cause_lines(paper, record)])
+    lines = [*printed_lines(record), *cause_lines(paper, record)]
+    return rewritten(text, f"causes {paper.name}", lambda _: lines)

@@ -33,7 +33,8 @@ def study(name):
         row(second, "synthetic", "same direction"),
     ]
     paper = replace(paper, claims=[first, second], causes=[cause])
-    return paper, [first.name], {"claims": claims, "defaults": []}
+    printed = [{"table": "Table 5", "column": "Erases", "paper": 200, "ours": 190}]
+    return paper, [first.name], {"claims": claims, "defaults": [], "printed": printed}
 
 
 def test_a_claim_counts_once_with_its_worse_outcome_and_the_total_follows():
@@ -43,6 +44,7 @@ def test_a_claim_counts_once_with_its_worse_outcome_and_the_total_follows():
     assert "| [DFTL](#dftl) | 2 | 0 | 1 | 1 | 1 | 1 | 0 | 0 | 1 |\n| [Parallel-DFTL]" in text
     assert "| All | 10 | 0 | 5 | 5 | 5 | 5 | 0 | 0 | 5 |" in text
     settled, _, rest = text.partition("<!-- causes dftl -->")[2].partition("**Unexplained.**")
+    assert "**Table 5**, ours against the paper's: Erases -5%." in settled
     assert "**Dies.** Too many. Control: `geometry.channels=1`." in settled
     assert "ours 10.0% real (control: 20.0%)." in settled
     assert rest.partition("<!-- end")[0].endswith("ours 10.0% synthetic.\n")
