@@ -152,10 +152,11 @@ def test_real_costs_add_time_and_leave_counts_alone(reproduce):
 
 
 def test_settings_reach_the_stand_ins_and_a_second_call_simulates_nothing(reproduce):
-    words = ("dftl", "--quick", "--claim", "hits", "--set", "workload.span=64KiB")
+    all_cached = ("--set", "workload.span=2MiB", "--set", "ftl.map_cache=8KiB")
+    words = ("dftl", "--quick", "--claim", "hits", *all_cached)
     first, second = reproduce(*words), reproduce(*words)
     assert float(first.claim("hits")["measured"]) > 0.99
-    assert "workload.span=64KiB" in first.text
+    assert "workload.span=2MiB" in first.text
     assert "1 simulated, 0 reused" in first.text
     assert "0 simulated, 1 reused" in second.text
     assert first.claims == second.claims
