@@ -114,7 +114,8 @@ def sampled_difference(
     theirs: Sequence[Stream], ours: Sequence[Stream], errors: float, tolerance: float
 ) -> str:
     tables = [[features_of(stream) for stream in streams] for streams in (theirs, ours)]
-    for name in tables[0][0]:
+    # The order of a timed mix depends on how promptly this machine wakes fio.
+    for name in (name for name in tables[0][0] if not tolerance or "count" in name):
         one, other = ([row[name] for row in table] for table in tables)
         error = math.sqrt((variance(one) + variance(other)) / len(one))
         if abs(fmean(one) - fmean(other)) > errors * error + tolerance * (fmean(one) + 30):

@@ -84,14 +84,16 @@ class Drawing:
         elif self._is_random and self._pattern == "trimwrite" and not self._recent:
             pass  # fio 3.33 writes beside its trims wherever the addresses do not begin at 0.
         elif self._sometimes():
-            self.options["offset"] = self._any("64k", "1m", "13%", "50%")
+            # A percentage of a file that does not exist yet moves in fio, as the file grows.
+            steady = {"bs", "blocksize"} & self.options.keys() and "loops" not in self.options
+            self.options["offset"] = self._any("64k", "1m", *(["13%", "50%"] if steady else []))
         elif self._sometimes(0.1) and "random_distribution" not in self.options:
             self.options |= {"zonemode": "strided", "zonesize": "64k", "zoneskip": "32k"}
             self.options["zonerange"] = self._any("64k", "128k", "32k")
 
     def length(self) -> None:
         if self._sometimes():
-            longer = [2 * self._size] if self._recent else []
+            longer = [2 * self._size] if self._recent and self._pattern != "trimwrite" else []
             self.options["io_size"] = self._any(self._size // 3, "50%", *longer)
         if self._sometimes():
             self.options["loops"] = self._any(2, 3)
@@ -101,15 +103,16 @@ class Drawing:
             self.options |= {"rate_iops": 50_000} if self._sometimes(0.5) else {"thinktime": 5}
 
     def flushes(self) -> None:
-        if self._pattern in ("read", "trim"):
+        # fio 3.42 goes past the end within one pass, and no longer flushes after a trim.
+        if self._pattern in ("read", "trim") or self.options.get("io_size") == 2 * self._size:
             return
         only_writes, lone = self._pattern == "write", self.options["iodepth"] == 1
-        overwrites = self.options.get("io_size") == 2 * self._size  # fio 3.42 verifies it later.
-        if self._sometimes(0.25) and (self._recent or (only_writes and lone)):
+        counts = self._pattern != "trimwrite" if self._recent else only_writes and lone
+        if self._sometimes(0.25) and counts:
             self.options[str(self._any("fsync", "fdatasync"))] = self._any(1, 3, 16)
         elif self._sometimes():
             self.options["end_fsync"] = 1
-        elif only_writes and self._recent and not overwrites and self._sometimes(0.4):
+        elif only_writes and self._recent and self._sometimes(0.4):
             self.options["verify"] = "crc32c"
             if lone and self._sometimes(0.5):
                 self.options["verify_backlog"] = self._any(1, 8)
@@ -130,7 +133,7 @@ def draw_job(seed: int, release: tuple[int, int], *, timed: bool) -> Options:
     drawing.sizes()
     drawing.addresses()
     if not (timed and drawing.runtime()):
-        drawing.files()
         drawing.length()
+        drawing.files()
         drawing.flushes()
     return drawing.options

@@ -98,8 +98,9 @@ std::uint64_t FioBlockDraw::skewed_rank() {
   } else if (job_->distribution.kind == FioKind::normal) {
     // The mean of twelve uniform draws, widened by one more over `shape` percent of the file.
     constexpr int draws = 12;
-    for (int draw = 0; draw < draws; ++draw) rank += skew_.fraction() * ranks / draws;
-    rank = std::ceil(rank) + std::floor((point - 0.5) * ranks * std::min(shape / 100, 0.5));
+    for (int draw = 0; draw < draws; ++draw) rank += static_cast<double>(skew_.below(blocks_ + 1));
+    const double width = std::min(std::ceil(ranks * shape / 100), std::floor(ranks / 2));
+    rank = std::ceil(rank / draws) + std::floor(point * width) - std::floor(width / 2);
   } else if (const double first_two = 1 + std::pow(0.5, shape); point * zeta_ < first_two) {
     rank = point * zeta_ < 1 ? 0 : 1;
   } else {

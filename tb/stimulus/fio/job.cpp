@@ -14,13 +14,19 @@ void refuse_if(bool wrong, std::string_view why) {
   if (wrong) throw InputError(std::string(why));
 }
 
+/// Some engines pass commands straight to the drive.
+bool is_direct(const FioJob& job) {
+  return job.direct || job.ioengine == "io_uring_cmd" || job.ioengine == "sg" ||
+         job.ioengine == "xnvme";
+}
+
 /// Only the page cache takes parts of a sector.
 void require_whole_sectors(const FioJob& job, HostOp op) {
   const FioSizes& sizes = job.sizes[op];
   const auto require = [&](const char* option, std::uint64_t bytes) {
     if (bytes % sector_size == 0) return;
     throw InputError(fmt::format("{}: fio reads it as {} bytes, and {} needs a multiple of 512",
-                                 option, bytes, op == HostOp::trim ? "a trim" : "direct=1"));
+                                 option, bytes, op == HostOp::trim ? "a trim" : "direct I/O"));
   };
   require("bs", sizes.least);
   require("bs", sizes.most);
@@ -34,7 +40,7 @@ void require_whole_sectors(const FioJob& job, HostOp op) {
   for (const FioSizes::Share& share : sizes.split)
     require("bssplit", job.bs_unaligned ? share.bytes : 0);
   refuse_if(job.bs_unaligned && sizes.split.empty() && sizes.least != sizes.most,
-            "bs_unaligned: direct=1 and trims need whole sectors");
+            "bs_unaligned: direct I/O and trims need whole sectors");
 }
 
 void settle_sizes(FioJob& job) {
@@ -50,7 +56,7 @@ void settle_sizes(FioJob& job) {
     refuse_if(
         sizes.most > (trims ? longest_fio_trim : std::uint64_t{max_request_sectors} * sector_size),
         "bs: a read or write has at most 1 GiB, and a trim 1 TiB");
-    if (job.direct || job.does[HostOp::trim]) require_whole_sectors(job, op);
+    if (is_direct(job) || job.does[HostOp::trim]) require_whole_sectors(job, op);
   }
   job.norandommap |= job.distribution.kind != FioDistribution::Kind::uniform;
 }
@@ -82,9 +88,7 @@ bool FioJob::waits_for_trims() const {
 }
 
 bool FioJob::uses_page_cache() const {
-  const bool bypasses =
-      ioengine == "io_uring_cmd" || ioengine == "sg" || ioengine == "xnvme" || ioengine == "null";
-  return !direct && !bypasses && (does[HostOp::read] || does[HostOp::write]);
+  return !is_direct(*this) && ioengine != "null" && (does[HostOp::read] || does[HostOp::write]);
 }
 
 void FioJob::settle() {

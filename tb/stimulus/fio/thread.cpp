@@ -138,6 +138,7 @@ Routine<FioThread::Wait> FioThread::live() {
       co_yield drained;
     }
     stopped_ |= pass_transfers_ == 0;
+    if (job_.verify && job_.do_verify) pattern.begin_pass();  // Reading back opens the files anew.
     while (unverified_.size() != 0 && !must_stop()) {
       if (const auto read = next_to_verify()) co_yield send(*read, true);
     }
