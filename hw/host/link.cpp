@@ -77,6 +77,12 @@ std::uint64_t lane_rate(const Settings& settings) {
 
 }  // namespace
 
+Rate link_rate(const Settings& settings) {
+  if (settings.get(ideal_link)) return {};
+  if (is_sata(settings)) return {first_sata_rate << (settings.get(sata_generation) - 1)};
+  return {lane_rate(settings) * settings.get(pcie_lanes)};
+}
+
 Link::Direction::Direction(HardwareContext& context, const std::string& name,
                            std::string_view description)
     : pipe(context.statistics.share("link." + name + ".utilization", description,
@@ -101,8 +107,8 @@ Link::Link(HardwareContext& context)
   const Settings& settings = context.settings;
   if (settings.get(ideal_link)) return;
   latency_ = settings.get(link_latency);
+  rate_ = link_rate(settings);
   if (sata_) {
-    rate_ = Rate{first_sata_rate << (settings.get(sata_generation) - 1)};
     packet_payload_ = most_data_fis_bytes;
     packet_overhead_ = settings.get(sata_frame_overhead);
     half_duplex_.emplace(context.statistics.share(
@@ -110,7 +116,6 @@ Link::Link(HardwareContext& context)
         [this](Time at) { return half_duplex_->booked_after(at); }));
     return;
   }
-  rate_ = Rate{lane_rate(settings) * settings.get(pcie_lanes)};
   packet_payload_ = settings.get(pcie_max_payload);
   packet_overhead_ = settings.get(pcie_packet_overhead);
 }

@@ -12,6 +12,9 @@
 
 namespace ssdtlm {
 
+/// The bytes that the link can carry in one direction, with their packets' overhead.
+Rate link_rate(const Settings& settings);
+
 /// The wire between host and drive, and the messages that NVMe or SATA sends over it. Each step
 /// of a command charges its latency breakdown.
 class Link {

@@ -105,6 +105,27 @@ Json direction_json(const ReportedJob& job, const std::vector<HostOp>& ops,
   return json;
 }
 
+/// The percentage of the transfers in each of fio's classes of latency.
+void add_latency_classes(const RequestStatistics& requests, Json& json) {
+  LatencyDistribution latency;
+  for (const HostOp op : fio_directions) latency.merge(requests.of(op).latency);
+  const std::vector<std::uint64_t>& buckets = latency.buckets();
+  std::size_t bucket = 0;
+  const auto percent_below = [&](double us) {
+    double count = 0;
+    for (; bucket < buckets.size() && LatencyDistribution::lower_edge(bucket + 1) <= us; ++bucket)
+      count += static_cast<double>(buckets[bucket]);
+    return 100 * count / std::max(1.0, static_cast<double>(latency.count()));
+  };
+  for (const auto& [name, us] :
+       {std::pair{"latency_ns", 1e-3}, {"latency_us", 1.0}, {"latency_ms", 1e3}}) {
+    for (const int edge : {2, 4, 10, 20, 50, 100, 250, 500, 750, 1000})
+      json[name][std::to_string(edge)] = percent_below(edge * us);
+  }
+  json["latency_ms"]["2000"] = percent_below(2e6);
+  json["latency_ms"][">=2000"] = percent_below(HUGE_VAL);
+}
+
 Json job_json(const ReportedJob& reported) {
   static const FioJob usual;
   const FioJob& job = reported.thread != nullptr ? *reported.thread->plan().job : usual;
@@ -125,6 +146,8 @@ Json job_json(const ReportedJob& reported) {
   json["sync"] = {{"total_ios", flushes.count()},
                   {"lat_ns", fio_latency_json(flushes, job.percentile_list)}};
   json["job_runtime"] = whole(1e3 * to_seconds(reported.summed_runtime));
+  json.update({{"usr_cpu", 0.0}, {"sys_cpu", 0.0}, {"ctx", 0}});
+  add_latency_classes(reported.requests, json);
   if (reported.thread == nullptr) return json;
   json["latency_depth"] = reported.thread->outcome().depth;
   if (!job.steadystate.figure.empty())
@@ -183,8 +206,9 @@ Json FioJson::describe(const Simulation& simulation) const {
       const RequestStatistics& requests =
           statistics.empty() ? simulation.requests() : statistics[flow].phases[phase].requests;
       job.requests.merge(requests);
-      const Time runtime =
-          requests.last_completion - std::min(requests.first_arrival, requests.last_completion);
+      const Time end =
+          std::max(requests.last_completion, thread != nullptr ? thread->outcome().end : Time{});
+      const Time runtime = end - std::min(requests.first_arrival, end);
       job.runtime = std::max(job.runtime, runtime);
       job.summed_runtime += std::min(runtime, Time::max() - job.summed_runtime);
       if (thread != nullptr && job.error == 0) job.error = thread->outcome().error;

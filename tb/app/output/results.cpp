@@ -10,6 +10,7 @@
 #include "tb/app/run/simulation.hpp"
 #include "tb/observe/results/json.hpp"
 #include "tb/observe/results/latency_results.hpp"
+#include "tb/stimulus/fio/thread.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -62,6 +63,8 @@ void add_figures_of(const Simulation& simulation, const NamedPhase& first, std::
     for (std::size_t phase = first.phase; phase < first.phase + phases; ++phase) {
       requests.merge(simulation.flow_statistics().flows[flow].phases[phase].requests);
       issued += simulation.issued(flow, phase);
+      if (const FioThread* thread = simulation.workload().flows()[flow].fio)
+        requests.last_completion = std::max(requests.last_completion, thread->outcome().end);
       open_loop &= simulation.workload().flows()[flow].phases[phase]->queue_depth() == 0;
     }
   }

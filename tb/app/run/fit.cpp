@@ -7,6 +7,7 @@
 
 #include "firmware/page_mapped/map_store.hpp"
 #include "hw/base/util/errors.hpp"
+#include "hw/host/link.hpp"
 #include "tb/app/run/load.hpp"
 
 namespace ssdtlm {
@@ -51,7 +52,8 @@ DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
           .block_size = std::uint64_t{geometry.page_size} * geometry.pages_per_block,
           .page_size = geometry.page_size,
           .mapping_unit = geometry.slot_size,
-          .translation_reach = std::uint64_t{geometry.page_size} / map_entry_bytes * largest_unit};
+          .translation_reach = std::uint64_t{geometry.page_size} / map_entry_bytes * largest_unit,
+          .link = link_rate(settings)};
 }
 
 Settings fit_drive(Settings settings) {

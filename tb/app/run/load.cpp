@@ -145,7 +145,7 @@ void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
     auto thread = std::make_unique<FioThread>(std::move(planned), crew);
     flow.fio = thread.get();
     flow.submitter = std::move(thread);
-    add_workload(load_of_fio_thread(*flow.fio), "");
+    add_workload(load_of_fio_thread(*flow.fio, drive.link), "");
   }
 }
 

@@ -32,6 +32,7 @@ class FioCrew {
 
   /// Whether it is not ahead of its share of its flow. If so, one more request is counted.
   bool take_turn(std::size_t number);
+  [[nodiscard]] bool awaits_turn(std::size_t number) const { return seats_[number].awaits_turn; }
 
   void completed(std::size_t number, std::uint64_t bytes, Time latency, Time now);
   [[nodiscard]] bool became_steady(std::size_t number) const { return seats_[number].steady; }

@@ -83,9 +83,7 @@ bool FioJob::is_synchronous() const {
          (ioengine == "null" && iodepth == 1) || (ioengine == "sg" && (direct || sync));
 }
 
-bool FioJob::waits_for_trims() const {
-  return !offload && (ioengine.ends_with("aio") || ioengine == "io_uring");
-}
+bool FioJob::waits_for_trims() const { return !offload && ioengine.ends_with("aio"); }
 
 bool FioJob::uses_page_cache() const {
   return !is_direct(*this) && ioengine != "null" && (does[HostOp::read] || does[HostOp::write]);

@@ -104,6 +104,7 @@ struct FioJob {
   std::uint64_t fsync = 0, fdatasync = 0;
   bool end_fsync = false, end_syncfs = false, fsync_on_close = false;
   bool verify = false;
+  bool names_verify = false;
   bool do_verify = true;
   bool verify_only = false;
   std::uint64_t verify_backlog = 0, verify_backlog_batch = 0;
@@ -162,7 +163,7 @@ struct FioJob {
   [[nodiscard]] bool is_paced() const;
   /// Whether the thread waits in the engine for each request.
   [[nodiscard]] bool is_synchronous() const;
-  /// Whether it does so at least for a trim, which Linux has no asynchronous call for.
+  /// Whether it does so at least for a trim.
   [[nodiscard]] bool waits_for_trims() const;
   [[nodiscard]] bool uses_page_cache() const;
   [[nodiscard]] std::uint32_t depth() const {

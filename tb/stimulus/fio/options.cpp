@@ -281,7 +281,15 @@ std::vector<std::pair<std::string_view, FioSetter>> played_fio_options() {
       {"end_fsync", setter(&J::end_fsync)},
       {"end_syncfs", setter(&J::end_syncfs)},
       {"fsync_on_close", setter(&J::fsync_on_close)},
-      {"verify", [](J& job, FioValueRef value) { job.verify = value.text() != "0"; }},
+      {"verify",
+       [](J& job, FioValueRef value) {
+         job.verify =
+             value.one_of(
+                 "0 md5 crc64 crc32 crc32c-intel crc32c crc16 crc7 sha1 sha256 sha512 sha3-224 "
+                 "sha3-256 sha3-384 sha3-512 xxhash meta pattern pattern_hdr null") != "0";
+         job.names_verify = true;
+       }},
+      {"verify_pattern", [](J& job, FioValueRef /*value*/) { job.verify |= !job.names_verify; }},
       {"do_verify", setter(&J::do_verify)},
       {"verify_only", setter(&J::verify_only)},
       {"verify_backlog", setter(&J::verify_backlog)},

@@ -17,7 +17,8 @@ constexpr std::string_view harmless_fio_options =
     "gpu_dev_id "
     // The data, which the drive does not compress or compare.
     "zero_buffers refill_buffers scramble_buffers buffer_* dedupe_* verify_interval verify_offset "
-    "verify_pattern* verify_fatal verify_dump verify_async* verify_state_save verify_header_seed "
+    "verify_pattern_interval verify_fatal verify_dump verify_async* verify_state_save "
+    "verify_header_seed "
     "verify_write_sequence verifysort* trim_verify_zero "
     // The file system and the page cache.
     "fallocate fadvise_hint invalidate overwrite create_serialize create_fsync create_on_open "

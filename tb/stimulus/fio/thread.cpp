@@ -89,10 +89,14 @@ Routine<FioThread::Wait> FioThread::live() {
     pattern.begin_pass();
     pass_bytes_ = pass_transfers_ = 0;
     if (job_.latency_target != Time{}) search_.emplace(job_, depth_, queue_->now());
-    while (pass_goes_on()) {
+    while (!must_stop() && !is_at_its_limit() && !pass_is_full()) {
       if (!crew_->take_turn(number_)) {
-        co_yield job_.flow_sleep_us == 0 ? Wait{.alert = true} : drained;
-        if (job_.flow_sleep_us != 0) co_yield sleep(std::chrono::microseconds(job_.flow_sleep_us));
+        const Time nap = std::chrono::microseconds(job_.flow_sleep_us);
+        if (nap != Time{}) co_yield drained;
+        const Time since = queue_->now();
+        while (crew_->awaits_turn(number_) && !must_stop()) co_yield Wait{.alert = true};
+        // It looks again only between two naps.
+        if (nap != Time{}) co_yield sleep(nap - (queue_->now() - since) % nap);
         continue;
       }
       std::optional<FioRequest> request = backlog_read();
@@ -138,6 +142,7 @@ Routine<FioThread::Wait> FioThread::live() {
       co_yield drained;
     }
     stopped_ |= pass_transfers_ == 0;
+    outcome_.sent_nothing = in_flight_.empty() && pattern.ended();
     if (job_.verify && job_.do_verify) pattern.begin_pass();  // Reading back opens the files anew.
     while (unverified_.size() != 0 && !must_stop()) {
       if (const auto read = next_to_verify()) co_yield send(*read, true);
@@ -147,6 +152,7 @@ Routine<FioThread::Wait> FioThread::live() {
 
   const Time now = queue_->now();
   outcome_.fell_behind = pace_.lag(now) > (now - epoch_) / 10 && counts_.transfers >= 100;
+  outcome_.end = now;
   outcome_.steady = crew_->became_steady(number_);
   outcome_.depth = search_ ? search_->depth() : depth_;
   queue_->close();
@@ -161,22 +167,23 @@ bool FioThread::has_another_pass(std::uint64_t passes, const FioPattern& pattern
          (job_.io_size.bytes != 0 || !pattern.ended());
 }
 
-bool FioThread::pass_goes_on() {
-  if (must_stop()) return false;
-  const bool pairs = job_.trims_then_writes();
-  const Wide loops = job_.loops;
-  if (!job_.time_based) {
-    if (limited_bytes_ >= plan_.limit() * loops) return false;
-    if (job_.number_ios != 0 && counts_.transfers >= job_.number_ios * loops * (pairs ? 2 : 1))
-      return false;
-  } else if (!job_.verify) {
-    return true;
-  }
+/// The limits of all loops together. A trim and its write count as one request.
+bool FioThread::is_at_its_limit() const {
+  const Wide requests = Wide{job_.number_ios} * job_.loops * (job_.trims_then_writes() ? 2 : 1);
+  return !job_.time_based && (limited_bytes_ >= Wide{plan_.limit()} * job_.loops ||
+                              (requests != 0 && counts_.transfers >= requests));
+}
+
+/// A pass has a budget of `size` bytes, and more where it goes over its addresses again: to
+/// overwrite them, to read them back, or to trim them first.
+bool FioThread::pass_is_full() const {
+  if (job_.time_based && !job_.verify) return false;
   const bool writes = job_.does[HostOp::write];
-  Wide pass = plan_.size;
-  if (writes && (!job_.random || job_.norandommap)) pass = std::max(plan_.size, job_.io_size.bytes);
-  if (writes && job_.verify && job_.verify_backlog != 0) pass += plan_.size;
-  return pass_bytes_ < pass + (pairs ? plan_.limit() * loops : 0);
+  const bool overwrites = writes && (!job_.random || job_.norandommap);
+  const bool reads_back = writes && job_.verify && job_.verify_backlog != 0;
+  const Wide trims = job_.trims_then_writes() ? Wide{plan_.limit()} * job_.loops : 0;
+  return pass_bytes_ >= std::max(plan_.size, overwrites ? job_.io_size.bytes : 0) +
+                            (reads_back ? plan_.size : 0) + trims;
 }
 
 bool FioThread::must_stop() {

@@ -20,7 +20,9 @@ struct FioOutcome {
   int error = 0;  ///< fio's errno, where it would have stopped the job.
   std::string cause;
   bool fell_behind = false;  ///< Its rates, by a tenth of its time.
+  bool sent_nothing = false;
   bool steady = false;
+  Time end{};               ///< After its last pause, which fio counts as runtime.
   std::uint32_t depth = 0;  ///< The last, which `latency_target` lowers.
 };
 
@@ -62,7 +64,8 @@ class FioThread final : public Submitter, private FioCrew::Member {
 
   Routine<Wait> live();
   [[nodiscard]] bool has_another_pass(std::uint64_t passes, const FioPattern& pattern) const;
-  bool pass_goes_on();
+  [[nodiscard]] bool is_at_its_limit() const;
+  [[nodiscard]] bool pass_is_full() const;
   bool must_stop();
   void restart_figures(Time at);
   void fail(int error, std::string cause);

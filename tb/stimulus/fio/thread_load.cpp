@@ -7,35 +7,43 @@
 namespace ssdtlm {
 namespace {
 
-/// At most. A time alone bounds them at one a nanosecond.
-Wide most_transfers(const FioThreadPlan& plan) {
-  const FioJob& job = *plan.job;
-  const Time time = job.ramp_time + job.runtime;
-  Wide by_time = 0;
+std::uint64_t smallest_sent(const FioJob& job) {
   std::uint64_t least = UINT64_MAX;
   for (const HostOp op : fio_directions) {
-    if (!job.sends(op)) continue;
-    least = std::min(least, job.sizes[op].least);
-    by_time += 1 + job.bytes_per_second(op) / job.sizes[op].least * time.count() / ps_per_second;
+    if (job.sends(op)) least = std::min(least, job.sizes[op].least);
   }
-  if (!job.is_paced()) by_time = job.depth() + time.count() / 1000;
-  Wide most = Wide{divide_up(plan.limit(), least)} * job.loops;
+  return least;
+}
+
+/// At most. Where neither a rate nor the link bounds them, there is one a nanosecond.
+Wide most_transfers(const FioThreadPlan& plan, Rate link) {
+  const FioJob& job = *plan.job;
+  Wide by_time = job.depth();
+  for (const HostOp op : fio_directions) {
+    if (!job.sends(op) || (op == HostOp::trim && job.trims_then_writes())) continue;
+    const std::uint64_t least = job.sizes[op].least;
+    Wide each_second =
+        link.unlimited() || op == HostOp::trim ? 1'000'000'000 : link.per_second / least;
+    if (job.bytes_per_second(op) != 0)
+      each_second = std::min(each_second, job.bytes_per_second(op) / least);
+    by_time += (each_second + 1) * (job.ramp_time + job.runtime).count() / ps_per_second;
+  }
+  Wide most = Wide{divide_up(plan.limit(), smallest_sent(job))} * job.loops;
   if (job.number_ios != 0 && job.ramp_time == Time{})
     most = std::min(most, Wide{job.number_ios} * job.loops);
   if (job.runtime != Time{}) most = job.time_based ? by_time : std::min(most, by_time);
   return job.trims_then_writes() ? 2 * most : most;
 }
 
-/// Whether a rehearsal sends, among others, all that the thread sends to any drive.
-bool can_be_rehearsed(const FioThreadPlan& plan) {
+/// Whether a rehearsal begins with all that the thread sends to any drive, and is worth its time.
+bool can_be_rehearsed(const FioThreadPlan& plan, Wide transfers) {
   const FioJob& job = *plan.job;
   const bool has_rate =
       job.bytes_per_second(HostOp::read) + job.bytes_per_second(HostOp::write) != 0;
   if ((job.mixes() && has_rate) || (job.verify && job.verify_backlog != 0)) return false;
-  if (job.runtime == Time{} && job.ramp_time == Time{}) return true;
-  // One that a time may end early can be far longer than it takes to cover its files.
-  const bool clocked = job.time_based || job.ramp_time != Time{};
-  return (job.is_paced() || !clocked) && most_transfers(plan) * job.smallest_size() < plan.size;
+  // Far less than the bound is sent in a given time, so it must pay off clearly.
+  const Wide worthwhile = job.time_based && !job.is_paced() ? plan.size / 8 : Wide{plan.size} * 8;
+  return transfers * smallest_sent(job) <= worthwhile;
 }
 
 /// Without what could make it wait for others, or end sooner.
@@ -43,6 +51,7 @@ FioThreadPlan on_its_own(FioThreadPlan plan) {
   FioJob job = *plan.job;
   job.wait_for.clear();
   job.flow = 0;
+  if (job.ramp_time != Time{}) job.number_ios = 0;
   job.steadystate = {};
   job.rate_min = job.rate_iops_min = {};
   job.latency_target = job.thinktime = plan.startdelay = {};
@@ -52,27 +61,31 @@ FioThreadPlan on_its_own(FioThreadPlan plan) {
 
 class FioThreadLoad final : public Workload {
  public:
-  explicit FioThreadLoad(const FioThread& thread)
+  FioThreadLoad(const FioThread& thread, Rate link)
       : thread_(thread),
         plan_(thread.plan()),
         job_(*plan_.job),
-        rehearses_(can_be_rehearsed(plan_)) {}
+        most_transfers_(most_transfers(plan_, link)),
+        rehearses_(can_be_rehearsed(plan_, most_transfers_)) {}
 
   bool next(Request& request) override {
     if (!rehearses_) return next_of_files(request);
     if (!rehearsal_) {
       stand_in_.emplace(on_its_own(plan_), std::make_shared<FioCrew>());
-      rehearsal_.emplace(std::vector<Submitter*>{&*stand_in_}, Time{});
+      rehearsal_.emplace(std::vector<Submitter*>{&*stand_in_}, Time{1});
     }
-    const auto sent = rehearsal_->next();
+    // A rate ends the rehearsal by its own clock, since Poisson arrivals may pass their mean.
+    const bool has_all = !job_.is_paced() && rehearsed_ >= most_transfers_ * (job_.verify ? 2 : 1);
+    const auto sent = has_all ? std::nullopt : rehearsal_->next();
     if (sent) request = sent->request;
+    rehearsed_ += request.op == HostOp::flush ? 0 : 1;
     return sent.has_value();
   }
 
   void rewind() override {
     rehearsal_.reset();
     stand_in_.reset();
-    file_ = covered_ = 0;
+    rehearsed_ = file_ = covered_ = 0;
   }
 
   [[nodiscard]] std::uint32_t queue_depth() const override {
@@ -80,7 +93,7 @@ class FioThreadLoad final : public Workload {
   }
 
   [[nodiscard]] std::uint64_t requests() const override {
-    const Wide transfers = most_transfers(plan_);
+    const Wide transfers = most_transfers_;
     Wide all = job_.verify ? 2 * transfers : transfers;
     for (const std::uint64_t writes : {job_.fsync, job_.fdatasync})
       all += writes != 0 ? transfers / writes : 0;
@@ -91,10 +104,9 @@ class FioThreadLoad final : public Workload {
 
   [[nodiscard]] std::vector<std::string> description() const override {
     if (plan_.clone != 0) return {};
-    std::uint64_t least = UINT64_MAX;
+    const std::uint64_t least = smallest_sent(job_);
     std::uint64_t most = 0;
     for (const HostOp op : fio_directions) {
-      least = std::min(least, job_.sends(op) ? job_.sizes[op].least : least);
       most = std::max(most, job_.sends(op) ? job_.sizes[op].most : most);
     }
     std::uint64_t bytes = 0;
@@ -119,6 +131,8 @@ class FioThreadLoad final : public Workload {
     if (plan_.clone == 0 && job_.depth() < job_.iodepth)
       warn(
           fmt::format("has depth 1, as in fio, since the engine {} is synchronous", job_.ioengine));
+    if (thread_.outcome().sent_nothing)
+      warn("has sent nothing, as in fio: no request fits its addresses");
     if (thread_.outcome().error != 0) warn("ended early, as in fio: " + thread_.outcome().cause);
     if (thread_.outcome().fell_behind)
       warn(fmt::format("could not keep its rate at depth {}", job_.depth()));
@@ -153,7 +167,9 @@ class FioThreadLoad final : public Workload {
   const FioThread& thread_;
   const FioThreadPlan& plan_;
   const FioJob& job_;
+  Wide most_transfers_;
   bool rehearses_;
+  std::uint64_t rehearsed_ = 0;
   std::optional<FioThread> stand_in_;
   std::optional<Rehearsal> rehearsal_;
   std::size_t file_ = 0;
@@ -162,8 +178,8 @@ class FioThreadLoad final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> load_of_fio_thread(const FioThread& thread) {
-  return std::make_unique<FioThreadLoad>(thread);
+std::unique_ptr<Workload> load_of_fio_thread(const FioThread& thread, Rate link) {
+  return std::make_unique<FioThreadLoad>(thread, link);
 }
 
 }  // namespace ssdtlm

@@ -37,6 +37,7 @@ struct DriveShape {
   std::uint64_t page_size = 0;
   std::uint64_t mapping_unit = 0;
   std::uint64_t translation_reach = 0;  ///< The addresses that one translation page maps.
+  Rate link{};                          ///< No load moves its data faster.
 };
 
 /// A stream of requests, each of which lies within the drive.

@@ -41,6 +41,7 @@ TEST_F(FioJobs, HaveTheCountsThatFollowFromTheirOptions) {
                          {"rw=trim\nsize=1m\nbs=4k,4k,128k", 0, 0, 8, 0},
                          {"rw=randwrite\nsize=64k\nverify=md5\niodepth=4", 16, 16, 0, 0},
                          {"rw=write\nsize=64k\nverify=md5\nverify_backlog=4", 16, 16, 0, 0},
+                         {"rw=write\nsize=64k\nverify_pattern=0xff", 16, 16, 0, 0},
                          {"rw=write\nsize=64k\nverify=md5\ndo_verify=0", 0, 16, 0, 0},
                          {"size=64k\nnumjobs=3\nnumber_ios=5", 15, 0, 0, 0}}) {
     const Result result = play(fmt::format("[a]\n{}\n", options));

@@ -113,12 +113,29 @@ TEST_F(FioJobs, HaveFiguresOfTheirOwnWithoutTheirRamps) {
   EXPECT_THAT(result.out, testing::ContainsRegex("writes +20 +10 ms +2,000"));
 }
 
+TEST_F(FioJobs, CountALastPauseAsRuntime) {
+  const Result result =
+      play("[a]\nsize=4m\ntime_based\nruntime=2\nthinktime=1s\nthinktime_blocks=100\n");
+  EXPECT_DOUBLE_EQ(result["phases.0.throughput.iops"], 100);
+}
+
+TEST_F(FioJobs, NeedOnlyWhatTheyCanReachPreconditioned) {
+  // Neither a drive of 476 GiB nor a billion loops could be gone through.
+  write("job.fio",
+        "[global]\nrw=randread\nexitall\n[a]\nfilename=/dev/sdx\ntime_based\nruntime=2ms\n"
+        "ioengine=libaio\niodepth=64\n[b]\nfilename=/dev/sdx\nsize=1m\nloops=1000000000\n");
+  const Result result = simulate(*this, "--fio=job.fio");
+  EXPECT_GT(result["phases.0.requests.reads"], 100);
+  EXPECT_EQ(result["requests.unmapped_reads"], 0);
+}
+
 TEST_F(FioJobs, PrintTheirFiguresAsFioDoes) {
   const Result result =
       play("[a]\nsize=1m\ntime_based\nruntime=1100ms\nrate_iops=1000\n", "--output-format=json");
   const nlohmann::json reads = nlohmann::json::parse(result.out)["jobs"][0]["read"];
   EXPECT_EQ(reads["total_ios"], 1100);
-  EXPECT_NEAR(reads["bw"], 4000, 4);
+  EXPECT_EQ(reads["bw"], 4000);
+  EXPECT_EQ(nlohmann::json::parse(result.out)["jobs"][0]["latency_us"]["250"], 100);
   EXPECT_EQ(reads["clat_ns"]["percentile"]["99.900000"], 100'000);
   EXPECT_EQ(reads["iops_samples"], 2);
   EXPECT_EQ(reads["iops_min"], 1000);

@@ -26,7 +26,8 @@ std::string_view without_wrapping(std::string_view line) {
   }
   // Tabs stay, as they may part empty cells.
   while (line.starts_with(' ')) line.remove_prefix(1);
-  // A spreadsheet that took a whole line for one cell saves it in quotes.
+  // A spreadsheet that took a whole line for one cell saves it in quotes. Without this,
+  // a comma-separated trace that has passed through one set for semicolons would be unreadable.
   if (line.starts_with('"') && line.find('"', 1) == line.size() - 1) {
     line = line.substr(1, line.size() - 2);
   }
