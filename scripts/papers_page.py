@@ -19,7 +19,7 @@ Record = Mapping[str, Sequence[Row]]  # "claims" as in claims.csv, "defaults" an
 Cells = Sequence[str]
 
 WORST_FIRST = (Verdict.DISAGREES, Verdict.SAME_DIRECTION, Verdict.AGREES, Verdict.NONE)
-STANDINGS = (Standing.REMOVED, Standing.PROVED, Standing.UNEXPLAINED)
+STANDINGS = (Standing.REMOVED, Standing.PROVED, Standing.UNTESTABLE, Standing.UNEXPLAINED)
 TOTAL = "All"
 
 

@@ -11,8 +11,7 @@ namespace {
 
 const Registration<FtlFactory> mrsm_scheme{
     {"mrsm", "A map in flash of whole, half and quarter pages.", [](FirmwareContext& context) {
-       return compose_page_mapped(
-           context, {.layout = "sub-page", .store = "entry-cache", .replacement = "lru"});
+       return compose_page_mapped(context, {.layout = "sub-page", .store = "entry-cache"});
      }}};
 
 void map_quarter_pages(Settings& settings) {
@@ -25,10 +24,13 @@ void map_quarter_pages(Settings& settings) {
 
 /// The map makes 36.9% of MRSM's writes (§4.2.2), which rules out DFTL's batch updates.
 void write_back_only_victims(Settings& settings) {
-  const std::string key = "ftl.keep_written_back";
-  if (!settings.holds(key, "scheme")) return;
-  settings.set(key, "off");
-  settings.note_read(key);
+  if (settings.holds("ftl.keep_written_back", "on")) return;
+  for (const auto& [key, value] :
+       {std::pair{"ftl.keep_written_back", "off"}, {"ftl.map_replacement", "lru"}}) {
+    if (!settings.holds(key, "scheme")) continue;
+    settings.set(key, value);
+    settings.note_read(key);
+  }
 }
 
 const Registration<SchemeDefaults> mrsm_defaults{{"mrsm", [](Settings& settings) {

@@ -148,6 +148,9 @@ def test_only_a_control_that_is_measured_to_hold_removes_a_disagreement(verdicts
     cause = Cause.parse("", {"text": "", "claims": [], "set": {"seed": 2}})
     assert Standing.best([Finding(cause, Measurement(0, each)) for each in verdicts]) is standing
     assert Standing.best([Finding(cause)]) is Standing.UNTRIED
+    assert (
+        Standing.of(Finding(cause, Measurement(9, SAME), overshoots=True)) is Standing.UNEXPLAINED
+    )
 
 
 @pytest.mark.parametrize(

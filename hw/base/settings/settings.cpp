@@ -114,7 +114,8 @@ std::vector<Settings> Settings::entries(const std::string& list) const {
     }
     for (const std::string& given : given_under(prefix)) {
       const KeyPath path(prefix + given);
-      const std::string key = path.prefix.substr(prefix.size()) + path.setting().key;
+      // Within an inner list a key stays as it is, until that list's entries are taken.
+      const std::string key = path.prefix == prefix ? path.setting().key : given;
       entry.changed_[key] = changed_.at(prefix + given);
       entry.origins_[key] = origin(prefix + given);
     }

@@ -25,6 +25,7 @@ class Cause:
     settings: Settings = field(default_factory=dict)
     only: Selector = field(default_factory=dict)
     proof: str = ""
+    of_traces: bool = False  # The proof concerns our traces, and not the paper's.
 
     @staticmethod
     def parse(name: str, table: Mapping[str, Any]) -> "Cause":
@@ -41,6 +42,7 @@ class Cause:
 class Finding:
     cause: Cause
     control: Measurement | None = None  # Of the claim, without the cause.
+    overshoots: bool = False  # The control ends further from the claim than it began.
 
 
 class Standing(Enum):
@@ -48,17 +50,18 @@ class Standing(Enum):
 
     REMOVED = "removed by a control"
     PROVED = "cannot hold"
+    UNTESTABLE = "beyond our traces"
     UNTRIED = "control not run"
     UNEXPLAINED = "unexplained"
 
     @staticmethod
     def of(finding: Finding) -> "Standing":
         if finding.cause.proof:
-            return Standing.PROVED
+            return Standing.UNTESTABLE if finding.cause.of_traces else Standing.PROVED
         if finding.control is None:
             return Standing.UNTRIED
         holds = finding.control.verdict in (Verdict.AGREES, Verdict.SAME_DIRECTION)
-        return Standing.REMOVED if holds else Standing.UNEXPLAINED
+        return Standing.REMOVED if holds and not finding.overshoots else Standing.UNEXPLAINED
 
     @staticmethod
     def best(findings: Sequence[Finding]) -> "Standing":

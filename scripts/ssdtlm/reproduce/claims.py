@@ -103,6 +103,14 @@ class Claim:
         remarks = sorted({remark for run in used for remark in run.remarks})
         return Measurement(value, self.claimed.judge(value, self._no_effect()), tuple(remarks))
 
+    def overshoots(self, before: Measurement, control: Measurement | None) -> bool:
+        """Whether a control has the claim's direction, and yet is further from it."""
+        if not control or control.verdict is Verdict.AGREES:
+            return False
+        if before.value is None or control.value is None:
+            return False
+        return self.claimed.distance(control.value) > self.claimed.distance(before.value)
+
     def show(self, value: float | None) -> str:
         if value is None:
             return MISSING

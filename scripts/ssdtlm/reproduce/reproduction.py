@@ -206,6 +206,7 @@ def reproduce(request: Request, simulator: Simulator, execution: Execution) -> R
         if measurement.verdict in (Verdict.DISAGREES, Verdict.SAME_DIRECTION)
     ]
     findings: dict[str, list[Finding]] = {name: [] for name in unsettled}
+    claims = {claim.name: claim for claim in request.paper.claims}
     outcomes, control_runs = list(whole.outcomes), {}
     for cause in request.paper.causes:
         names = [name for name in unsettled if name in cause.claims]
@@ -217,5 +218,7 @@ def reproduce(request: Request, simulator: Simulator, execution: Execution) -> R
             measured, control_runs[cause.name] = control.measurements, control.runs
             outcomes += control.outcomes
         for name in names:
-            findings[name].append(Finding(cause, measured.get(name)))
+            after = measured.get(name)
+            overshoots = claims[name].overshoots(whole.measurements[name], after)
+            findings[name].append(Finding(cause, after, overshoots))
     return replace(whole, outcomes=outcomes, findings=findings, control_runs=control_runs)

@@ -107,7 +107,8 @@ def tally(column: Column) -> str:
 
 def standings_tally(reproduction: Reproduction) -> str:
     counts = Counter(reproduction.standings.values())
-    shown = (each for each in Standing if counts[each] or each is not Standing.UNTRIED)
+    rare = (Standing.UNTRIED, Standing.UNTESTABLE)
+    shown = (each for each in Standing if counts[each] or each not in rare)
     parts = ", ".join(f"{standing.value}: {counts[standing]}" for standing in shown)
     return f"Of the {counts.total()} that disagree, {parts}."
 

@@ -52,6 +52,9 @@ class Claimed:
     def is_maximum(self) -> bool:
         return self.text.startswith("up to")
 
+    def distance(self, measured: float) -> float:
+        return max(self.low - measured, measured - self.high, 0)
+
     def judge(self, measured: float, no_effect: float | None) -> Verdict:
         """`no_effect` is what equal schemes would give. A level, such as a hit ratio, has none."""
         if no_effect is not None and abs(measured - no_effect) < LEAST_EFFECT:

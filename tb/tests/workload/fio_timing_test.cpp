@@ -152,6 +152,10 @@ TEST(ListedPhases, HaveFiguresOfTheirOwn) {
   EXPECT_DOUBLE_EQ(result["phases.1.throughput.time_us"], 4000);
   EXPECT_EQ(result["phases.1.requests.issued"], 40);
   EXPECT_THAT(result.out, HasSubstr("\"jobname\": \"1\""));
+  const Result nested =
+      simulate("tiny workload.requests=5 flows.0.name=a flows.1.name=b flows.1.phases.0.name=c");
+  EXPECT_EQ(nested.json["phases"][0]["flow"], "b");
+  EXPECT_EQ(nested.json["phases"][0]["name"], "c");
 }
 
 }  // namespace
