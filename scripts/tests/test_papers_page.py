@@ -41,8 +41,8 @@ def test_a_claim_counts_once_with_its_worse_outcome_and_the_total_follows():
     text = PAGE
     for name in ("vpi-ftl", "across-ftl", "s-ftl", "parallel-dftl", "dftl"):
         text = with_paper(text, *study(name))
-    assert "| [DFTL](#dftl) | 2 | 0 | 1 | 1 | 1 | 1 | 0 | 0 | 1 |\n| [Parallel-DFTL]" in text
-    assert "| All | 10 | 0 | 5 | 5 | 5 | 5 | 0 | 0 | 5 |" in text
+    assert "| [DFTL](#dftl) | 2 | 0 | 1 | 1 | 1 | 1 | 0 | 0 | 0 | 1 |\n| [Parallel-DFTL]" in text
+    assert "| All | 10 | 0 | 5 | 5 | 5 | 5 | 0 | 0 | 0 | 5 |" in text
     settled, _, rest = text.partition("<!-- causes dftl -->")[2].partition("**Unexplained.**")
     assert "**Table 5**, ours against the paper's: Erases -5%." in settled
     assert "**Dies.** Too many. Control: `geometry.channels=1`." in settled
