@@ -19,7 +19,7 @@ struct MapDesign {
   std::string scheduling = "serial";
   std::string replacement = "segmented-lru";
   /// For a demand-paged map: GC copies to the current blocks, and data and map share the spare.
-  bool collects_as_dftl = false;
+  bool collects_as_dftl = true;
 };
 
 /// Makes the store that the scheme or the settings have chosen, with an entry for each mapping

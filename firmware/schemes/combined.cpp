@@ -7,8 +7,10 @@ namespace {
 
 const Registration<FtlFactory> combined_scheme{
     {"combined", "across, s-ftl and parallel-dftl in one.", [](FirmwareContext& context) {
-       return compose_page_mapped(
-           context, {.layout = "across", .store = "page-cache", .scheduling = "multi-queue"});
+       return compose_page_mapped(context, {.layout = "across",
+                                            .store = "page-cache",
+                                            .scheduling = "multi-queue",
+                                            .collects_as_dftl = false});
      }}};
 
 }  // namespace

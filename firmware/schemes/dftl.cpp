@@ -14,7 +14,7 @@ namespace {
 
 const Registration<FtlFactory> dftl_scheme{
     {"dftl", "A page map in flash, with a cache of single entries.", [](FirmwareContext& context) {
-       return compose_page_mapped(context, {.store = "entry-cache", .collects_as_dftl = true});
+       return compose_page_mapped(context, {.store = "entry-cache"});
      }}};
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace {
 
 const Registration<FtlFactory> mrsm_scheme{
     {"mrsm", "A map in flash of whole, half and quarter pages.", [](FirmwareContext& context) {
-       return compose_page_mapped(context, {.layout = "sub-page", .store = "entry-cache"});
+       return compose_page_mapped(
+           context, {.layout = "sub-page", .store = "entry-cache", .collects_as_dftl = false});
      }}};
 
 void map_quarter_pages(Settings& settings) {

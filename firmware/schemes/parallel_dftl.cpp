@@ -10,8 +10,7 @@ const Registration<FtlFactory> parallel_dftl_scheme{
     {"parallel-dftl", "DFTL, translating in parallel.", [](FirmwareContext& context) {
        return compose_page_mapped(context, {.store = "entry-cache",
                                             .scheduling = "multi-queue",
-                                            .replacement = "limited-parallel-lru",
-                                            .collects_as_dftl = true});
+                                            .replacement = "limited-parallel-lru"});
      }}};
 
 }  // namespace

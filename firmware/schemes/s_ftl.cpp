@@ -9,7 +9,7 @@ namespace {
 const Registration<FtlFactory> s_ftl_scheme{
     {"s-ftl", "A page map in flash, with a cache of compressed translation pages.",
      [](FirmwareContext& context) {
-       return compose_page_mapped(context, {.store = "page-cache", .collects_as_dftl = true});
+       return compose_page_mapped(context, {.store = "page-cache"});
      }}};
 
 }  // namespace
