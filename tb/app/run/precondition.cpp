@@ -23,7 +23,7 @@ const ChoiceSetting precondition_mode{
      .description = "The drive's state at the start. `footprint`: the pages that the workload will "
                     "touch, written once in address order. "
                     "`full`: all of `precondition.fill`, in order. `steady`: full, then "
-                    "overwritten at random until the pages programmed "
+                    "overwritten at random until the data pages programmed "
                     "since the first erase equal the physical pages. `aged`: "
                     "`precondition.valid` is written, the workload's pages first, then overwritten "
                     "at random up to `precondition.used`."}};
@@ -199,15 +199,30 @@ std::uint64_t share_of_pages(double share, std::uint64_t pages) {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
 }
 
+/// The programs or erases so far, less the map's: translation pages are rewritten within blocks of
+/// their own, and would end the ageing early.
+class DataCount {
+ public:
+  DataCount(const DriveModel& drive, const std::string& operations)
+      : all_(&drive.statistics().count("flash." + operations + ".total")),
+        of_map_(&drive.statistics().count("flash." + operations + ".map")) {}
+
+  std::uint64_t operator()() const { return *all_ - *of_map_; }
+
+ private:
+  const std::uint64_t* all_;
+  const std::uint64_t* of_map_;
+};
+
 std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings,
                                                       const DriveModel& drive,
                                                       std::uint64_t pages) {
   const Geometry& geometry = drive.geometry();
-  const auto steady = [&geometry, &programs = drive.statistics().count("flash.programs.total"),
-                       &erases = drive.statistics().count("flash.erases.total"),
+  const auto steady = [&geometry, programs = DataCount(drive, "programs"),
+                       erases = DataCount(drive, "erases"),
                        before_erasing = std::uint64_t{0}]() mutable {
-    if (erases == 0) before_erasing = programs;
-    return programs - before_erasing >= geometry.pages();
+    if (erases() == 0) before_erasing = programs();
+    return programs() - before_erasing >= geometry.pages();
   };
   return std::make_unique<RandomOverwrite>(
       settings, RandomOverwrite::Plan{geometry.sectors_per_slot(), pages * geometry.slots_per_page,
@@ -229,11 +244,7 @@ Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, W
   pages->insert_touched(workload, geometry.sectors_per_page(), valid);
   for (std::uint64_t page = 0; pages->size() < valid; ++page) pages->insert(page);
 
-  // Translation pages are rewritten within blocks of their own, and would end the ageing early.
-  const auto aged = [used, &programs = drive.statistics().count("flash.programs.total"),
-                     &of_map = drive.statistics().count("flash.programs.map")] {
-    return programs - of_map >= used;
-  };
+  const auto aged = [used, programs = DataCount(drive, "programs")] { return programs() >= used; };
   Preconditioning plan{.filled_units = valid * geometry.slots_per_page};
   plan.phases.push_back(std::make_unique<FillSet>(*pages, geometry.sectors_per_page()));
   plan.phases.push_back(std::make_unique<RandomOverwrite>(

@@ -364,5 +364,13 @@ TEST(FittedDrive, ExportsJustTheExtentsOfTheTrace) {
       result["drive.capacity_bytes"]);
 }
 
+TEST(SteadyDemandMap, IsAgedByItsDataAndNotByItsTranslationPages) {
+  // Filling alone makes this cache write more translation pages than the drive has pages.
+  const Result result = simulate(
+      "tiny ftl.scheme=mrsm ftl.map_cache=512B precondition.mode=steady "
+      "workload.pattern=randwrite workload.requests=300");
+  EXPECT_GT(result["write_amplification_parts.gc"], 0.5);
+}
+
 }  // namespace
 }  // namespace ssdtlm::test

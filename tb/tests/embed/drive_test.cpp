@@ -108,8 +108,8 @@ FOR_EVERY_SCHEME(EmbeddedScheme);
 
 TEST(EmbeddedDrive, KeepsItsBytesThroughPowerCuts) {
   Drive drive("drive", checked_settings(two_small_dies +
-                                        "ftl.scheme=dftl precondition.mode=full power.max_cuts=8 "
-                                        "power.spacing=random power.cut_at_operation=2500"));
+                                        "ftl.scheme=dftl precondition.mode=full power.max_cuts=20 "
+                                        "power.spacing=random power.cut_at_operation=1000"));
   PlatformHost host("host", drive.host);
   Random random(3, "bytes");
   std::string content(drive.capacity(), '\0');
@@ -129,7 +129,7 @@ TEST(EmbeddedDrive, KeepsItsBytesThroughPowerCuts) {
     host.wait_for_responses();
     EXPECT_TRUE(host.read(0, drive.capacity()) == content);
   });
-  EXPECT_EQ(drive.statistics().at("power.cuts"), 8);
+  EXPECT_EQ(drive.statistics().at("power.cuts"), 20);
   EXPECT_GT(drive.statistics().at("power.torn_pages"), 0);
 }
 
