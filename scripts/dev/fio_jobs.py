@@ -110,8 +110,8 @@ class Drawing:
         counts = self._pattern != "trimwrite" if self._recent else only_writes and lone
         if self._sometimes(0.25) and counts:
             self.options[str(self._any("fsync", "fdatasync"))] = self._any(1, 3, 16)
-        elif self._sometimes():
-            self.options["end_fsync"] = 1
+        elif self._sometimes() and (self._recent or "loops" not in self.options):
+            self.options["end_fsync"] = 1  # fio 3.33 also flushes after a pass that is empty.
         elif only_writes and self._recent and self._sometimes(0.4):
             self.options["verify"] = "crc32c"
             if lone and self._sometimes(0.5):

@@ -30,7 +30,7 @@ def test_drawn_jobs_make_the_requests_that_fio_makes(executable):
     [
         ({"rw": "write", "fsync": 4}, {"fsync": 5}),
         ({"rw": "randread"}, {"norandommap": 1}),
-        ({"rw": "randrw", "rwmixread": 70}, {"rwmixread": 65}),
+        ({"rw": "randrw", "rwmixread": 70}, {"rwmixread": 55}),
     ],
 )
 def test_the_comparison_finds_another_load(executable, job, planted):

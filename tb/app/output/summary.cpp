@@ -172,10 +172,14 @@ std::string load_line(const std::string& name, const std::string& first, const s
                           cell_of(latency["mean"], time_text), cell_of(latency["p99"], time_text)));
 }
 
+bool plays_fio(const Json& results) {
+  return !results["config"]["fio"]["file"].get_ref<const std::string&>().empty();
+}
+
 std::string phase_lines(const Json& results) {
   if (results["phases"].empty()) return "";
   std::string text =
-      "\n" + line(results["config"]["fio"]["file"] == "" ? "Phases" : "Jobs",
+      "\n" + line(plays_fio(results) ? "Jobs" : "Phases",
                   fmt::format(load_row, "requests", "time", "IOPS", "MB/s", "mean", "p99"));
   for (const Json& phase : results["phases"]) {
     const std::string flow = phase["flow"].is_null() ? "" : phase["flow"].get<std::string>() + ": ";
@@ -189,7 +193,7 @@ std::string phase_lines(const Json& results) {
 std::string flow_lines(const Json& results) {
   if (results["flows"].empty()) return "";
   // fio's threads have their jobs' lines, and no weights.
-  if (results["config"]["fio"]["file"] != "") return "";
+  if (plays_fio(results)) return "";
   std::string text =
       "\n" + line("Flows", fmt::format(load_row, "weight", "share", "IOPS", "MB/s", "mean", "p99"));
   const auto percent = [](const Json& share) {

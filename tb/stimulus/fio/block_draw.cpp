@@ -37,6 +37,7 @@ FioBlockDraw::FioBlockDraw(const FioJob& job, const FioFile& file, Random& rando
   if (!distribution.centre) return;
   const double shift = static_cast<double>(blocks_) * (*distribution.centre - (normal ? 0.5 : 0));
   key_ = static_cast<std::uint64_t>(static_cast<std::int64_t>(shift));
+  if (normal) key_ = static_cast<std::uint32_t>(key_);  // fio keeps this one in 32 bits.
 }
 
 void FioBlockDraw::start_over() {
@@ -70,7 +71,9 @@ std::optional<std::uint64_t> FioBlockDraw::draw(HostOp op, std::uint64_t sent, R
 std::uint64_t FioBlockDraw::cover(HostOp op, std::uint64_t offset, std::uint64_t bytes) {
   if (!map_) return bytes;
   const std::uint64_t least = job_->sizes[op].least;
-  return std::min(bytes, map_->take(offset / least, divide_up(bytes, least)) * least);
+  const std::uint64_t taken = map_->take(offset / least, divide_up(bytes, least));
+  // The end of a stride cuts no request short.
+  return taken != 0 && offset / least + taken == blocks_ ? bytes : std::min(bytes, taken * least);
 }
 
 /// Like fio's shift register, it gives every block once, in the same order at each pass.

@@ -195,150 +195,163 @@ FioSetter setter(PerDirection<std::uint64_t> FioJob::*member) {
 }
 
 /// By names with blanks between them: an option, and its aliases.
-std::vector<std::pair<std::string_view, FioSetter>> played_fio_options() {
-  using J = FioJob;
+using FioSetters = std::vector<std::pair<std::string_view, FioSetter>>;
+
+FioSetters options_of_threads_and_files() {
   return {
-      {"name", setter(&J::name)},
-      {"numjobs", setter(&J::numjobs, 1)},
-      {"stonewall wait_for_previous", setter(&J::stonewall)},
-      {"new_group", setter(&J::new_group)},
-      {"wait_for", setter(&J::wait_for)},
+      {"name", setter(&FioJob::name)},
+      {"numjobs", setter(&FioJob::numjobs, 1)},
+      {"stonewall wait_for_previous", setter(&FioJob::stonewall)},
+      {"new_group", setter(&FioJob::new_group)},
+      {"wait_for", setter(&FioJob::wait_for)},
       {"startdelay",
-       [](J& job, FioValueRef value) {
+       [](FioJob& job, FioValueRef value) {
          const std::vector<FioValue> ends = value.require_parts(list_separators, 2);
          job.startdelay = {ends.front().time(fio_second), ends.back().time(fio_second)};
          std::ranges::sort(job.startdelay);
        }},
-      {"exitall", setter(&J::exitall)},
-      {"exitall_on_error", setter(&J::exitall_on_error)},
-      {"exit_what", setter(&J::exit_what, "group stonewall all")},
+      {"exitall", setter(&FioJob::exitall)},
+      {"exitall_on_error", setter(&FioJob::exitall_on_error)},
+      {"exit_what", setter(&FioJob::exit_what, "group stonewall all")},
 
       {"filename", add_filenames},
-      {"directory", [](J& job, FioValueRef value) { job.directories = names_in(value); }},
-      {"filename_format", setter(&J::filename_format)},
-      {"filetype", setter(&J::on_device, "none file block char", 2)},
-      {"nrfiles nr_files", setter(&J::nrfiles, 1, most_fio_files)},
-      {"openfiles", setter(&J::openfiles)},
+      {"directory", [](FioJob& job, FioValueRef value) { job.directories = names_in(value); }},
+      {"filename_format", setter(&FioJob::filename_format)},
+      {"filetype", setter(&FioJob::on_device, "none file block char", 2)},
+      {"nrfiles nr_files", setter(&FioJob::nrfiles, 1, most_fio_files)},
+      {"openfiles", setter(&FioJob::openfiles)},
       {"file_service_type",
-       [](J& job, FioValueRef value) {
+       [](FioJob& job, FioValueRef value) {
          const auto [service, turn] = value.halves(':');
          job.file_service = service.one_of("roundrobin sequential random");
          job.file_turn = turn.empty() ? 1 : count_within(turn, 1, UINT32_MAX);
        }},
-      {"size", setter(&J::size)},
-      {"io_size io_limit", setter(&J::io_size)},
-      {"offset fileoffset", setter(&J::offset)},
-      {"offset_increment", setter(&J::offset_increment)},
-      {"offset_align", setter(&J::offset_align)},
+      {"size", setter(&FioJob::size)},
+      {"io_size io_limit", setter(&FioJob::io_size)},
+      {"offset fileoffset", setter(&FioJob::offset)},
+      {"offset_increment", setter(&FioJob::offset_increment)},
+      {"offset_align", setter(&FioJob::offset_align)},
       {"filesize",
-       [](J& job, FioValueRef value) {
+       [](FioJob& job, FioValueRef value) {
          const std::vector<FioValue> ends = value.require_parts(list_separators, 2);
          job.filesize = {ends.front().count(), ends.back().count()};
          std::ranges::sort(job.filesize);
        }},
-      {"create_only", setter(&J::create_only)},
+      {"create_only", setter(&FioJob::create_only)},
+  };
+}
 
+FioSetters options_of_requests() {
+  return {
       {"rw readwrite", set_rw},
-      {"rw_sequencer", setter(&J::identical_runs, "sequential identical")},
-      {"rwmixread", [](J& job, FioValueRef value) { job.rwmixread = value.percentage(); }},
-      {"rwmixwrite", [](J& job, FioValueRef value) { job.rwmixread = 100 - value.percentage(); }},
+      {"rw_sequencer", setter(&FioJob::identical_runs, "sequential identical")},
+      {"rwmixread", [](FioJob& job, FioValueRef value) { job.rwmixread = value.percentage(); }},
+      {"rwmixwrite",
+       [](FioJob& job, FioValueRef value) { job.rwmixread = 100 - value.percentage(); }},
       {"bs blocksize",
-       for_directions(&J::sizes, [](FioSizes& sizes,
-                                    FioValueRef part) { sizes.plain = request_bytes(part); })},
-      {"ba blockalign",
-       for_directions(&J::sizes, [](FioSizes& sizes,
-                                    FioValueRef part) { sizes.alignment = request_bytes(part); })},
-      {"bsrange blocksize_range", for_directions(&J::sizes, set_range, ",")},
-      {"bssplit", for_directions(&J::sizes, set_split, ",")},
-      {"bs_unaligned blocksize_unaligned", setter(&J::bs_unaligned)},
-      {"bs_is_seq_rand", setter(&J::bs_is_seq_rand)},
-      {"percentage_random", for_directions(&J::percentage_random,
+       for_directions(&FioJob::sizes, [](FioSizes& sizes,
+                                         FioValueRef part) { sizes.plain = request_bytes(part); })},
+      {"ba blockalign", for_directions(&FioJob::sizes,
+                                       [](FioSizes& sizes, FioValueRef part) {
+                                         sizes.alignment = request_bytes(part);
+                                       })},
+      {"bsrange blocksize_range", for_directions(&FioJob::sizes, set_range, ",")},
+      {"bssplit", for_directions(&FioJob::sizes, set_split, ",")},
+      {"bs_unaligned blocksize_unaligned", setter(&FioJob::bs_unaligned)},
+      {"bs_is_seq_rand", setter(&FioJob::bs_is_seq_rand)},
+      {"percentage_random", for_directions(&FioJob::percentage_random,
                                            [](std::uint64_t& percent, FioValueRef part) {
                                              percent = part.percentage();
                                            })},
       {"random_distribution", set_distribution},
-      {"random_sequence_stride", setter(&J::random_sequence_stride)},
-      {"random_generator", setter(&J::lfsr, "tausworthe tausworthe64 lfsr", 2)},
-      {"norandommap", setter(&J::norandommap)},
-      {"softrandommap", setter(&J::softrandommap)},
-      {"randrepeat allrandrepeat", setter(&J::randrepeat)},
-      {"randseed", setter(&J::randseed)},
+      {"random_sequence_stride", setter(&FioJob::random_sequence_stride)},
+      {"random_generator", setter(&FioJob::lfsr, "tausworthe tausworthe64 lfsr", 2)},
+      {"norandommap", setter(&FioJob::norandommap)},
+      {"softrandommap", setter(&FioJob::softrandommap)},
+      {"randrepeat allrandrepeat", setter(&FioJob::randrepeat)},
+      {"randseed", setter(&FioJob::randseed)},
       {"zonemode",
-       [](J& job, FioValueRef value) {
+       [](FioJob& job, FioValueRef value) {
          job.zonemode = value.one_of("none strided zbd");
          if (job.zonemode == "zbd") throw InputError("zbd is not played; the drive has no zones");
        }},
-      {"zonesize", setter(&J::zonesize)},
-      {"zonerange", setter(&J::zonerange)},
-      {"zoneskip", setter(&J::zoneskip)},
+      {"zonesize", setter(&FioJob::zonesize)},
+      {"zonerange", setter(&FioJob::zonerange)},
+      {"zoneskip", setter(&FioJob::zoneskip)},
 
-      {"direct", setter(&J::direct)},
-      {"buffered", [](J& job, FioValueRef value) { job.direct = !value.flag(); }},
-      {"sync", setter(&J::sync, "none 0 sync 1 dsync", 2)},
-      {"writefua", setter(&J::writefua)},
-      {"fsync", setter(&J::fsync)},
-      {"fdatasync", setter(&J::fdatasync)},
-      {"end_fsync", setter(&J::end_fsync)},
-      {"end_syncfs", setter(&J::end_syncfs)},
-      {"fsync_on_close", setter(&J::fsync_on_close)},
+      {"direct", setter(&FioJob::direct)},
+      {"buffered", [](FioJob& job, FioValueRef value) { job.direct = !value.flag(); }},
+      {"sync", setter(&FioJob::sync, "none 0 sync 1 dsync", 2)},
+      {"writefua", setter(&FioJob::writefua)},
+      {"fsync", setter(&FioJob::fsync)},
+      {"fdatasync", setter(&FioJob::fdatasync)},
+      {"end_fsync", setter(&FioJob::end_fsync)},
+      {"end_syncfs", setter(&FioJob::end_syncfs)},
+      {"fsync_on_close", setter(&FioJob::fsync_on_close)},
       {"verify",
-       [](J& job, FioValueRef value) {
+       [](FioJob& job, FioValueRef value) {
          job.verify =
              value.one_of(
                  "0 md5 crc64 crc32 crc32c-intel crc32c crc16 crc7 sha1 sha256 sha512 sha3-224 "
                  "sha3-256 sha3-384 sha3-512 xxhash meta pattern pattern_hdr null") != "0";
          job.names_verify = true;
        }},
-      {"verify_pattern", [](J& job, FioValueRef /*value*/) { job.verify |= !job.names_verify; }},
-      {"do_verify", setter(&J::do_verify)},
-      {"verify_only", setter(&J::verify_only)},
-      {"verify_backlog", setter(&J::verify_backlog)},
-      {"verify_backlog_batch", setter(&J::verify_backlog_batch)},
+      {"verify_pattern",
+       [](FioJob& job, FioValueRef /*value*/) { job.verify |= !job.names_verify; }},
+      {"do_verify", setter(&FioJob::do_verify)},
+      {"verify_only", setter(&FioJob::verify_only)},
+      {"verify_backlog", setter(&FioJob::verify_backlog)},
+      {"verify_backlog_batch", setter(&FioJob::verify_backlog_batch)},
+  };
+}
 
-      {"loops", setter(&J::loops, 0, UINT32_MAX)},
-      {"number_ios", setter(&J::number_ios)},
-      {"runtime timeout", setter(&J::runtime, fio_second)},
-      {"ramp_time", setter(&J::ramp_time, fio_second)},
-      {"time_based", setter(&J::time_based)},
+FioSetters options_of_time_and_report() {
+  return {
+      {"loops", setter(&FioJob::loops, 0, UINT32_MAX)},
+      {"number_ios", setter(&FioJob::number_ios)},
+      {"runtime timeout", setter(&FioJob::runtime, fio_second)},
+      {"ramp_time", setter(&FioJob::ramp_time, fio_second)},
+      {"time_based", setter(&FioJob::time_based)},
       {"steadystate ss", set_steady_goal},
-      {"steadystate_duration ss_dur", setter(&J::ss_duration, fio_second)},
-      {"steadystate_ramp_time ss_ramp", setter(&J::ss_ramp_time, fio_second)},
-      {"steadystate_check_interval ss_interval", setter(&J::ss_interval, fio_second)},
+      {"steadystate_duration ss_dur", setter(&FioJob::ss_duration, fio_second)},
+      {"steadystate_ramp_time ss_ramp", setter(&FioJob::ss_ramp_time, fio_second)},
+      {"steadystate_check_interval ss_interval", setter(&FioJob::ss_interval, fio_second)},
 
       {"ioengine", set_engine},
-      {"iodepth", setter(&J::iodepth, 1, 65'536)},
-      {"iodepth_low", setter(&J::iodepth_low)},
-      {"iodepth_batch_complete_min iodepth_batch_complete", setter(&J::iodepth_batch_complete)},
-      {"io_submit_mode", setter(&J::offload, "inline offload")},
-      {"serialize_overlap", setter(&J::serialize_overlap)},
-      {"rate", setter(&J::rate)},
-      {"rate_iops", setter(&J::rate_iops)},
-      {"rate_min ratemin", setter(&J::rate_min)},
-      {"rate_iops_min", setter(&J::rate_iops_min)},
-      {"rate_process", setter(&J::poisson, "linear poisson")},
-      {"rate_cycle ratecycle", setter(&J::rate_cycle_ms, 0, UINT32_MAX)},
-      {"rate_ignore_thinktime", setter(&J::rate_ignore_thinktime)},
-      {"thinktime", setter(&J::thinktime, fio_microsecond)},
-      {"thinktime_iotime", setter(&J::thinktime_iotime, fio_second)},
-      {"thinktime_blocks", setter(&J::thinktime_blocks)},
-      {"thinktime_blocks_type", setter(&J::thinks_after_issue, "complete issue")},
-      {"flow", setter(&J::flow, 0, 1000)},
-      {"flow_id", setter(&J::flow_id)},
-      {"flow_sleep", setter(&J::flow_sleep_us, 0, UINT32_MAX)},
+      {"iodepth", setter(&FioJob::iodepth, 1, 65'536)},
+      {"iodepth_low", setter(&FioJob::iodepth_low)},
+      {"iodepth_batch_complete_min iodepth_batch_complete",
+       setter(&FioJob::iodepth_batch_complete)},
+      {"io_submit_mode", setter(&FioJob::offload, "inline offload")},
+      {"serialize_overlap", setter(&FioJob::serialize_overlap)},
+      {"rate", setter(&FioJob::rate)},
+      {"rate_iops", setter(&FioJob::rate_iops)},
+      {"rate_min ratemin", setter(&FioJob::rate_min)},
+      {"rate_iops_min", setter(&FioJob::rate_iops_min)},
+      {"rate_process", setter(&FioJob::poisson, "linear poisson")},
+      {"rate_cycle ratecycle", setter(&FioJob::rate_cycle_ms, 0, UINT32_MAX)},
+      {"rate_ignore_thinktime", setter(&FioJob::rate_ignore_thinktime)},
+      {"thinktime", setter(&FioJob::thinktime, fio_microsecond)},
+      {"thinktime_iotime", setter(&FioJob::thinktime_iotime, fio_second)},
+      {"thinktime_blocks", setter(&FioJob::thinktime_blocks)},
+      {"thinktime_blocks_type", setter(&FioJob::thinks_after_issue, "complete issue")},
+      {"flow", setter(&FioJob::flow, 0, 1000)},
+      {"flow_id", setter(&FioJob::flow_id)},
+      {"flow_sleep", setter(&FioJob::flow_sleep_us, 0, UINT32_MAX)},
       {"max_latency",
-       for_directions(&J::max_latency,
+       for_directions(&FioJob::max_latency,
                       [](Time& time, FioValueRef part) { time = part.time(fio_microsecond); })},
-      {"latency_target", setter(&J::latency_target, fio_microsecond)},
-      {"latency_window", setter(&J::latency_window, fio_microsecond)},
+      {"latency_target", setter(&FioJob::latency_target, fio_microsecond)},
+      {"latency_window", setter(&FioJob::latency_window, fio_microsecond)},
       {"latency_percentile",
-       [](J& job, FioValueRef value) { job.latency_percentile = value.number(); }},
-      {"latency_run", setter(&J::latency_run)},
+       [](FioJob& job, FioValueRef value) { job.latency_percentile = value.number(); }},
+      {"latency_run", setter(&FioJob::latency_run)},
 
-      {"group_reporting", setter(&J::group_reporting)},
-      {"stats", setter(&J::stats)},
-      {"unified_rw_reporting", setter(&J::unified_rw_reporting, "none mixed both 0 1 2")},
+      {"group_reporting", setter(&FioJob::group_reporting)},
+      {"stats", setter(&FioJob::stats)},
+      {"unified_rw_reporting", setter(&FioJob::unified_rw_reporting, "none mixed both 0 1 2")},
       {"percentile_list",
-       [](J& job, FioValueRef value) {
+       [](FioJob& job, FioValueRef value) {
          job.percentile_list.clear();
          for (FioValueRef part : value.require_parts(":", 20)) {
            if (job.percentile_list.emplace_back(part.number()) > 100)
@@ -351,8 +364,11 @@ std::vector<std::pair<std::string_view, FioSetter>> played_fio_options() {
 void apply_fio_line(const FioLine& line, FioJob& job, std::uint64_t kb_base) {
   static const std::map<std::string_view, FioSetter> setters = [] {
     std::map<std::string_view, FioSetter> by_name;
-    for (const auto& [names, set] : played_fio_options()) {
-      for (const std::string_view name : split(names, ' ')) by_name.emplace(name, set);
+    for (const FioSetters& group :
+         {options_of_threads_and_files(), options_of_requests(), options_of_time_and_report()}) {
+      for (const auto& [names, set] : group) {
+        for (const std::string_view name : split(names, ' ')) by_name.emplace(name, set);
+      }
     }
     return by_name;
   }();

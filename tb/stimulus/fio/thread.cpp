@@ -71,7 +71,7 @@ void FioThread::completed(std::uint32_t tag, Time latency) {
   if (is_over(life_.wait())) queue_->wake_at(now);
 }
 
-// NOLINTNEXTLINE(readability-function-cognitive-complexity): only this function can wait.
+// NOLINTNEXTLINE(readability-function-size): only this function can wait.
 Routine<FioThread::Wait> FioThread::live() {
   co_yield Wait{.until = plan_.startdelay};
   crew_->review(queue_->now());
