@@ -278,7 +278,11 @@ FioSetters options_of_requests() {
       {"zonesize", setter(&FioJob::zonesize)},
       {"zonerange", setter(&FioJob::zonerange)},
       {"zoneskip", setter(&FioJob::zoneskip)},
+  };
+}
 
+FioSetters options_of_flushes_and_verify() {
+  return {
       {"direct", setter(&FioJob::direct)},
       {"buffered", [](FioJob& job, FioValueRef value) { job.direct = !value.flag(); }},
       {"sync", setter(&FioJob::sync, "none 0 sync 1 dsync", 2)},
@@ -365,7 +369,8 @@ void apply_fio_line(const FioLine& line, FioJob& job, std::uint64_t kb_base) {
   static const std::map<std::string_view, FioSetter> setters = [] {
     std::map<std::string_view, FioSetter> by_name;
     for (const FioSetters& group :
-         {options_of_threads_and_files(), options_of_requests(), options_of_time_and_report()}) {
+         {options_of_threads_and_files(), options_of_requests(), options_of_flushes_and_verify(),
+          options_of_time_and_report()}) {
       for (const auto& [names, set] : group) {
         for (const std::string_view name : split(names, ' ')) by_name.emplace(name, set);
       }

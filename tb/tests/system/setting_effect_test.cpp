@@ -25,7 +25,7 @@ struct Scene {
   std::string likely;  ///< Parts of the keys for which it is tried early, to save time.
 };
 
-std::vector<Scene> effect_scenes() {
+void add_scheme_scenes(std::vector<Scene>& scenes) {
   const std::string small_pages =
       "geometry.page_size=2KiB geometry.blocks_per_plane=128 ftl.scheme=";
   const std::string cached =
@@ -34,6 +34,31 @@ std::vector<Scene> effect_scenes() {
       "precondition.fill=0.02 ftl.log_fraction=0.01 workload.request_size=2KiB "
       "workload.span=256KiB " +
       small_pages;
+  const std::vector<Scene> own{
+      {cached + "dftl", "ftl.map ftl.batch ftl.clean ftl.protected ftl.trans"},
+      {cached + "dftl ftl.map_cache=16KiB workload.distribution=uniform workload.requests=3000",
+       "ftl.lazy"},
+      {cached + "parallel-dftl ftl.map_replacement=limited-parallel-lru",
+       "ftl.lru ftl.write_back ftl.queue ftl.keep"},
+      {cached + "parallel-dftl workload.queue_depth=1", "ftl.short"},
+      {cached + "parallel-dftl ftl.clean_first=off", "ftl.group"},
+      {cached + "s-ftl ftl.map_cache=3KiB workload.request_size=2KiB",
+       "ftl.second s_ftl bitmap park dirty"},
+      {small_pages + "dftl power.directory_interval=64KiB", "expect_cuts"},
+      {small_pages + "dftl power.cut_at_operation=300", "power."},
+      {"ftl.scheme=vpi ftl.log_fraction=0.01 vpi.associativity=1 workload.span=1MiB",
+       "erase_unused"},
+      {logs + "vpi", "vpi. vbp. ftl.log"},
+      {logs + "da-ftl", "da_ftl."},
+      {logs + "blog", "blog."},
+      {small_pages + "asa asa.sample_size=8", "cluster classify"},
+  };
+  scenes.insert(scenes.end(), own.begin(), own.end());
+  for (const std::string& scheme : Registry<FtlFactory>::names())
+    scenes.push_back({small_pages + scheme, scheme + "."});
+}
+
+std::vector<Scene> effect_scenes() {
   std::vector<Scene> scenes{
       {"flash.scheduler=out-of-order flash.multi_plane=true flash.cache_read=true "
        "flash.cache_program=true bus.rate=100MT/s",
@@ -72,26 +97,8 @@ std::vector<Scene> effect_scenes() {
       {"trace.file=table.csv trace.columns=time=1,op=2,offset=3,size=4 trace.time_unit=us "
        "trace.offset_unit=512B trace.size_unit=512B",
        "trace."},
-      {cached + "dftl", "ftl.map ftl.batch ftl.clean ftl.protected ftl.trans"},
-      {cached + "dftl ftl.map_cache=16KiB workload.distribution=uniform workload.requests=3000",
-       "ftl.lazy"},
-      {cached + "parallel-dftl ftl.map_replacement=limited-parallel-lru",
-       "ftl.lru ftl.write_back ftl.queue ftl.keep"},
-      {cached + "parallel-dftl workload.queue_depth=1", "ftl.short"},
-      {cached + "parallel-dftl ftl.clean_first=off", "ftl.group"},
-      {cached + "s-ftl ftl.map_cache=3KiB workload.request_size=2KiB",
-       "ftl.second s_ftl bitmap park dirty"},
-      {small_pages + "dftl power.directory_interval=64KiB", "expect_cuts"},
-      {small_pages + "dftl power.cut_at_operation=300", "power."},
-      {"ftl.scheme=vpi ftl.log_fraction=0.01 vpi.associativity=1 workload.span=1MiB",
-       "erase_unused"},
-      {logs + "vpi", "vpi. vbp. ftl.log"},
-      {logs + "da-ftl", "da_ftl."},
-      {logs + "blog", "blog."},
-      {small_pages + "asa asa.sample_size=8", "cluster classify"},
   };
-  for (const std::string& scheme : Registry<FtlFactory>::names())
-    scenes.push_back({small_pages + scheme, scheme + "."});
+  add_scheme_scenes(scenes);
   return scenes;
 }
 
