@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include <boost/property_tree/ptree.hpp>
 #include <nlohmann/json.hpp>
 
 #include "hw/base/geometry.hpp"
