@@ -107,11 +107,12 @@ class Drawing:
         if self._pattern in ("read", "trim") or self.options.get("io_size") == 2 * self._size:
             return
         only_writes, lone = self._pattern == "write", self.options["iodepth"] == 1
-        counts = self._pattern != "trimwrite" if self._recent else only_writes and lone
+        once = "loops" not in self.options  # fio 3.33 flushes once more at the end of a loop.
+        counts = self._pattern != "trimwrite" if self._recent else only_writes and lone and once
         if self._sometimes(0.25) and counts:
             self.options[str(self._any("fsync", "fdatasync"))] = self._any(1, 3, 16)
-        elif self._sometimes() and (self._recent or "loops" not in self.options):
-            self.options["end_fsync"] = 1  # fio 3.33 also flushes after a pass that is empty.
+        elif self._sometimes() and (self._recent or once):
+            self.options["end_fsync"] = 1
         elif only_writes and self._recent and self._sometimes(0.4):
             self.options["verify"] = "crc32c"
             if lone and self._sometimes(0.5):
