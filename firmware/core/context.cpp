@@ -43,7 +43,14 @@ std::uint32_t exported_units(const Settings& settings, const Geometry& geometry)
 }
 
 FirmwareContext::FirmwareContext(const Environment& environment, Hal& drive_hal)
-    : Environment(environment), hal(drive_hal), units(exported_units(settings, geometry)) {
+    : FirmwareContext(environment, environment.geometry, drive_hal) {}
+
+FirmwareContext::FirmwareContext(const Environment& environment, const Geometry& seen, Hal& layer)
+    : Environment{environment.settings, seen, environment.statistics, environment.signals,
+                  environment.random},
+      hal(layer),
+      flash(environment.geometry),
+      units(exported_units(settings, flash)) {
   statistics.derived("map.ram_bytes",
                      "RAM that a real controller would spend on the scheme's tables.",
                      [this](Time) { return claimed_ram_; });
@@ -59,7 +66,7 @@ void FirmwareContext::require_spare(std::uint64_t most_units) const {
   const std::uint64_t most_pages = most_units / geometry.slots_per_page;
   constexpr std::uint64_t step = spare_scale / 1'000'000;
   for (std::uint64_t spare = 0; most_pages != 0 && spare <= spare_scale / 100 * 99; spare += step) {
-    if (exported_pages(geometry, spare) > most_pages) continue;
+    if (exported_pages(flash, spare) > most_pages) continue;
     throw InputError(
         fmt::format("ftl.spare_factor: {} leaves this scheme too few blocks to reclaim space with; "
                     "the least that works on this drive is {}",
@@ -68,7 +75,7 @@ void FirmwareContext::require_spare(std::uint64_t most_units) const {
   throw InputError(
       fmt::format("geometry.blocks_per_plane: {} blocks leave this scheme too few to reclaim space "
                   "with, at any ftl.spare_factor",
-                  geometry.blocks_per_plane));
+                  flash.blocks_per_plane));
 }
 
 }  // namespace ssdtlm

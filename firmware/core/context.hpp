@@ -30,9 +30,14 @@ struct WornBlock {
   bool bad = false;
 };
 
-/// What the parts of one drive's firmware share.
+class Superblocks;
+
+/// What the parts of one drive's firmware share. On a drive with superblocks, `geometry` and `hal`
+/// show those as the blocks, and each set of dies as a plane.
 struct FirmwareContext : Environment {
   FirmwareContext(const Environment& environment, Hal& hal);
+  /// `seen` and `layer` are the superblocks' view of the environment's flash.
+  FirmwareContext(const Environment& environment, const Geometry& seen, Hal& layer);
 
   /// The price of a step. Its cycles are counted in the results under the setting's key.
   [[nodiscard]] Cost cost(const CountSetting& step) const;
@@ -54,6 +59,10 @@ struct FirmwareContext : Environment {
   }
 
   Hal& hal;
+  const Geometry& flash;  ///< As the hardware has it.
+  Superblocks* superblocks = nullptr;
+  /// The pages that a die programs at once, and that are best written together.
+  std::uint32_t program_unit = 1;
   std::uint32_t units;  ///< Exported.
 
   /// Mapping units written for the host so far. It orders versions, and is the clock by which

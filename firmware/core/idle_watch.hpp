@@ -23,6 +23,7 @@ class IdleWatch {
   /// Whether an idle period lasts.
   explicit operator bool() const { return idle_; }
 
+  [[nodiscard]] bool suspended() const { return suspended_; }
   /// No time may pass while preconditioning, so the drive is never idle then.
   void suspend(bool suspended) { suspended_ = suspended; }
 

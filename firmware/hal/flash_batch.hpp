@@ -9,7 +9,7 @@
 namespace ssdtlm {
 
 /// Flash operations that run side by side, and wake their thread once, when the last has ended.
-class FlashBatch {
+class FlashBatch final : private OpSender {
  public:
   FlashBatch(Hal& hal, Task& task) : hal_(hal), task_(task) {}
   FlashBatch(const FlashBatch&) = delete;
@@ -20,14 +20,9 @@ class FlashBatch {
 
   /// The caller fills in the rest before `run`.
   FlashOp& add(FlashCommand command, Cause cause, PageAddress address) {
-    FlashOp& op = *ops_.emplace_back(&hal_.acquire_op());
-    op.command = command;
-    op.cause = cause;
-    op.address = address;
-    op.slots.clear();
-    op.failed = false;
+    FlashOp& op = *ops_.emplace_back(&hal_.new_op(command, cause, address));
     op.request = task_.request();
-    op.sender = this;
+    send(op);
     return op;
   }
 
@@ -47,17 +42,15 @@ class FlashBatch {
     task_.catch_up();
   }
 
-  /// For the abstraction layer. The operation ends at its latency breakdown's clock, which may lie
-  /// ahead.
-  void returned(const FlashOp& op) {
-    if (last_ == nullptr || op.breakdown.clock() >= last_->breakdown.clock()) last_ = &op;
-    if (--outstanding_ == 0) task_.wake(last_->breakdown.clock());
-  }
-
   [[nodiscard]] std::size_t size() const { return ops_.size(); }
   FlashOp& operator[](std::size_t index) const { return *ops_[index]; }
 
  private:
+  void returned(FlashOp& op) override {
+    if (last_ == nullptr || op.breakdown.clock() >= last_->breakdown.clock()) last_ = &op;
+    if (--outstanding_ == 0) task_.wake(last_->breakdown.clock());
+  }
+
   [[nodiscard]] Journal* journal_for(const FlashOp& op) const {
     Journal* whole = task_.breakdown().journal();
     if (whole == nullptr) [[likely]]

@@ -16,7 +16,20 @@ struct Duty {
   std::uint64_t number = 0;
 };
 
-/// All that firmware can do to the hardware. Only `move_data` can block.
+/// Whoever has submitted a flash operation, and so is its `sender`.
+class OpSender {
+ public:
+  /// The operation ends at its latency breakdown's clock, which may lie ahead.
+  virtual void returned(FlashOp& op) = 0;
+
+  void send(FlashOp& op) { op.sender = this; }
+  static OpSender& of(const FlashOp& op) { return *static_cast<OpSender*>(op.sender); }
+
+ protected:
+  ~OpSender() = default;
+};
+
+/// All that firmware can do to the hardware. Only `move_data` and `pause` can block.
 class Hal {
  public:
   virtual ~Hal() = default;
@@ -28,10 +41,22 @@ class Hal {
   virtual void set_alarm(Time at, std::function<void()> ring) = 0;
   virtual void cancel_alarm() = 0;
 
+  /// Blocks for that long. While preconditioning it lasts until no other thread can run.
+  virtual void pause(Task& /*task*/, Time /*duration*/) {}
+
+  FlashOp& new_op(FlashCommand command, Cause cause, PageAddress address) {
+    FlashOp& op = acquire_op();
+    op.command = command;
+    op.cause = cause;
+    op.address = address;
+    op.slots.clear();
+    op.slc = op.failed = op.die_failed = false;
+    op.request = no_request;
+    return op;
+  }
   virtual FlashOp& acquire_op() = 0;
   virtual void release_op(FlashOp& op) = 0;
-  /// The operation, whose latency breakdown starts now, returns to the FlashBatch that is its
-  /// sender.
+  /// The operation, whose latency breakdown starts now, returns to its OpSender.
   virtual void submit(FlashOp& op) = 0;
   /// Hints that spare the simulator's memory, and take no time: nothing will read the block, or the
   /// page, before it is erased.

@@ -5,8 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "firmware/hal/flash_batch.hpp"
-
 namespace ssdtlm {
 namespace {
 
@@ -61,6 +59,11 @@ class SystemcHal::Worker final : public Task {
   void transfer_ended() {
     in_transfer_ = false;
     wake(breakdown().clock());
+  }
+
+  void wait_for_end_of_instant() {
+    end_of_instant_.fire_at(now());
+    while (end_of_instant_.armed()) sleep("the other threads");
   }
 
   void discard() { thread_.wake_at(now()); }
@@ -178,6 +181,7 @@ class SystemcHal::Worker final : public Task {
   bool in_transfer_ = false;
   LatencyBreakdown own_breakdown_;
   Thread thread_;
+  Timer end_of_instant_{hal_.event_queue_, [this] { wake({}); }, Timer::Turn::last};
 };
 
 SystemcHal::SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue,
@@ -232,13 +236,19 @@ void SystemcHal::set_alarm(Time at, std::function<void()> ring) {
   alarm_.fire_at(at);
 }
 
+void SystemcHal::pause(Task& task, Time duration) {
+  if (untimed_) return running_->wait_for_end_of_instant();
+  task.breakdown().add(Stage::buffer_wait, duration);
+  task.catch_up();
+}
+
 void SystemcHal::submit(FlashOp& op) {
   if (op.command == FlashCommand::erase && erase_handler_) erase_handler_(op.address);
   auto& payload = static_cast<FlashPayload&>(op);
   sc_core::sc_time delay;
   if (untimed_) {
     interconnect->b_transport(payload, delay);
-    static_cast<FlashBatch*>(op.sender)->returned(op);
+    OpSender::of(op).returned(op);
     return;
   }
   ++ops_out_;
@@ -250,7 +260,7 @@ tlm::tlm_sync_enum SystemcHal::op_returned(FlashPayload& op, tlm::tlm_phase& /*p
                                            sc_core::sc_time& delay) {
   --ops_out_;
   op.breakdown.charge_until(Stage::interconnect, event_queue_.time_after(delay));
-  static_cast<FlashBatch*>(op.sender)->returned(op);
+  OpSender::of(op).returned(op);
   return tlm::TLM_COMPLETED;
 }
 

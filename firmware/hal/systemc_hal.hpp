@@ -69,6 +69,7 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   void cancel_alarm() override { alarm_.cancel(); }
   FlashOp& acquire_op() override { return ops_.acquire(); }
   void release_op(FlashOp& op) override { static_cast<FlashPayload&>(op).release(); }
+  void pause(Task& task, Time duration) override;
   void submit(FlashOp& op) override;
   void forget_block(PageAddress block) override {
     if (stale_block_) stale_block_(block);

@@ -115,6 +115,20 @@ Geometry::Geometry(const Settings& settings)
         "larger ftl.mapping_unit",
         raw(no_slot) - 1));
   }
+  set_divisors();
+}
+
+Geometry Geometry::regrouped(std::uint32_t sets, std::uint32_t blocks, std::uint32_t pages) const {
+  Geometry other = *this;
+  other.channels = other.dies = other.planes = sets;
+  other.chips_per_channel = other.dies_per_chip = other.planes_per_die = 1;
+  other.blocks_per_plane = blocks;
+  other.pages_per_block = pages;
+  other.set_divisors();
+  return other;
+}
+
+void Geometry::set_divisors() {
   by_channels_ = Divisor(channels);
   by_dies_ = Divisor(dies);
   by_planes_ = Divisor(planes);

@@ -41,6 +41,10 @@ struct DiePosition {
 struct Geometry {
   explicit Geometry(const Settings& settings);
 
+  /// Another flash with the same pages: `sets` planes, each alone on a channel.
+  [[nodiscard]] Geometry regrouped(std::uint32_t sets, std::uint32_t blocks,
+                                   std::uint32_t pages) const;
+
   std::uint32_t channels;
   std::uint32_t chips_per_channel;
   std::uint32_t dies_per_chip;
@@ -98,6 +102,8 @@ struct Geometry {
   [[nodiscard]] std::string page_name(PageAddress at) const;
 
  private:
+  void set_divisors();
+
   Divisor by_channels_;
   Divisor by_dies_;
   Divisor by_planes_;

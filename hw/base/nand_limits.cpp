@@ -4,7 +4,10 @@
 #include <cmath>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "hw/base/random.hpp"
+#include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -48,6 +51,20 @@ const CountSetting nand_copy_back_limit{
      .max = "255",
      .description = "How often in a row a page may be moved by copy-back, which bypasses ECC. A "
                     "die refuses one more."}};
+const CountSetting nand_bits_per_cell{
+    {.key = "nand.bits_per_cell",
+     .initial = "3",
+     .min = "1",
+     .max = "5",
+     .description = "The pages of a word line, for one-shot programs and SLC mode."}};
+const ChoiceSetting flash_one_shot{
+    {.key = "flash.one_shot",
+     .initial = "auto",
+     .plain = "off",
+     .choices = one_of({"auto", "on", "off"}),
+     .description = "The pages of a word line are loaded together, and programmed in the sum of "
+                    "their `nand.t_program`. It needs superblocks, and blocks of whole word lines. "
+                    "`auto` also asks for a write buffer."}};
 
 std::uint32_t share_of_plane(double share, const Geometry& geometry) {
   constexpr double binary_rounding = 1e-9;
@@ -81,6 +98,21 @@ std::uint32_t most_grown_bad_blocks_per_plane(const Settings& settings, const Ge
   return rates.program == 0 && rates.erase == 0
              ? 0
              : share_of_plane(settings.get(grown_bad_share), geometry);
+}
+
+std::uint32_t pages_per_program(const Settings& settings, const Geometry& geometry) {
+  if (settings.get(flash_one_shot) != "on") return 1;
+  const std::uint32_t pages = settings.get32(nand_bits_per_cell);
+  if (geometry.pages_per_block % pages == 0) return pages;
+  throw InputError(
+      fmt::format("flash.one_shot: it needs blocks of whole word lines, and "
+                  "geometry.pages_per_block, {}, is no "
+                  "multiple of nand.bits_per_cell, {}",
+                  geometry.pages_per_block, pages));
+}
+
+std::uint32_t slc_pages_per_block(const Settings& settings, const Geometry& geometry) {
+  return geometry.pages_per_block / settings.get32(nand_bits_per_cell);
 }
 
 std::uint32_t rated_endurance(const Settings& settings) { return settings.get32(nand_endurance); }

@@ -29,6 +29,12 @@ struct FailureRates {
 };
 FailureRates failure_rates(const Settings& settings);
 
+/// The pages that one program writes in a plane, outside SLC mode: those of a word line under
+/// `flash.one_shot`, and otherwise one.
+std::uint32_t pages_per_program(const Settings& settings, const Geometry& geometry);
+/// The pages of a block in SLC mode: one for each word line.
+std::uint32_t slc_pages_per_block(const Settings& settings, const Geometry& geometry);
+
 /// The erases for which a block is rated.
 std::uint32_t rated_endurance(const Settings& settings);
 

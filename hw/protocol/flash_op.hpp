@@ -12,10 +12,24 @@
 namespace ssdtlm {
 
 /// Why a flash operation takes place.
-enum class Cause : std::uint8_t { host, rmw, gc, merge, map, wear, bad_block, recovery };
+enum class Cause : std::uint8_t {
+  host,
+  rmw,
+  gc,
+  merge,
+  map,
+  wear,
+  bad_block,
+  recovery,
+  parity,
+  fold,     ///< Empties the SLC cache.
+  refresh,  ///< Rewrites data that is too old, or has been read too often.
+  read_ahead,
+};
 
-inline constexpr auto cause_names = std::to_array<std::string_view>(
-    {"host", "rmw", "gc", "merge", "map", "wear", "bad_block", "recovery"});
+inline constexpr auto cause_names =
+    std::to_array<std::string_view>({"host", "rmw", "gc", "merge", "map", "wear", "bad_block",
+                                     "recovery", "parity", "fold", "refresh", "read_ahead"});
 
 /// What is the firmware's own has a stronger code, like the spare area, and is never lost.
 enum class SlotKind : std::uint8_t {
@@ -25,6 +39,7 @@ enum class SlotKind : std::uint8_t {
   metadata,        ///< The firmware's, in blocks of its own: translation pages.
   record,          ///< The firmware's, among the data: what it saves for recovery.
   bad_block_mark,  ///< The maker's, in the first page of a block that is bad from the factory.
+  parity,          ///< The XOR of the slots of a stripe, with their spare areas.
 };
 
 /// The record that a slot has in its page's spare area.
@@ -54,6 +69,8 @@ inline constexpr std::uint64_t no_request = ~std::uint64_t{0};
 struct FlashOp {
   FlashCommand command = FlashCommand::read;
   Cause cause = Cause::host;
+  /// The block is in SLC mode. Its first program decides that, until it is erased.
+  bool slc = false;
   PageAddress address;
   /// The part of the page that a read wants.
   std::uint32_t first_sector = 0;
@@ -65,6 +82,7 @@ struct FlashOp {
   std::vector<Slot> slots;
   std::uint64_t request = no_request;
   bool failed = false;       ///< Comes back: the program or erase has failed, and the block is bad.
+  bool die_failed = false;   ///< Comes back: the die is dead. All that a read returns is lost.
   std::uint8_t retries = 0;  ///< Of a read; the flash controller counts them.
   LatencyBreakdown breakdown;
   void* sender = nullptr;  ///< The hardware returns it untouched.
@@ -74,7 +92,10 @@ inline TrafficClass traffic_class_of(const FlashOp& op) {
   switch (op.cause) {
     case Cause::host:
       return op.command == FlashCommand::read ? TrafficClass::host_read : TrafficClass::host_write;
+    case Cause::read_ahead:
+      return TrafficClass::host_read;
     case Cause::rmw:
+    case Cause::parity:
       return TrafficClass::host_write;
     case Cause::map:
     case Cause::recovery:

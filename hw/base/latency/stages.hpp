@@ -12,6 +12,7 @@ namespace ssdtlm {
 
 /// What a request can spend time on. The stages of a flash operation stand last, in their order.
 enum class Stage : std::uint8_t {
+  host_software,
   host_queue,
   outage,
   link,
@@ -22,6 +23,7 @@ enum class Stage : std::uint8_t {
   buffer_wait,
   space_wait,
   map_miss,
+  host_memory,
   interconnect,
   memory,
   die_wait,
@@ -34,9 +36,10 @@ enum class Stage : std::uint8_t {
 };
 
 inline constexpr auto stage_names = std::to_array<std::string_view>(
-    {"host_queue", "outage", "link", "core_wait", "firmware", "accelerator", "lock_wait",
-     "buffer_wait", "space_wait", "map_miss", "interconnect", "memory", "die_wait", "bus_wait",
-     "bus_command", "array", "status_poll", "transfer", "ecc"});
+    {"host_software", "host_queue", "outage",      "link",       "core_wait",   "firmware",
+     "accelerator",   "lock_wait",  "buffer_wait", "space_wait", "map_miss",    "host_memory",
+     "interconnect",  "memory",     "die_wait",    "bus_wait",   "bus_command", "array",
+     "status_poll",   "transfer",   "ecc"});
 
 /// Whose work a request can wait for. `gc` stands for all that moves blocks: merges, wear
 /// levelling and the retirement of bad blocks too.

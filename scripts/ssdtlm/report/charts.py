@@ -28,6 +28,10 @@ CAUSE_COLOURS = {
     "wear": PURPLE,
     "bad_block": DARK,
     "recovery": "#8c6d31",
+    "parity": "#7f7f7f",
+    "fold": "#bcbd22",
+    "refresh": "#17808f",
+    "read_ahead": "#393b79",
 }
 
 

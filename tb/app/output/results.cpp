@@ -136,8 +136,8 @@ void add_amplification(const Measurement& run, Json& results) {
   const double kept = std::clamp(written - absorbed, 0.0, programmed("host"));
   parts["host"] = quotient(kept, written);
   parts["padding"] = quotient(programmed("host") - kept, written);
-  for (const Cause cause :
-       {Cause::gc, Cause::merge, Cause::map, Cause::wear, Cause::bad_block, Cause::recovery}) {
+  for (const Cause cause : {Cause::gc, Cause::merge, Cause::map, Cause::wear, Cause::bad_block,
+                            Cause::recovery, Cause::parity, Cause::fold, Cause::refresh}) {
     const std::string name(cause_names[raw(cause)]);
     parts[name] = quotient(programmed(name), written);
   }

@@ -17,6 +17,7 @@ namespace {
 using Wording = std::pair<std::string_view, std::string_view>;
 
 constexpr auto stage_wordings = std::to_array<Wording>({
+    {"spent", "in the host's software, or waiting for its thread"},
     {"waited", "in the host: for room in its queue, a command slot or its interrupt"},
     {"lost", "to a power cut, until the drive had recovered and fetched it again"},
     {"spent", "on the host link, or waiting for it"},
@@ -27,6 +28,7 @@ constexpr auto stage_wordings = std::to_array<Wording>({
     {"waited", "for the write buffer"},
     {"waited", "for free flash"},
     {"waited", "for mapping entries"},
+    {"spent", "on round trips to the host memory buffer"},
     {"spent", "on the interconnect"},
     {"spent", "in the controller's memory"},
     {"waited", "for earlier work on its flash blocks"},
@@ -43,9 +45,9 @@ constexpr auto traffic_class_words =
     std::to_array<std::string_view>({"host reads", "host writes", "GC", "map traffic"});
 static_assert(traffic_class_words.size() == traffic_class_names.size());
 
-constexpr auto cause_words =
-    std::to_array<std::string_view>({"the host", "a read-modify-write", "GC", "a merge", "the map",
-                                     "wear levelling", "a bad block", "recovery"});
+constexpr auto cause_words = std::to_array<std::string_view>(
+    {"the host", "a read-modify-write", "GC", "a merge", "the map", "wear levelling", "a bad block",
+     "recovery", "parity", "the SLC cache", "a refresh", "read-ahead"});
 static_assert(cause_words.size() == cause_names.size());
 
 constexpr auto command_words =

@@ -116,7 +116,7 @@ class Bench final : Hal {
     }
     lines_.push_back(line);
     addresses.push_back(op.address);
-    static_cast<FlashBatch*>(op.sender)->returned(op);
+    OpSender::of(op).returned(op);
   }
 
   void start(Duty /*duty*/, std::function<void(Task&)> job) override {

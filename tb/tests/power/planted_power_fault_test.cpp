@@ -3,55 +3,33 @@
 #include <utility>
 
 #include "firmware/hal/flash_batch.hpp"
+#include "firmware/hal/hal_layer.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "tb/tests/power/power_support.hpp"
 
 namespace ssdtlm::test {
 namespace {
 
-/// Passes on all but the flash operations.
-class TamperingHal : public Hal {
- public:
-  explicit TamperingHal(Hal& real) : real_(real) {}
-
-  void start(Duty duty, std::function<void(Task&)> job) override {
-    real_.start(duty, std::move(job));
-  }
-  void set_alarm(Time at, std::function<void()> ring) override {
-    real_.set_alarm(at, std::move(ring));
-  }
-  void cancel_alarm() override { real_.cancel_alarm(); }
-  FlashOp& acquire_op() override { return real_.acquire_op(); }
-  void release_op(FlashOp& op) override { real_.release_op(op); }
-  void move_data(HostCommand& command, std::uint32_t sectors) override {
-    real_.move_data(command, sectors);
-  }
-  void complete(HostCommand& command) override { real_.complete(command); }
-
- protected:
-  Hal& real_;
-};
-
 /// Tells the collector at once that its copies are programmed, and does so only after the erase of
 /// their victim.
-class EarlyEraser final : public TamperingHal {
+class EarlyEraser final : public HalLayer {
  public:
-  using TamperingHal::TamperingHal;
+  using HalLayer::HalLayer;
 
   void submit(FlashOp& op) override {
-    if (op.cause != Cause::gc || op.command == FlashCommand::read) return real_.submit(op);
+    if (op.cause != Cause::gc || op.command == FlashCommand::read) return below_.submit(op);
     if (op.command == FlashCommand::program) {
       copies_.emplace_back(op.address, op.slots);
-      return static_cast<FlashBatch*>(op.sender)->returned(op);
+      return OpSender::of(op).returned(op);
     }
-    real_.start({TrafficClass::gc, "erasing early"}, [this, &op](Task& task) {
-      FlashBatch batch(real_, task);
+    below_.start({TrafficClass::gc, "erasing early"}, [this, &op](Task& task) {
+      FlashBatch batch(below_, task);
       batch.add(FlashCommand::erase, Cause::gc, op.address);
       for (auto& [page, slots] : std::exchange(copies_, {}))
         batch.add(FlashCommand::program, Cause::gc, page).slots = std::move(slots);
       batch.run();
       op.breakdown.charge_until(Stage::array, task.now());
-      static_cast<FlashBatch*>(op.sender)->returned(op);
+      OpSender::of(op).returned(op);
     });
   }
 
@@ -60,15 +38,15 @@ class EarlyEraser final : public TamperingHal {
 };
 
 /// Programs zeros in place of the records.
-class RecordBlanker final : public TamperingHal {
+class RecordBlanker final : public HalLayer {
  public:
-  using TamperingHal::TamperingHal;
+  using HalLayer::HalLayer;
 
   void submit(FlashOp& op) override {
     for (Slot& slot : op.slots) {
       if (slot.spare.kind == SlotKind::record) slot.data = {};
     }
-    real_.submit(op);
+    below_.submit(op);
   }
 };
 
