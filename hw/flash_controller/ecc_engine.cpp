@@ -95,7 +95,7 @@ bool EccEngine::correct(FlashOp& op, std::uint32_t erases) {
   return true;
 }
 
-/// Returns whether any of those sectors of the page held host data.
+/// Returns whether any of those sectors of the page held host data or parity.
 bool EccEngine::lose(FlashOp& op, std::uint32_t first_sector, std::uint32_t end_sector) const {
   const std::uint32_t slot_sectors = context_.geometry.sectors_per_slot();
   std::uint32_t slot_start = op.first_sector / slot_sectors * slot_sectors;
@@ -103,7 +103,7 @@ bool EccEngine::lose(FlashOp& op, std::uint32_t first_sector, std::uint32_t end_
   for (Slot& slot : op.slots) {
     const std::uint32_t first = std::max(first_sector, slot_start);
     const std::uint32_t end = std::min(end_sector, slot_start + slot_sectors);
-    if (first < end && slot.spare.kind == SlotKind::data) {
+    if (first < end && (slot.spare.kind == SlotKind::data || slot.spare.kind == SlotKind::parity)) {
       slot.data = slot.data.overlaid(slot_sectors, first - slot_start, end - first, Data::lost());
       lost = true;
     }
