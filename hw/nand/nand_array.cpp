@@ -30,6 +30,7 @@ NandArray::NandArray(const Environment& environment, DiePosition position)
       marked_page_(geometry_.slots_per_page, {.spare = {.kind = SlotKind::bad_block_mark}}),
       failure_rates_(failure_rates(settings_)),
       most_gone_bad_(most_grown_bad_blocks_per_plane(settings_, geometry_)),
+      pages_per_program_(pages_per_program(settings_, geometry_)),
       holes_(environment.statistics.counter(
           "flash.holes", "Pages that a program skipped, and so lost until the next erase.")),
       unused_pages_erased_(environment.statistics.counter(
@@ -125,9 +126,9 @@ NandArray::Page NandArray::page(PageAddress address) {
   const Block& holder = unpacked_block(address);
   const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
   if (first < holder.slots.size())
-    return {{&holder.slots[first], geometry_.slots_per_page}, holder.erases};
+    return {{&holder.slots[first], geometry_.slots_per_page}, holder.erases, holder.mode};
   if (first == 0 && holder.health == Health::bad_from_factory) return {marked_page_, 0};
-  return {{}, holder.erases};
+  return {{}, holder.erases, holder.mode};
 }
 
 bool NandArray::fails(Block& block, PageAddress address, double rate) {
@@ -157,14 +158,34 @@ void NandArray::skip_to(Block& block, PageAddress address) {
   block.slots.resize(first);
 }
 
-bool NandArray::program(PageAddress address, std::span<const Slot> slots) {
+std::uint32_t NandArray::slc_pages() {
+  if (slc_pages_ == 0) slc_pages_ = slc_pages_per_block(settings_, geometry_);
+  return slc_pages_;
+}
+
+void NandArray::require_mode(PageAddress address, bool slc) {
+  if (block(address).mode == (slc ? Mode::native : Mode::slc)) {
+    refuse(slc ? "an SLC command to a block that is not in SLC mode"
+               : "a command without the SLC prefix to a block in SLC mode",
+           address);
+  }
+  if (slc && address.page >= slc_pages()) refuse("a page that SLC mode does not have", address);
+}
+
+bool NandArray::program(PageAddress address, std::span<const Slot> slots, bool slc) {
   Block& target = unpacked_block(address);
+  if (slc || target.mode != Mode::native) [[unlikely]] {
+    require_mode(address, slc);
+    target.mode = slc ? Mode::slc : Mode::native;
+  }
   if (slots.size() != geometry_.slots_per_page)
     refuse("a program of more or less than a page", address);
   target.slots.reserve(geometry_.slots_per_block());
   if (target.slots.size() != std::size_t{address.page} * geometry_.slots_per_page)
     skip_to(target, address);
-  if ((random_ != nullptr || target.health != Health::good) &&
+  // A word line fails as a whole: its first page decides, and the rest find the block bad.
+  if ((target.health != Health::good ||
+       (random_ != nullptr && (slc || address.page % pages_per_program_ == 0))) &&
       fails(target, address, failure_rates_.program)) {
     ++program_failures_;
     target.slots.resize(target.slots.size() + slots.size(), noise_slot());
@@ -179,15 +200,16 @@ bool NandArray::program(PageAddress address, std::span<const Slot> slots) {
   return true;
 }
 
-bool NandArray::copy_back(PageAddress from, PageAddress to) {
+bool NandArray::copy_back(PageAddress from, PageAddress to, bool slc) {
   if (from.plane != to.plane) refuse("a copy-back to another plane", from);
+  require_mode(from, slc);
   const std::span<const Slot> source = page(from).slots;
   if (source.empty()) refuse("a copy-back of an erased page", from);
   if (copy_back_limit_ == 0) copy_back_limit_ = copy_back_limit(settings_);
   const std::uint8_t earlier = source.front().spare.copy_backs;
   if (earlier >= copy_back_limit_)
     refuse("more copy-backs in a row than nand.copy_back_limit", from);
-  if (!program(to, source)) return false;
+  if (!program(to, source, slc)) return false;
   for (Slot& slot : std::span(block(to).slots).last(source.size()))
     slot.spare.copy_backs = earlier + 1;
   return true;
@@ -200,7 +222,9 @@ bool NandArray::erase(PageAddress address) {
     return false;
   }
   const std::size_t slots = target.packed ? target.packed->size() : target.slots.size();
-  unused_pages_erased_ += geometry_.pages_per_block - slots / geometry_.slots_per_page;
+  const bool slc = std::exchange(target.mode, Mode::either) == Mode::slc;
+  unused_pages_erased_ +=
+      (slc ? slc_pages() : geometry_.pages_per_block) - slots / geometry_.slots_per_page;
   if (std::vector<std::uint32_t>& holes = plane(address).holes; !holes.empty()) {
     unused_pages_erased_ += std::exchange(holes[address.block], 0);
   }
@@ -215,10 +239,11 @@ void NandArray::tear_page(PageAddress address) { fill_page(address, noise_slot()
 
 void NandArray::tear_block(PageAddress address) {
   unpacked_block(address).slots.assign(geometry_.slots_per_block(), noise_slot());
+  block(address).mode = Mode::either;
 }
 
 void NandArray::persist(Archive& archive, SlotArchive& slots) {
-  archive.section("die");
+  const unsigned version = archive.section("die", 2);
   gone_bad_ = 0;
   for (Plane& each : planes_) {
     archive.list(each.blocks, [&](Block& held) { persist_block(archive, slots, held); });
@@ -230,6 +255,20 @@ void NandArray::persist(Archive& archive, SlotArchive& slots) {
     gone_bad_ += each.gone_bad;
   }
   gone_bad_signal_.set(gone_bad_);
+  persist_modes(archive, version);
+}
+
+void NandArray::persist_modes(Archive& archive, unsigned version) {
+  for (Plane& each : planes_) {
+    for (Block& held : each.blocks) {
+      if (version == 1) {
+        held.mode = held.packed ? Mode::native : Mode::either;
+        continue;
+      }
+      archive(held.mode);
+      archive.require(held.mode <= Mode::slc, "a block has an unknown mode");
+    }
+  }
 }
 
 void NandArray::amend_oob(PageAddress address, std::span<const std::uint32_t> words) {

@@ -20,9 +20,13 @@ class SlotArchive;
 /// valid ones, so it keeps both until told to forget them, and packs the blocks that go unused.
 class NandArray {
  public:
+  /// How a block's cells hold their bits. One that is erased, or half erased, reads in either mode.
+  enum class Mode : std::uint8_t { either, native, slc };
+
   struct Page {
     std::span<const Slot> slots;  ///< None above the block's last programmed page.
     std::uint32_t erases;         ///< Of its block.
+    Mode mode = Mode::either;
   };
 
   NandArray(const Environment& environment, DiePosition position);
@@ -30,9 +34,11 @@ class NandArray {
   [[nodiscard]] Page page(PageAddress address);
 
   /// Each returns whether it succeeded, and throws a Fault if it breaks a rule.
-  bool program(PageAddress address, std::span<const Slot> slots);
-  bool copy_back(PageAddress from, PageAddress to);
+  bool program(PageAddress address, std::span<const Slot> slots, bool slc = false);
+  bool copy_back(PageAddress from, PageAddress to, bool slc = false);
   bool erase(PageAddress address);
+  /// Throws a Fault unless the page exists in that mode, and its block is in no other.
+  void require_mode(PageAddress address, bool slc);
 
   /// They spare the simulator's memory: until its erase, what has been programmed there reads as
   /// Data::forgotten().
@@ -56,6 +62,7 @@ class NandArray {
     std::unique_ptr<PackedSlots> packed;  ///< If set, it stands for `slots`, which is empty.
     std::uint32_t erases = 0;
     Health health = Health::good;
+    Mode mode = Mode::either;
     bool in_use = false;  ///< Read or programmed since the last round of packing.
     bool bulky = false;   ///< Some slot is more than a run of stamps.
   };
@@ -73,6 +80,8 @@ class NandArray {
   void unpack(Block& block) const;
   void pack_unused_blocks();
   void persist_block(Archive& archive, SlotArchive& slots, Block& held) const;
+  void persist_modes(Archive& archive, unsigned version);
+  std::uint32_t slc_pages();
   void skip_to(Block& block, PageAddress address);
   bool fails(Block& block, PageAddress address, double rate);
   [[noreturn]] void refuse(const char* what, PageAddress address) const;
@@ -85,6 +94,8 @@ class NandArray {
   std::uint32_t most_gone_bad_;
   Random* random_ = nullptr;
   std::uint32_t copy_back_limit_ = 0;  ///< Read at the first copy-back.
+  std::uint32_t slc_pages_ = 0;        ///< Read at the first use of SLC mode.
+  std::uint32_t pages_per_program_;
   std::int64_t slots_until_packing_ = 0;
   bool crowded_ = false;  ///< At the last round of packing.
 
