@@ -8,6 +8,7 @@
 
 #include "hw/base/random.hpp"
 #include "hw/base/util/errors.hpp"
+#include "hw/base/util/text.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -38,6 +39,28 @@ const NumberSetting erase_failure_rate{
      .min = "0",
      .max = "1",
      .description = "The chance that an erase fails, and its block goes bad."}};
+const NumberSetting nand_bit_error_rate{
+    {.key = "nand.bit_error_rate",
+     .initial = "0",
+     .min = "0",
+     .max = "0.5",
+     .description = "The raw bit error rate of a new block; 0 turns errors off."}};
+const DurationSetting nand_initial_age{
+    {.key = "nand.initial_age",
+     .initial = "0s",
+     .max = "200d",
+     .description = "The age of the preconditioned data at the start of the run, for its bit "
+                    "errors and its refresh."}};
+const TextSetting nand_failed_die{
+    {.key = "nand.failed_die",
+     .initial = "none",
+     .description = "A die that fails, as CHANNEL.CHIP.DIE, such as `2.0.1`; or `none`. It needs "
+                    "parity that covers a die."}};
+const DurationSetting nand_die_fails_after{
+    {.key = "nand.die_fails_after",
+     .initial = "0s",
+     .max = "200d",
+     .description = "When that die fails, from the start of the timed run."}};
 const CountSetting nand_endurance{
     {.key = "nand.endurance",
      .initial = "3000",
@@ -70,6 +93,20 @@ std::uint32_t share_of_plane(double share, const Geometry& geometry) {
   constexpr double binary_rounding = 1e-9;
   return static_cast<std::uint32_t>(
       std::max(0.0, std::ceil(share * geometry.blocks_per_plane - binary_rounding)));
+}
+
+DiePosition die_named(const std::string& name, const Geometry& geometry) {
+  for (std::uint32_t channel = 0; channel < geometry.channels; ++channel) {
+    for (std::uint32_t die = 0; die < geometry.dies_per_channel(); ++die) {
+      const DiePosition at = geometry.die_position(channel, die);
+      if (name == fmt::format("{}.{}.{}", at.channel, at.chip, at.die)) return at;
+    }
+  }
+  throw InputError(fmt::format(
+      "nand.failed_die: {} is no die of this drive; give CHANNEL.CHIP.DIE, from 0.0.0 to {}.{}.{}, "
+      "or none",
+      quote(name), geometry.channels - 1, geometry.chips_per_channel - 1,
+      geometry.dies_per_chip - 1));
 }
 
 }  // namespace
@@ -113,6 +150,24 @@ std::uint32_t pages_per_program(const Settings& settings, const Geometry& geomet
 
 std::uint32_t slc_pages_per_block(const Settings& settings, const Geometry& geometry) {
   return geometry.pages_per_block / settings.get32(nand_bits_per_cell);
+}
+
+double fresh_bit_error_rate(const Settings& settings) { return settings.get(nand_bit_error_rate); }
+
+bool has_bit_errors(const Settings& settings) {
+  return !settings.holds(nand_bit_error_rate.key(), "0");
+}
+
+Time initial_data_age(const Settings& settings) { return settings.get(nand_initial_age); }
+
+bool a_die_will_fail(const Settings& settings) { return settings.get(nand_failed_die) != "none"; }
+
+std::optional<Time> die_fails_after(const Settings& settings, const Geometry& geometry,
+                                    DiePosition position) {
+  if (!a_die_will_fail(settings)) return std::nullopt;
+  const DiePosition failing = die_named(settings.get(nand_failed_die), geometry);
+  if (geometry.listing_index(failing) != geometry.listing_index(position)) return std::nullopt;
+  return settings.get(nand_die_fails_after);
 }
 
 std::uint32_t rated_endurance(const Settings& settings) { return settings.get32(nand_endurance); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "hw/base/geometry.hpp"
@@ -34,6 +35,18 @@ FailureRates failure_rates(const Settings& settings);
 std::uint32_t pages_per_program(const Settings& settings, const Geometry& geometry);
 /// The pages of a block in SLC mode: one for each word line.
 std::uint32_t slc_pages_per_block(const Settings& settings, const Geometry& geometry);
+
+/// The raw bit error rate of a new block with fresh data.
+double fresh_bit_error_rate(const Settings& settings);
+bool has_bit_errors(const Settings& settings);
+/// How long the preconditioned data has lain in the flash when the timed run begins.
+Time initial_data_age(const Settings& settings);
+
+/// Whether `nand.failed_die` names a die. Firmware learns which only from FlashOp::die_failed.
+bool a_die_will_fail(const Settings& settings);
+/// How long into the timed run that die fails, if it is the one.
+std::optional<Time> die_fails_after(const Settings& settings, const Geometry& geometry,
+                                    DiePosition position);
 
 /// The erases for which a block is rated.
 std::uint32_t rated_endurance(const Settings& settings);

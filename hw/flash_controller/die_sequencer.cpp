@@ -309,7 +309,7 @@ void DieSequencer::output_next() {
 void DieSequencer::on_output() {
   FlashOp& op = *current_.ops[outputs_done_++];
   charge(op, current_.array_done);
-  if (!controller_.deliver_read(op, tenure_.erases)) queue_.add_in_front(op);
+  if (!controller_.deliver_read(op, {tenure_.erases, tenure_.ageing})) queue_.add_in_front(op);
   if (outputs_done_ < current_.ops.size())
     return continue_at(released_at_, &DieSequencer::output_next);
   if (next_.empty()) return finish_at(released_at_);

@@ -77,9 +77,8 @@ void EccEngine::pass(Pipeline& pipeline, FlashOp& op, std::uint32_t bytes) {
   op.breakdown.charge_until(Stage::ecc, done + pipeline.latency);
 }
 
-bool EccEngine::correct(FlashOp& op, std::uint32_t erases) {
-  const double chance =
-      errors_.failure_chance(erases, op.slots.front().spare.copy_backs, op.retries);
+bool EccEngine::correct(FlashOp& op, CellCondition cells) {
+  const double chance = errors_.failure_chance(op, cells);
   const std::uint32_t sectors = codeword_ / sector_size;
   for (std::uint32_t first = op.first_sector / sectors * sectors;
        first < op.first_sector + op.sectors; first += sectors) {

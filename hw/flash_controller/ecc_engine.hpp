@@ -21,9 +21,9 @@ class EccEngine {
 
   /// Returns false if the read is to be tried again. After the last try, the sectors of the
   /// codewords that still fail are marked as lost.
-  bool decode(FlashOp& op, std::uint32_t bytes, std::uint32_t erases) {
+  bool decode(FlashOp& op, std::uint32_t bytes, CellCondition cells) {
     if (timed_) pass(decoder_, op, bytes);
-    return errors_.error_free() || correct(op, erases);
+    return errors_.error_free() || op.die_failed || correct(op, cells);
   }
 
  private:
@@ -34,7 +34,7 @@ class EccEngine {
   };
 
   void pass(Pipeline& pipeline, FlashOp& op, std::uint32_t bytes);
-  bool correct(FlashOp& op, std::uint32_t erases);
+  bool correct(FlashOp& op, CellCondition cells);
   bool lose(FlashOp& op, std::uint32_t first_sector, std::uint32_t end_sector) const;
 
   HardwareContext& context_;

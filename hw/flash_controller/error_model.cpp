@@ -1,6 +1,7 @@
 #include "hw/flash_controller/error_model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "hw/base/nand_limits.hpp"
@@ -8,12 +9,6 @@
 namespace ssdtlm {
 namespace {
 
-const NumberSetting nand_bit_error_rate{
-    {.key = "nand.bit_error_rate",
-     .initial = "0",
-     .min = "0",
-     .max = "0.5",
-     .description = "The raw bit error rate of a new block; 0 turns errors off."}};
 const NumberSetting nand_error_growth{
     {.key = "nand.error_growth",
      .initial = "100",
@@ -27,6 +22,12 @@ const CountSetting nand_initial_erases{
      .max = "100000000",
      .description =
          "Erases that every block has had before the run, for the error rate of a worn drive."}};
+const NumberSetting nand_slc_error_factor{
+    {.key = "nand.slc_error_factor",
+     .initial = "0.01",
+     .min = "0",
+     .max = "1",
+     .description = "Multiplies the bit error rate of a block in SLC mode."}};
 const NumberSetting nand_retry_gain{
     {.key = "nand.retry_gain",
      .initial = "0.5",
@@ -52,30 +53,35 @@ double binomial_tail(double trials, double rate, std::uint32_t most) {
   return std::max(0.0, 1 - within);
 }
 
+/// To 13 binary digits, so that rates that creep up with time share their tails.
+double coarse(double rate) {
+  constexpr std::uint64_t last_kept = std::uint64_t{1} << 40U;
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(rate) + last_kept / 2) & -last_kept);
+}
+
 }  // namespace
 
 ErrorModel::ErrorModel(const Settings& settings, std::uint32_t codeword_bytes)
-    : fresh_rate_(settings.get(nand_bit_error_rate)), bits_(8.0 * codeword_bytes) {
+    : fresh_rate_(fresh_bit_error_rate(settings)), bits_(8.0 * codeword_bytes) {
   if (error_free()) return;
   growth_ = settings.get(nand_error_growth);
+  slc_factor_ = settings.get(nand_slc_error_factor);
   retry_gain_ = settings.get(nand_retry_gain);
   endurance_ = rated_endurance(settings);
   initial_erases_ = settings.get32(nand_initial_erases);
   correctable_ = settings.get32(ecc_correctable_bits);
 }
 
-double ErrorModel::failure_chance(std::uint32_t erases, std::uint8_t copy_backs,
-                                  std::uint8_t retries) {
-  const auto [known, is_new] =
-      known_.try_emplace((std::uint64_t{erases} << 16U) + copy_backs * 256ULL + retries);
-  if (is_new) {
-    constexpr double pure_noise = 0.5;
-    const double worn = std::min(
-        pure_noise, fresh_rate_ * std::pow(growth_, (initial_erases_ + erases) / endurance_));
-    const double rate =
-        std::min(pure_noise, worn * (1 + copy_backs)) * std::pow(retry_gain_, retries);
-    known->second = binomial_tail(bits_, rate, correctable_);
-  }
+double ErrorModel::failure_chance(const FlashOp& read, CellCondition cells) {
+  constexpr double pure_noise = 0.5;
+  const double worn = std::min(
+      pure_noise, fresh_rate_ * std::pow(growth_, (initial_erases_ + cells.erases) / endurance_));
+  const double stored = worn * cells.ageing * (read.slc ? slc_factor_ : 1);
+  double rate = std::min(pure_noise, stored * (1 + read.slots.front().spare.copy_backs)) *
+                std::pow(retry_gain_, read.retries);
+  if (cells.ageing != 1) rate = coarse(rate);
+  const auto [known, is_new] = known_.try_emplace(std::bit_cast<std::uint64_t>(rate));
+  if (is_new) known->second = binomial_tail(bits_, rate, correctable_);
   return known->second;
 }
 

@@ -83,9 +83,9 @@ Time QueuedController::oldest_bus_wait() const {
   return oldest;
 }
 
-bool QueuedController::deliver_read(FlashOp& op, std::uint32_t erases) {
+bool QueuedController::deliver_read(FlashOp& op, CellCondition cells) {
   const std::uint32_t bytes = data_bytes(op);
-  if (!ecc_.decode(op, bytes, erases)) return false;
+  if (!ecc_.decode(op, bytes, cells)) return false;
   if (dma(op, bytes)) deliver(op);
   return true;
 }

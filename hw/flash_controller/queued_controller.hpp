@@ -27,7 +27,7 @@ class QueuedController final : public FlashController {
   void granted(TenurePayload& tenure, Time released, Time ready) override;
   void dma_ended(FlashOp& op) override;
   /// Takes a read through ECC and into memory. Returns false if it must be tried again.
-  bool deliver_read(FlashOp& op, std::uint32_t erases);
+  bool deliver_read(FlashOp& op, CellCondition cells);
   /// Returns an operation to the firmware.
   void deliver(FlashOp& op) { respond(op, op.breakdown.clock()); }
 

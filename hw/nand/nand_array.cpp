@@ -18,31 +18,29 @@ constexpr std::uint64_t least_packing_period = 1U << 16U;
 /// their 48 MiB are worth.
 constexpr std::uint64_t crowding_slots = 1U << 21U;
 
-/// What cells hold that cannot be read.
-Slot noise_slot() { return {Data::lost(), {.kind = SlotKind::padding}}; }
-
 }  // namespace
 
-NandArray::NandArray(const Environment& environment, DiePosition position)
-    : settings_(environment.settings),
-      geometry_(environment.geometry),
+NandArray::NandArray(const HardwareContext& context, DiePosition position)
+    : context_(context),
+      settings_(context.settings),
+      geometry_(context.geometry),
       planes_(geometry_.planes_per_die),
       marked_page_(geometry_.slots_per_page, {.spare = {.kind = SlotKind::bad_block_mark}}),
       failure_rates_(failure_rates(settings_)),
       most_gone_bad_(most_grown_bad_blocks_per_plane(settings_, geometry_)),
+      fails_after_(die_fails_after(settings_, geometry_, position)),
       pages_per_program_(pages_per_program(settings_, geometry_)),
-      holes_(environment.statistics.counter(
+      holes_(context.statistics.counter(
           "flash.holes", "Pages that a program skipped, and so lost until the next erase.")),
-      unused_pages_erased_(environment.statistics.counter(
+      unused_pages_erased_(context.statistics.counter(
           "flash.unused_pages_erased", "Pages that were erased without having been programmed.")),
       program_failures_(
-          environment.statistics.counter("flash.program_failures", "Programs that failed.")),
-      erase_failures_(
-          environment.statistics.counter("flash.erase_failures", "Erases that failed.")),
-      gone_bad_signal_(environment.signals.declare({position.signal("grown_bad_blocks")})) {
+          context.statistics.counter("flash.program_failures", "Programs that failed.")),
+      erase_failures_(context.statistics.counter("flash.erase_failures", "Erases that failed.")),
+      gone_bad_signal_(context.signals.declare({position.signal("grown_bad_blocks")})) {
   if (most_gone_bad_ != 0) {
-    random_ = &environment.random.stream("failures");
-    environment.statistics.warn([this] {
+    random_ = &context.random.stream("failures");
+    context.statistics.warn([this] {
       return std::ranges::count(planes_, most_gone_bad_, &Plane::gone_bad) == 0
                  ? ""
                  : "Some planes have as many failed blocks as nand.grown_bad_blocks allows, "
@@ -58,6 +56,11 @@ NandArray::NandArray(const Environment& environment, DiePosition position)
     for (const std::uint32_t bad : factory_bad_blocks(settings_, geometry_, id))
       block({id, bad}).health = Health::bad_from_factory;
   }
+}
+
+void NandArray::begin_timed_run() {
+  ageing_ = CellAgeing::from_now_on(context_);
+  if (fails_after_) dies_at_ = later(context_.event_queue.now(), *fails_after_);
 }
 
 void NandArray::refuse(const char* what, PageAddress address) const {
@@ -183,6 +186,7 @@ bool NandArray::program(PageAddress address, std::span<const Slot> slots, bool s
   target.slots.reserve(geometry_.slots_per_block());
   if (target.slots.size() != std::size_t{address.page} * geometry_.slots_per_page)
     skip_to(target, address);
+  if (ageing_) ageing_->programmed(address);
   // A word line fails as a whole: its first page decides, and the rest find the block bad.
   if ((target.health != Health::good ||
        (random_ != nullptr && (slc || address.page % pages_per_program_ == 0))) &&
@@ -193,7 +197,8 @@ bool NandArray::program(PageAddress address, std::span<const Slot> slots, bool s
   }
   for (const Slot& slot : slots) {
     target.slots.emplace_back(slot).spare.copy_backs = 0;
-    target.bulky |= slot.data.run_start() == 0 && !slot.data.is_zeros();
+    target.bulky |=
+        slot.data.run_start() == 0 && !slot.data.is_zeros() && slot.spare.kind != SlotKind::parity;
   }
   slots_until_packing_ -= std::ssize(slots);
   if (slots_until_packing_ <= 0) pack_unused_blocks();
@@ -232,6 +237,7 @@ bool NandArray::erase(PageAddress address) {
   target.packed.reset();
   target.bulky = false;
   ++target.erases;
+  if (ageing_) ageing_->erased(address);
   return true;
 }
 

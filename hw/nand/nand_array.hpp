@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "hw/base/environment.hpp"
 #include "hw/base/nand_limits.hpp"
+#include "hw/nand/cell_ageing.hpp"
 #include "hw/nand/packed_slots.hpp"
 #include "hw/protocol/flash_op.hpp"
 
@@ -14,6 +15,9 @@ namespace ssdtlm {
 
 class Archive;
 class SlotArchive;
+
+/// What cells hold that cannot be read.
+inline Slot noise_slot() { return {Data::lost(), {.kind = SlotKind::padding}}; }
 
 /// The cells of one die: what they hold, how they wear and fail, and the rules on programming
 /// them. A block that was never programmed takes no memory. A die cannot tell stale pages from
@@ -29,9 +33,22 @@ class NandArray {
     Mode mode = Mode::either;
   };
 
-  NandArray(const Environment& environment, DiePosition position);
+  NandArray(const HardwareContext& context, DiePosition position);
+
+  /// From here on data ages, reads disturb it, and the die can fail.
+  void begin_timed_run();
+  /// It takes no program or erase, and what it holds is out of reach.
+  [[nodiscard]] bool dead() const { return fails_after_ && context_.event_queue.now() >= dies_at_; }
 
   [[nodiscard]] Page page(PageAddress address);
+  /// The page is read, which disturbs its block.
+  void disturb(PageAddress address) {
+    if (ageing_) ageing_->sensed(address);
+  }
+  /// See Tenure::ageing.
+  [[nodiscard]] double ageing(PageAddress address) {
+    return ageing_ ? ageing_->error_factor(address) : 1;
+  }
 
   /// Each returns whether it succeeded, and throws a Fault if it breaks a rule.
   bool program(PageAddress address, std::span<const Slot> slots, bool slc = false);
@@ -64,7 +81,7 @@ class NandArray {
     Health health = Health::good;
     Mode mode = Mode::either;
     bool in_use = false;  ///< Read or programmed since the last round of packing.
-    bool bulky = false;   ///< Some slot is more than a run of stamps.
+    bool bulky = false;   ///< Some slot is more than a run of stamps, and not parity.
   };
 
   struct Plane {
@@ -86,6 +103,7 @@ class NandArray {
   bool fails(Block& block, PageAddress address, double rate);
   [[noreturn]] void refuse(const char* what, PageAddress address) const;
 
+  const HardwareContext& context_;
   const Settings& settings_;
   const Geometry& geometry_;
   std::vector<Plane> planes_;
@@ -93,6 +111,9 @@ class NandArray {
   FailureRates failure_rates_;
   std::uint32_t most_gone_bad_;
   Random* random_ = nullptr;
+  std::unique_ptr<CellAgeing> ageing_;
+  std::optional<Time> fails_after_;
+  Time dies_at_ = Time::max();
   std::uint32_t copy_back_limit_ = 0;  ///< Read at the first copy-back.
   std::uint32_t slc_pages_ = 0;        ///< Read at the first use of SLC mode.
   std::uint32_t pages_per_program_;

@@ -150,6 +150,10 @@ std::size_t NandDie::apply(const OnfiStep& step, Tenure& tenure) {
       return 0;
     case OnfiCommand::data_out:
       output(*step.op, tenure);
+      if (array_.dead()) [[unlikely]] {
+        step.op->die_failed = true;
+        std::ranges::fill(step.op->slots, noise_slot());
+      }
       return 0;
     case OnfiCommand::cache_read_end:
       move_to_cache();
@@ -204,7 +208,9 @@ std::size_t NandDie::start(OnfiCommand command, FlashOp& last) {
 }
 
 void NandDie::execute(OnfiCommand command, FlashOp& op) {
-  if (!powered_) [[unlikely]] {
+  if (!powered_ || array_.dead()) [[unlikely]] {
+    op.die_failed = array_.dead();
+    op.failed = op.die_failed && op.command != FlashCommand::read;
     if (op.command == FlashCommand::read) page_registers_.push_back(op.address);
     if (command == OnfiCommand::copy_back_read) page_registers_.push_back(op.source);
     return;
@@ -233,6 +239,7 @@ void NandDie::sense(PageAddress address, Cause cause) {
   load_soon(slots.data());
   if (cause == Cause::map && !slots.empty()) slots.front().data.prefetch();
   page_registers_.push_back(address);
+  array_.disturb(address);
   reads_.add(cause);
 }
 
@@ -256,6 +263,7 @@ void NandDie::output(FlashOp& op, Tenure& tenure) {
   require_in_register(address);
   const NandArray::Page page = array_.page(address);
   tenure.erases = page.erases;
+  tenure.ageing = array_.ageing(address);
   op.slots.clear();
   if (copied || op.sectors == 0) {
     for (const Slot& slot : page.slots) op.slots.push_back({.spare = slot.spare});

@@ -70,6 +70,7 @@ struct Tenure {
   bool ready = false;     ///< What a status command read.
   bool suspended = false;
   std::uint32_t erases = 0;  ///< Of the block that a data output came from; errors grow with them.
+  double ageing = 1;  ///< By how much retention and read disturb multiply that page's errors.
 
   [[nodiscard]] Time start() const { return end() - command_time - transfer_time; }
   [[nodiscard]] Time end() const { return steps.back().end; }

@@ -170,6 +170,7 @@ void DriveModel::end_preconditioning() {
   statistics_.reset(event_queue_.now());
   random_.restart();
   parts_->timed = true;
+  for (NandDie* die : parts_->dies) die->array().begin_timed_run();
   parts_->firmware.end_preconditioning();
   if (parts_->power) parts_->power->arm();
 }

@@ -31,7 +31,9 @@ constexpr auto time_units = std::to_array<Unit>({{"ps", 1},
                                                  {"µs", mega, false},
                                                  {"μs", mega, false},
                                                  {"ms", giga},
-                                                 {"s", tera}});
+                                                 {"s", tera},
+                                                 {"h", 3600 * tera, false},
+                                                 {"d", 86400 * tera, false}});
 constexpr auto size_units = std::to_array<Unit>({{"B", 1},
                                                  {"KiB", 1ULL << 10U},
                                                  {"MiB", 1ULL << 20U},
@@ -130,7 +132,8 @@ std::uint64_t parse_quantity(std::string_view text, Dimension dimension) {
         fmt::format("{} has {}; use one of {}", quote(text), problem, unit_names(dimension)));
   }
 
-  constexpr std::size_t most_digits = 24;  // Times the largest scale, still within 128 bits.
+  // Times the scale, still within 128 bits.
+  const std::size_t most_digits = unit->scale < 100 * tera ? 24 : 21;
   if (number.size() > most_digits) throw InputError(quote(text) + " has too many digits");
   Wide digits = 0;
   Wide divisor = 1;

@@ -27,6 +27,8 @@ constexpr std::string_view timed_hardware_keys =
     "flash.max_overtakes flash.max_suspends flash.multi_plane flash.reads_per_suspend "
     "flash.scheduler flash.search_window flash.status_polling flash.suspend host.ideal_link "
     "host.interface host.link_latency host.queue_depth memory.buffers memory.tables "
+    "nand.die_fails_after nand.disturb_reads nand.initial_age nand.retention_time "
+    "nand.slc_error_factor "
     "nand.bit_error_rate nand.error_growth nand.initial_erases nand.retry_gain nand.t_cbsy "
     "nand.t_erase nand.t_program nand.t_rcbsy nand.t_read nand.t_resume nand.t_suspend "
     "nvme.arbitration nvme.arbitration_burst nvme.coalesce_count nvme.coalesce_time "

@@ -31,7 +31,9 @@ TEST(Units, ABadQuantityIsRefusedWithItsCause) {
   const auto refusal = [](std::string_view text) {
     return refusal_of([&] { return parse_quantity(text, Dimension::time); });
   };
-  EXPECT_EQ(refusal("75"), "'75' has no unit; use one of ps, ns, us, ms, s");
+  EXPECT_EQ(refusal("75"), "'75' has no unit; use one of ps, ns, us, ms, s, h, d");
+  EXPECT_EQ(parse_quantity("1.5d", Dimension::time), parse_quantity("129600s", Dimension::time));
+  EXPECT_EQ(parse_quantity("2h", Dimension::time), parse_quantity("7200s", Dimension::time));
   EXPECT_THAT(refusal("75KiB"), HasSubstr("unknown unit 'KiB'"));
   EXPECT_THAT(refusal("18446744.073709551616s"), HasSubstr("too large"));
   EXPECT_THAT(refusal("0.4ps"), HasSubstr("less than 1ps"));

@@ -65,6 +65,7 @@ std::vector<Scene> effect_scenes() {
        "overtakes search_window bsy arbiter"},
       {"flash.suspend=both", "suspend resume"},
       {"nand.bit_error_rate=0.014 nand.endurance=20", "error retr initial_erases correctable"},
+      {"nand.bit_error_rate=0.004 nand.retention_time=20ms", "retention initial_age disturb"},
       {"nand.program_failure_rate=0.02 nand.erase_failure_rate=0.1", "grown"},
       {"gc.policy=d-choices gc.copy_back=true workload.requests=2000",
        "gc.choices copy_back copy_to wear."},
