@@ -8,6 +8,7 @@
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/recovery/recovery_setting.hpp"
+#include "firmware/superblocks/superblocks.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -43,10 +44,22 @@ Firmware::Firmware(const Environment& environment, Hal& hal)
       environment.settings.get(ftl_scheme)));
 }
 
+Firmware::~Firmware() = default;
+
 void Firmware::build(Signals& signals) {
-  context_.emplace(Environment{settings_, environment_.geometry, environment_.statistics, signals,
-                               environment_.random},
-                   hal_);
+  const Environment environment{settings_, environment_.geometry, environment_.statistics, signals,
+                                environment_.random};
+  if (const auto shape = SuperblockShape::of(settings_, environment.geometry)) {
+    superblocks_ = std::make_unique<Superblocks>(environment, hal_, *shape);
+    context_.emplace(environment, superblocks_->map().seen(), *superblocks_);
+    context_->superblocks = superblocks_.get();
+    context_->program_unit = superblocks_->map().layout(false).unit();
+    context_->word_line = shape->word_line;
+    context_->reserved_dies =
+        shape->reserved_dies(context_->units, environment.geometry.slots_per_page);
+  } else {
+    context_.emplace(environment, hal_);
+  }
   ftl_ = make_scheme(*context_);
   dispatcher_.emplace(*context_, *ftl_);
   if (last_command_issued_) context_->idle.last_command_issued();
@@ -100,6 +113,7 @@ void Firmware::lose_ram() {
   dispatcher_.reset();
   ftl_.reset();
   context_.reset();
+  superblocks_.reset();
   build(relay_.fresh());
   relay_.connect();
   for (const auto& [figure, value] : at_start)
@@ -136,6 +150,7 @@ void Firmware::read_back(std::vector<std::uint32_t> units, std::function<void(co
 void Firmware::persist(Archive& archive) {
   archive.section("firmware");
   archive(context_->host_writes, *wear_, *ftl_);
+  if (superblocks_) archive(*superblocks_);
 }
 
 }  // namespace ssdtlm

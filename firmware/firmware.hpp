@@ -19,6 +19,7 @@ namespace ssdtlm {
 class Firmware {
  public:
   Firmware(const Environment& environment, Hal& hal);
+  ~Firmware();
 
   [[nodiscard]] std::uint32_t exported_units() const { return context_->units; }
   [[nodiscard]] bool merges_blocks() const { return ftl_->merges_blocks(); }
@@ -70,6 +71,7 @@ class Firmware {
   Environment environment_;
   Hal& hal_;
   SignalRelay relay_;
+  std::unique_ptr<Superblocks> superblocks_;
   std::optional<FirmwareContext> context_;
   std::unique_ptr<Ftl> ftl_;
   std::optional<Dispatcher> dispatcher_;

@@ -4,14 +4,19 @@
 #include "firmware/yielding_defaults.hpp"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
 
 #include "firmware/buffer/flusher.hpp"
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/scheme_defaults.hpp"
 #include "firmware/firmware.hpp"
+#include "firmware/superblocks/superblock_shape.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -30,7 +35,8 @@ class NoHardware final : public Hal {
   void complete(HostCommand& /*command*/) override {}
 };
 
-bool can_be_built(const Settings& choice) {
+/// Nothing if it cannot be built, and otherwise whether it leaves its blocks to a FlashSpace.
+std::optional<bool> try_to_build(const Settings& choice) {
   const Settings settings = choice.apart();
   const Geometry geometry(settings);
   Statistics statistics;
@@ -39,11 +45,13 @@ bool can_be_built(const Settings& choice) {
   NoHardware hal;
   try {
     const Firmware trial({settings, geometry, statistics, signals, random}, hal);
-    return true;
+    return trial.context().has_flash_space;
   } catch (const InputError&) {
-    return false;
+    return std::nullopt;
   }
 }
+
+bool can_be_built(const Settings& choice) { return try_to_build(choice).has_value(); }
 
 struct Sizes {
   std::uint64_t mapping_unit;
@@ -69,6 +77,89 @@ std::vector<Sizes> sizes_to_try(const Settings& settings) {
   return sizes;
 }
 
+Settings with(Settings settings, const char* key, const std::string& value) {
+  settings.set(key, value);
+  return settings;
+}
+
+/// What only superblocks can do, the most valuable first.
+constexpr std::array superblock_features{"flash.one_shot", "slc.cache", "ftl.parity_stripe"};
+
+/// The key of what the user has asked for, and only a drive with superblocks has; null for none.
+const char* asks_for_superblocks(const Settings& settings) {
+  for (const char* key : superblock_features) {
+    if (!settings.holds(key, "auto") && !settings.holds(key, "off")) return key;
+  }
+  if (!settings.holds("ftl.reserved_namespaces", "0")) return "ftl.reserved_namespaces";
+  const char* key = "ftl.superblock_dies";
+  return settings.holds(key, "auto") || settings.holds(key, "off") ? nullptr : key;
+}
+
+Settings with_usual_superblocks(const Settings& settings) {
+  return with(settings, "ftl.superblock_dies",
+              std::to_string(SuperblockShape::usual_dies(settings.apart(), Geometry(settings))));
+}
+
+/// With no more than the user has asked for.
+Settings without_optional_features(Settings settings) {
+  for (const char* key : superblock_features) {
+    if (settings.holds(key, "auto")) settings.set(key, "off");
+  }
+  if (!settings.holds("ftl.superblock_dies", "auto")) return settings;
+  return asks_for_superblocks(settings) != nullptr ? with_usual_superblocks(settings)
+                                                   : with(settings, "ftl.superblock_dies", "off");
+}
+
+void refuse_superblocks_without_flash_space(Settings settings) {
+  const char* key = asks_for_superblocks(settings);
+  if (key == nullptr) return;
+  for (const char* each : superblock_features) settings.set(each, "off");
+  settings.set("ftl.reserved_namespaces", "0");
+  if (try_to_build(with(settings, "ftl.superblock_dies", "off")).value_or(true)) return;
+  throw InputError(fmt::format(
+      "{}: it needs superblocks, and `{}` places its data in the flash's blocks itself; the "
+      "page-mapped schemes can have them",
+      key, std::get<std::string>(settings.value("ftl.scheme"))));
+}
+
+/// What `auto` stands for on that drive, which has superblocks.
+std::string usual_value(std::string_view key, const Settings& drive) {
+  const auto count = [&](const char* name) { return std::get<std::uint64_t>(drive.value(name)); };
+  const Geometry flash(drive);
+  if (key == "flash.one_shot") {
+    // With less, most programs would be padding, or most dies idle.
+    const std::uint64_t row = count("nand.bits_per_cell") * flash.planes * flash.page_size;
+    return count("nand.bits_per_cell") > 1 && count("buffer.size") >= row ? "on" : "off";
+  }
+  if (key == "slc.cache")
+    return drive.holds("slc.fixed", "0") && drive.holds("slc.borrowed", "0") ? "off" : "on";
+  const std::uint32_t stripe =
+      SuperblockShape::usual_stripe(static_cast<std::uint32_t>(count("ftl.superblock_dies")),
+                                    std::get<double>(drive.value("ftl.spare_factor")));
+  return stripe == 0 ? "off" : std::to_string(stripe);
+}
+
+/// Adds to the drive, one by one, those features that are `auto` in `given` and that it can have.
+Settings with_optional_features(Settings drive, const Settings& given) {
+  const auto take = [&](const Settings& choice) {
+    if (can_be_built(choice)) drive = choice;
+  };
+  if (given.holds("ftl.superblock_dies", "auto") && drive.holds("ftl.superblock_dies", "off") &&
+      try_to_build(drive).value_or(false)) {
+    take(with_usual_superblocks(drive));
+  }
+  const bool superblocks = !drive.holds("ftl.superblock_dies", "off");
+  for (const char* key : superblock_features) {
+    if (!superblocks || !given.holds(key, "auto")) continue;
+    if (const std::string value = usual_value(key, drive); value != "off")
+      take(with(drive, key, value));
+  }
+  if (given.holds("gc.pace", "auto"))
+    drive.set("gc.pace",
+              superblocks && drive.holds("gc.stop_threshold", "0") ? "paced" : "threshold");
+  return drive;
+}
+
 }  // namespace
 
 Settings resolve_yielding_defaults(Settings settings) {
@@ -78,7 +169,7 @@ Settings resolve_yielding_defaults(Settings settings) {
 
   std::vector<Settings> choices;
   for (const auto [mapping_unit, buffer] : sizes_to_try(settings)) {
-    Settings choice = settings;
+    Settings choice = without_optional_features(settings);
     choice.set("ftl.mapping_unit", std::to_string(mapping_unit) + "B");
     choice.set("buffer.size", std::to_string(buffer) + "B");
     if (settings.holds("ftl.recovery", "auto")) {
@@ -88,7 +179,9 @@ Settings resolve_yielding_defaults(Settings settings) {
     choices.push_back(choice);
   }
   // The last is not tried. If it fails too, the drive's error is about what the user has given.
-  return *std::find_if(choices.begin(), choices.end() - 1, can_be_built);
+  const Settings& drive = *std::find_if(choices.begin(), choices.end() - 1, can_be_built);
+  refuse_superblocks_without_flash_space(drive);
+  return with_optional_features(drive, settings);
 }
 
 }  // namespace ssdtlm

@@ -34,7 +34,8 @@ const CountSetting write_depth{
      .min = "1",
      .max = "8192",
      .word = "auto",
-     .description = "Pages that are written out at once. `auto` is four a plane, up to 2048."}};
+     .description = "Pages that are written out at once. `auto` is four a plane, or two word lines "
+                    "under one-shot programs, up to 2048 programs."}};
 const auto write_out_cycles =
     cycle_setting("buffer_write_out", "60", "Taking one mapping unit out of the buffer.");
 
@@ -42,6 +43,14 @@ constexpr std::uint32_t most_automatic_depth = 2048;
 
 std::uint32_t share_of(std::uint32_t capacity, double share) {
   return static_cast<std::uint32_t>(std::llround(share * capacity));
+}
+
+std::uint32_t threads_for(const FirmwareContext& context, std::uint32_t batch_pages) {
+  const std::uint32_t asked = context.settings.get32(write_depth);
+  if (asked != 0) return static_cast<std::uint32_t>(divide_up(asked, batch_pages));
+  // A cache program holds three pages of each plane, and a fourth must be ready behind them.
+  const std::uint32_t pages = std::max(4U, 2 * context.word_line) * context.flash.planes;
+  return std::min(static_cast<std::uint32_t>(divide_up(pages, batch_pages)), most_automatic_depth);
 }
 
 }  // namespace
@@ -64,11 +73,16 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
       scheme_(scheme),
       units_(context.units),
       unit_sectors_(context.geometry.sectors_per_slot()),
-      page_units_(context.geometry.slots_per_page),
+      batch_pages_(std::min(context.program_unit, capacity / context.geometry.slots_per_page)),
+      batch_units_(batch_pages_ * context.geometry.slots_per_page),
+      pages_are_units_(context.geometry.slots_per_page == 1),
+      reserved_(context.reserved_dies),
       capacity_(capacity),
-      high_(std::max(page_units_, share_of(capacity, Watermarks::of(context.settings).high))),
+      high_(std::max(batch_units_, share_of(capacity, Watermarks::of(context.settings).high))),
       low_(share_of(capacity, Watermarks::of(context.settings).low)),
-      most_threads_(context.settings.get32(write_depth)),
+      most_threads_(threads_for(context, batch_pages_)),
+      lists_(by_use + reserved_.parts),
+      by_part_(reserved_.parts),
       used_(context.signals, "firmware.buffer.units"),
       threads_(context.signals, "firmware.buffer.pages_writing"),
       write_out_(context.cost(write_out_cycles)),
@@ -81,20 +95,19 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
   context.buffers.emplace_back([&entries](const auto& being_programmed) {
     return entries.unwritten_bytes(being_programmed);
   });
-  // A cache program holds three pages of each plane, and a fourth must be ready behind them.
-  if (most_threads_ == 0)
-    most_threads_ = std::min(4 * context.geometry.planes, most_automatic_depth);
 }
 
 void Flusher::enlist(const BufferEntry& entry) {
   if (!listed(entry)) return;
-  lists_.append(due(entry) ? urgent : by_use, entry.place);
+  lists_.append(due(entry) ? urgent : by_use + part_of(entry), entry.place);
+  ++by_part_[part_of(entry)];
   ++listed_;
 }
 
 void Flusher::delist(const BufferEntry& entry) {
   if (!listed(entry)) return;
   lists_.remove(entry.place);
+  --by_part_[part_of(entry)];
   --listed_;
 }
 
@@ -162,10 +175,12 @@ void Flusher::wait_until_settled(Task& task, LogicalUnit unit) {
 
 void Flusher::flush(Task& task) {
   PendingFlush pending{&task, flushed_version_ = versions_, used_.value()};
-  while (!lists_.empty(by_use)) {
-    const std::uint32_t place = lists_.front(by_use);
-    lists_.remove(place);
-    lists_.append(urgent, place);
+  for (std::uint32_t list = by_use; list < by_use + reserved_.parts; ++list) {
+    while (!lists_.empty(list)) {
+      const std::uint32_t place = lists_.front(list);
+      lists_.remove(place);
+      lists_.append(urgent, place);
+    }
   }
   flushes_.push_back(&pending);
   kick();
@@ -175,10 +190,10 @@ void Flusher::flush(Task& task) {
 }
 
 bool Flusher::has_work() const {
-  return !lists_.empty(urgent) || (draining_ && listed_ >= page_units_);
+  return !lists_.empty(urgent) || (draining_ && listed_ >= batch_units_);
 }
 
-// One thread starts at a time, and starts the next when it has taken its page.
+// One thread starts at a time, and starts the next when it has taken its batch.
 void Flusher::kick() {
   if (thread_starting_ || threads_.value() == most_threads_ || !has_work()) return;
   thread_starting_ = true;
@@ -189,7 +204,7 @@ void Flusher::kick() {
 
 void Flusher::work(Task& task) {
   thread_starting_ = false;
-  while (has_work()) write_page(task);
+  while (has_work()) write_batch(task);
   threads_.down();
 }
 
@@ -211,13 +226,17 @@ BufferEntry* Flusher::other_half(const Piece& piece) {
   return rest.first == 0 && rest.sectors <= piece.first ? entry : nullptr;
 }
 
-void Flusher::write_page(Task& task) {
+void Flusher::write_batch(Task& task) {
   Scratch<Piece> pieces;
-  while (pieces.size() < page_units_ && listed_ != 0) {
-    pieces.push_back(take(entries_[lists_.front(lists_.empty(urgent) ? by_use : urgent)]));
+  // Units of different reserved dies cannot share a page.
+  for (std::uint32_t list = urgent; pieces.size() < batch_units_ && listed_ != 0;) {
+    if (lists_.empty(list))
+      list = by_use +
+             static_cast<std::uint32_t>(std::ranges::max_element(by_part_) - by_part_.begin());
+    pieces.push_back(take(entries_[lists_.front(list)]));
   }
   // A scheme can keep an across-page write in one page only if it gets both halves at once.
-  if (BufferEntry* rest = page_units_ == 1 ? other_half(pieces.back()) : nullptr)
+  if (BufferEntry* rest = pages_are_units_ ? other_half(pieces.back()) : nullptr)
     pieces.push_back(take(*rest));
   kick();
   task.spend(write_out_, pieces.size());

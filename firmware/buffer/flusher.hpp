@@ -22,7 +22,7 @@ struct Watermarks {
 };
 
 /// Keeps the buffer's dirty entries in order, and writes them out to the scheme in the background:
-/// a page's worth to a thread, and enough threads to keep every plane busy.
+/// a program unit to a thread, and enough threads to keep every plane busy.
 ///
 /// Each dirty version takes a unit of room until it is in flash, so a unit that is overwritten
 /// while it is being written out takes two.
@@ -56,7 +56,9 @@ class Flusher {
   void kick();
 
  private:
-  enum List : std::uint8_t { by_use, urgent };
+  /// Each part of the dies has a list by use, from this one on.
+  static constexpr std::uint32_t by_use = 1;
+  static constexpr std::uint32_t urgent = 0;
 
   struct PendingFlush {
     Task* task;
@@ -70,6 +72,9 @@ class Flusher {
   static bool listed(const BufferEntry& entry) {
     return entry.dirty != 0 && entry.writing == 0 && entry.readers == 0;
   }
+  [[nodiscard]] std::uint32_t part_of(const BufferEntry& entry) const {
+    return reserved_.part_of_address(raw(entry.unit));
+  }
   void enlist(const BufferEntry& entry);
   void delist(const BufferEntry& entry);
   void count_dirty(std::uint32_t dirty);
@@ -80,7 +85,7 @@ class Flusher {
   /// The listed entry with the rest of a write that `piece` begins and that is no longer than a
   /// unit.
   BufferEntry* other_half(const Piece& piece);
-  void write_page(Task& task);
+  void write_batch(Task& task);
   void fill_gaps(Task& task, Piece& piece);
   void finish(BufferEntry& entry);
   void release(std::uint64_t version);
@@ -90,13 +95,17 @@ class Flusher {
   Ftl& scheme_;
   std::uint32_t units_;
   std::uint32_t unit_sectors_;
-  std::uint32_t page_units_;
+  std::uint32_t batch_pages_;
+  std::uint32_t batch_units_;
+  bool pages_are_units_;
+  ReservedDies reserved_;
   std::uint32_t capacity_;
   std::uint32_t high_;
   std::uint32_t low_;
   std::uint32_t most_threads_;
 
-  IndexLists lists_{2};
+  IndexLists lists_;
+  std::vector<std::uint32_t> by_part_;  ///< The listed entries.
   std::uint32_t listed_ = 0;
   std::uint32_t dirty_ = 0;
   std::uint64_t versions_ = 0;

@@ -9,6 +9,7 @@
 #include "firmware/core/cache_hints.hpp"
 #include "firmware/core/factory_bad_blocks.hpp"
 #include "firmware/core/idle_watch.hpp"
+#include "firmware/core/reserved_dies.hpp"
 #include "firmware/core/spare_fields.hpp"
 #include "firmware/hal/hal.hpp"
 #include "hw/base/environment.hpp"
@@ -61,8 +62,13 @@ struct FirmwareContext : Environment {
   Hal& hal;
   const Geometry& flash;  ///< As the hardware has it.
   Superblocks* superblocks = nullptr;
-  /// The pages that a die programs at once, and that are best written together.
+  /// The pages that the write buffer hands over together: those that a die programs at once.
   std::uint32_t program_unit = 1;
+  /// The pages that a plane programs at once.
+  std::uint32_t word_line = 1;
+  ReservedDies reserved_dies;
+  /// The scheme leaves the choice of blocks to a FlashSpace, and so can have superblocks.
+  bool has_flash_space = false;
   std::uint32_t units;  ///< Exported.
 
   /// Mapping units written for the host so far. It orders versions, and is the clock by which
@@ -78,7 +84,7 @@ struct FirmwareContext : Environment {
   bool draining_data = false;
 
   SpareFields spare_fields;
-  FactoryBadBlocks factory_bad{*this};
+  FactoryBadBlocks factory_bad{*this, &geometry != &flash};
   IdleWatch idle{*this, hal};
   CacheHints cache_hints;
   /// Called, with the drive at rest, between preconditioning and the timed run.

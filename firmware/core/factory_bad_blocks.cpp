@@ -10,9 +10,9 @@
 
 namespace ssdtlm {
 
-FactoryBadBlocks::FactoryBadBlocks(const Environment& environment)
+FactoryBadBlocks::FactoryBadBlocks(const Environment& environment, bool hidden)
     : geometry_(environment.geometry),
-      most_per_plane_(factory_bad_blocks_per_plane(environment.settings, geometry_)),
+      most_per_plane_(hidden ? 0 : factory_bad_blocks_per_plane(environment.settings, geometry_)),
       marked_(geometry_.planes) {}
 
 void FactoryBadBlocks::when_known(std::function<void()> use) {

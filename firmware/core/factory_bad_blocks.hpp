@@ -13,7 +13,8 @@ namespace ssdtlm {
 /// only the marks in the dies tell which. Firmware is built before it can read those.
 class FactoryBadBlocks {
  public:
-  explicit FactoryBadBlocks(const Environment& environment);
+  /// There are none if a layer below keeps them `hidden`.
+  explicit FactoryBadBlocks(const Environment& environment, bool hidden = false);
 
   [[nodiscard]] std::uint32_t most_per_plane() const { return most_per_plane_; }
 

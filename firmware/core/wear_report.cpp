@@ -9,7 +9,7 @@
 namespace ssdtlm {
 
 WearReport::WearReport(FirmwareContext& context)
-    : context_(context), counts_(context.geometry.planes) {
+    : context_(context), counts_(context.flash.planes) {
   report_distribution(context.statistics);
   report_lifetime(context.statistics);
 }
@@ -27,7 +27,7 @@ std::uint32_t WearReport::erases_of(PageAddress block) const {
 }
 
 std::uint64_t WearReport::good_blocks() const {
-  const Geometry& geometry = context_.geometry;
+  const Geometry& geometry = context_.flash;
   return std::uint64_t{geometry.planes} *
          (geometry.blocks_per_plane - factory_bad_blocks_per_plane(context_.settings, geometry));
 }

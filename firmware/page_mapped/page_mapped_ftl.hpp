@@ -33,6 +33,7 @@ class PageMappedFtl : public Ftl, public SlotOwner, public MappedSlots {
   void go_cold(Task& task) override { map_->go_cold(task); }
 
   void relocate(Task& task, std::span<const Move> moves) override;
+  [[nodiscard]] bool relocates_in_bulk() const override { return !map_->all_in_ram(); }
   void commit(Task& task) override { map_->commit(task); }
 
   void release(Mapping mapping) override { space_.invalidate(mapping.slot); }

@@ -71,8 +71,7 @@ void TrimRecords::save(Task& task, const Unsaved& unsaved) {
   const std::uint64_t sequence = context_.host_writes;
   // A write under way has its number already, and its address still looks unmapped.
   space_.wait_for_appends(task);
-  const std::size_t at_once =
-      std::size_t{context_.geometry.planes} * context_.geometry.slots_per_page;
+  const std::size_t at_once = std::size_t{context_.flash.planes} * context_.geometry.slots_per_page;
   for (auto next = unsaved.begin(); next != unsaved.end();) {
     std::vector<RecordStore::Record> records;
     auto end = next;

@@ -5,6 +5,7 @@
 
 #include "firmware/core/costs.hpp"
 #include "firmware/hal/flash_batch.hpp"
+#include "firmware/superblocks/superblocks.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -35,11 +36,68 @@ RecoveryScan::RecoveryScan(FirmwareContext& context, Task& task, const Plan& pla
     for (std::uint32_t number = 0; number < geometry.blocks_per_plane; ++number)
       blocks.push_back({.address = {PlaneId{plane}, number}});
   }
-  read_on(task, [](const Block& each) { return each.kind == BlockKind::unknown; });
+  if (context.superblocks != nullptr) {
+    classify_superblocks(task);
+  } else {
+    read_on(task, [](const Block& each) { return each.kind == BlockKind::unknown; });
+  }
   for (const Block& each : blocks) {
     if (each.kind == BlockKind::marked_bad) context.factory_bad.found(each.address);
   }
   context.factory_bad.all_found();
+}
+
+std::uint32_t RecoveryScan::row_pages(const Block& each) const {
+  const Superblocks* superblocks = context_.superblocks;
+  return superblocks == nullptr ? 1 : superblocks->map().layout(each.slc).row_pages();
+}
+
+std::uint32_t RecoveryScan::pages_of(const Block& each) const {
+  return each.slc ? context_.superblocks->map().layout(true).pages()
+                  : context_.geometry.pages_per_block;
+}
+
+// The first page speaks for a superblock; see Superblocks. One that stays `unknown` is erased.
+void RecoveryScan::classify_superblocks(Task& task) {
+  std::vector<PageAddress> pages;
+  pages.reserve(blocks.size());
+  for (const Block& each : blocks) pages.push_back(each.address);
+  std::vector<PageAddress> blank;
+  while (!pages.empty()) {
+    std::vector<PageAddress> in_slc_mode;
+    read(task, pages, spare_only, [&](std::size_t index, std::span<Slot> slots) {
+      if (slots.empty()) {
+        if (!block(pages[index]).slc) in_slc_mode.push_back(pages[index]);
+      } else if (slots.front().spare.kind == SlotKind::erased) {
+        blank.push_back(pages[index]);
+      } else {
+        note(pages[index], slots);
+      }
+    });
+    for (const PageAddress page : in_slc_mode) block(page).slc = true;
+    pages = std::move(in_slc_mode);
+  }
+  settle_rivals(task);
+  for (const PageAddress page : blank) {
+    if (rest_of_row_is_erased(task, block(page))) block(page).kind = BlockKind::erased;
+  }
+}
+
+bool RecoveryScan::rest_of_row_is_erased(Task& task, const Block& each) {
+  const StripeLayout& layout = context_.superblocks->map().layout(false);
+  std::vector<PageAddress> pages;
+  const auto add = [&](std::uint32_t page) {
+    if (layout.place(page).cell.page == 0)
+      pages.push_back({each.address.plane, each.address.block, page});
+  };
+  for (std::uint32_t page = 1; page < layout.row_pages(); ++page) add(page);
+  for (std::uint32_t stripe = 0; stripe < layout.row_stripes(); ++stripe)
+    add(layout.parity_page(0, stripe));
+  bool erased = true;
+  read(task, pages, spare_only, [&](std::size_t /*index*/, std::span<Slot> slots) {
+    erased &= !slots.empty() && slots.front().spare.kind == SlotKind::erased;
+  });
+  return erased;
 }
 
 void RecoveryScan::scan_map(Task& task) {
@@ -73,7 +131,7 @@ void RecoveryScan::distrust_directory() {
   shortened = false;
 }
 
-/// Each plane reads one page at a time, since an erased one ends its block.
+/// Each plane reads one row at a time, since an erased one ends its block.
 void RecoveryScan::read_on(Task& task, const std::function<bool(const Block&)>& wanted) {
   const Geometry& geometry = context_.geometry;
   std::vector<std::uint32_t> reached(geometry.planes);
@@ -84,19 +142,26 @@ void RecoveryScan::read_on(Task& task, const std::function<bool(const Block&)>& 
       for (std::uint32_t& number = reached[plane]; number < geometry.blocks_per_plane; ++number) {
         const Block& each = block({PlaneId{plane}, number});
         if (each.scanned || !wanted(each)) continue;
-        pages.push_back(each.address);
+        for (PageAddress page = each.address; page.page < each.address.page + row_pages(each);
+             ++page.page) {
+          pages.push_back(page);
+        }
         break;
       }
     }
+    bool row_is_erased = true;
     read(task, pages, spare_only, [&](std::size_t index, std::span<Slot> slots) {
       Block& each = block(pages[index]);
       const SlotKind kind = slots.front().spare.kind;
-      if (kind == SlotKind::erased && each.address.page == 0) each.kind = BlockKind::erased;
+      if (kind == SlotKind::erased && pages[index].page == 0) each.kind = BlockKind::erased;
       if (kind == SlotKind::bad_block_mark) each.kind = BlockKind::marked_bad;
       note(pages[index], slots);
       task.spend(update_, slots.size());
       task.look_up(slots.size());
-      each.scanned = kind == SlotKind::erased || ++each.address.page == geometry.pages_per_block;
+      row_is_erased &= kind == SlotKind::erased;
+      if (pages[index].page + 1 != each.address.page + row_pages(each)) return;
+      each.address.page += row_pages(each);
+      each.scanned = std::exchange(row_is_erased, true) || each.address.page == pages_of(each);
     });
     if (pages.empty() || rivals_.size() >= reads_at_once()) settle_rivals(task);
   } while (!pages.empty());
@@ -253,6 +318,7 @@ void RecoveryScan::read(Task& task, std::span<const PageAddress> pages, std::uin
     FlashBatch batch(context_.hal, task);
     for (const PageAddress page : pages.subspan(done, std::min(at_once, pages.size() - done))) {
       FlashOp& op = batch.add(FlashCommand::read, Cause::recovery, page);
+      op.slc = block(page).slc;
       op.first_sector = 0;
       op.sectors = sectors;
     }
@@ -261,7 +327,7 @@ void RecoveryScan::read(Task& task, std::span<const PageAddress> pages, std::uin
     batch.run();
     (sectors == spare_only ? figures.spare_reads : figures.page_reads) += batch.size();
     for (std::size_t index = 0; index < batch.size(); ++index)
-      take(done + index, batch[index].slots);
+      take(done + index, batch[index].failed ? std::span<Slot>() : batch[index].slots);
   }
 }
 
@@ -278,6 +344,7 @@ void RecoveryScan::erase_noise(Task& task) {
   for (std::size_t index = 0; index < batch.size(); ++index) {
     Block& each = block(batch[index].address);
     each.kind = batch[index].failed ? BlockKind::retired : BlockKind::erased;
+    each.slc = false;
     if (!batch[index].failed) ++each.erases;
   }
 }

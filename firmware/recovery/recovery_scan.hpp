@@ -36,6 +36,7 @@ class RecoveryScan {
     PageAddress address;  ///< Its `page` is the next to read.
     Kind kind = Kind::unknown;
     bool scanned = false;
+    bool slc = false;
     /// A saved directory vouches that the translation pages lead to all that is valid in it.
     bool vouched = false;
     bool failed = false;                         ///< It has gone bad, and is yet to be emptied.
@@ -112,11 +113,15 @@ class RecoveryScan {
     return blocks[index_of(context_.geometry.locate(slot).page)];
   }
   /// Enough that pages in no particular order keep most dies busy.
-  [[nodiscard]] std::size_t reads_at_once() const {
-    return std::size_t{8} * context_.geometry.planes;
-  }
+  [[nodiscard]] std::size_t reads_at_once() const { return std::size_t{8} * context_.flash.planes; }
 
+  /// The pages that it reads at once: one of each block in a superblock's row of word lines.
+  [[nodiscard]] std::uint32_t row_pages(const Block& each) const;
+  [[nodiscard]] std::uint32_t pages_of(const Block& each) const;
+  void classify_superblocks(Task& task);
+  [[nodiscard]] bool rest_of_row_is_erased(Task& task, const Block& each);
   void read_on(Task& task, const std::function<bool(const Block&)>& wanted);
+  /// A spare area that was read in the wrong mode has no slots.
   void read(Task& task, std::span<const PageAddress> pages, std::uint32_t sectors,
             const std::function<void(std::size_t, std::span<Slot>)>& take);
   void note(PageAddress page, std::span<const Slot> slots);

@@ -1,6 +1,7 @@
 #include "firmware/space/block_mover.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "firmware/core/costs.hpp"
@@ -16,7 +17,7 @@ const CountSetting gc_batch_pages{
      .min = "1",
      .max = "65536",
      .description = "Pages that the collector reads, and then programs, at once. Host operations "
-                    "get to the die between batches."}};
+                    "get to the die between batches. It is rounded up to whole program units."}};
 const FlagSetting gc_copy_back{
     {.key = "gc.copy_back",
      .initial = "false",
@@ -25,147 +26,199 @@ const FlagSetting gc_copy_back{
 
 /// Orders ascending slots by the length of the aligned run that each is part of, so that every run
 /// is aligned again when they are packed into pages.
-void put_long_runs_first(Scratch<SlotRead>& reads, std::uint32_t longest) {
-  Scratch<SlotRead> ordered;
+void put_long_runs_first(Fifo<SlotId>& slots, std::uint32_t longest) {
+  Fifo<SlotId> ordered;
   for (std::uint32_t length = longest; length != 0; length /= 2) {
     std::size_t left = 0;
-    for (std::size_t index = 0; index < reads.size();) {
-      const std::uint32_t first = raw(reads[index].slot);
-      if (first % length == 0 && index + length <= reads.size() &&
-          raw(reads[index + length - 1].slot) == first + length - 1) {
-        for (std::uint32_t taken = 0; taken < length; ++taken) ordered.push_back(reads[index++]);
+    for (std::size_t index = 0; index < slots.size();) {
+      const std::uint32_t first = raw(slots[index]);
+      if (first % length == 0 && index + length <= slots.size() &&
+          raw(slots[index + length - 1]) == first + length - 1) {
+        for (std::uint32_t taken = 0; taken < length; ++taken) ordered.push(slots[index++]);
       } else {
-        reads[left++] = reads[index++];
+        slots[left++] = slots[index++];
       }
     }
-    reads.resize(left);
+    slots.resize(left);
   }
-  reads = std::move(ordered);
+  slots = std::move(ordered);
 }
 
 }  // namespace
 
-BlockMover::BlockMover(FirmwareContext& context, const SlotIo& io)
+BlockMover::BlockMover(FirmwareContext& context, const SlotIo& io, PlanePool& pool,
+                       std::uint32_t program_unit)
     : hal_(context.hal),
       geometry_(context.geometry),
       io_(io.priced_at(copy_op_cost(context))),
-      batch_pages_(context.settings.get32(gc_batch_pages)),
+      pool_(pool),
+      batch_pages_(static_cast<std::uint32_t>(
+          divide_up(context.settings.get32(gc_batch_pages), program_unit) * program_unit)),
       copy_back_limit_(context.settings.get(gc_copy_back) ? copy_back_limit(context.settings) : 0),
-      planes_(geometry_.planes),
       gc_slot_(gc_slot_cost(context)),
       pages_copied_back_(
           context.statistics.counter("gc.copy_backs", "Pages that were moved by copy-back.")) {}
 
-std::span<Move> BlockMover::copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
-                                     std::uint32_t kept_together) {
-  std::vector<Move>& moves = planes_[raw(pool.plane())].moves;
-  moves.clear();
+void BlockMover::begin(const Order& order) {
+  order_ = order;
+  next_ = {{pool_.plane(), order.block}};
+  last_begun_ = false;
+  under_way_ = 0;
+  picked_.clear();
+  whole_pages_.clear();
+  ready_.clear();
+  tail_.clear();
+  targets_.clear();
+}
+
+void BlockMover::pick() {
+  const std::uint32_t pages = pool_.pages_of(order_.block);
+  if (next_.page.page == pages) return;
   const std::size_t batch_slots = std::size_t{batch_pages_} * geometry_.slots_per_page;
-  Scratch<SlotRead> reads;
-  Scratch<PageAddress> whole_pages;
-  for (PageAddress page{pool.plane(), block}; page.page < geometry_.pages_per_block; ++page.page) {
-    if (copy_back_limit_ != 0 && may_copy_back(pool, page)) {
-      whole_pages.push_back(page);
-      if (whole_pages.size() < batch_pages_) continue;
-      copy_back(task, pool, cause, whole_pages.all());
-      whole_pages.clear();
+  while (next_.page.page < pages) {
+    const SlotAddress at = next_;
+    if (copy_back_limit_ != 0 && at.slot == 0 && may_copy_back(at.page)) {
+      whole_pages_.push_back(at.page);
+      ++next_.page.page;
+      if (whole_pages_.size() == batch_pages_) break;
       continue;
     }
-    for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot) {
-      if (!pool.valid({page, slot})) continue;
-      reads.push_back({io_.numbers().slot_id(page, slot), 0, geometry_.sectors_per_slot()});
-      if (reads.size() < batch_slots || kept_together > 1) continue;
-      copy_over_bus(task, pool, cause, reads.all());
-      reads.clear();
+    if (++next_.slot == geometry_.slots_per_page) {
+      next_.slot = 0;
+      ++next_.page.page;
     }
+    if (!pool_.valid(at)) continue;
+    picked_.push(io_.numbers().slot_id(at.page, at.slot));
+    if (picked_.size() == batch_slots && order_.kept_together == 1) break;
   }
-  copy_back(task, pool, cause, whole_pages.all());
-  if (kept_together > 1) put_long_runs_first(reads, kept_together);
-  for (std::size_t done = 0; done < reads.size(); done += batch_slots) {
-    copy_over_bus(task, pool, cause,
-                  reads.all().subspan(done, std::min(batch_slots, reads.size() - done)));
+  if (next_.page.page == pages && order_.kept_together > 1)
+    put_long_runs_first(picked_, order_.kept_together);
+}
+
+void BlockMover::copy_batch(Task& task) {
+  pick();
+  const bool scanned = next_.page.page == pool_.pages_of(order_.block);
+  const std::size_t batch_slots = std::size_t{batch_pages_} * geometry_.slots_per_page;
+  const bool slots_first = picked_.size() == batch_slots && order_.kept_together == 1;
+  if (!whole_pages_.empty() && !slots_first) {
+    copy_back(task, order_.cause, whole_pages_);
+    whole_pages_.clear();
+    return;
   }
-  for (std::uint32_t page = 0; copy_back_limit_ != 0 && page < geometry_.pages_per_block; ++page) {
-    copy_backs({pool.plane(), block, page}) = 0;
+  Scratch<SlotRead> reads;
+  while (!picked_.empty() && reads.size() < batch_slots)
+    reads.push_back({picked_.pop(), 0, geometry_.sectors_per_slot()});
+  last_begun_ = scanned && picked_.empty() && whole_pages_.empty();
+  copy_over_bus(task, order_.cause, reads.all());
+  for (PageAddress page{pool_.plane(), order_.block};
+       last_begun_ && copy_back_limit_ != 0 && page.page < geometry_.pages_per_block; ++page.page) {
+    copy_backs(page) = 0;
   }
-  return moves;
+}
+
+void BlockMover::copy_over_bus(Task& task, Cause cause, std::span<SlotRead> reads) {
+  under_way_ += static_cast<std::uint32_t>(reads.size());
+  task.spend(gc_slot_, reads.size());
+  ++reading_;
+  io_.read(task, cause, reads);
+  const bool last = --reading_ == 0 && last_begun_;
+  if (reads.size() % geometry_.slots_per_page == 0) {
+    for (SlotRead& read : reads) ready_.push(std::move(read));
+  } else {
+    std::ranges::move(reads, std::back_inserter(tail_));
+  }
+  if (last) {
+    for (SlotRead& read : tail_) ready_.push(std::move(read));
+    tail_.clear();
+  }
+  program_ready(task, cause, last);
+}
+
+void BlockMover::program_ready(Task& task, Cause cause, bool all) {
+  const auto unit_is_due = [&] {
+    return ready_.size() >=
+           (all ? 1 : std::size_t{pool_.unit_left(order_.stream)} * geometry_.slots_per_page);
+  };
+  while (unit_is_due()) {
+    io_.prepare_programs(task, ready_.size());
+    pool_.wait_for_block(task, order_.stream, unit_is_due);
+    FlashBatch batch(hal_, task);
+    Scratch<SlotId> origins;
+    while (unit_is_due() && pool_.can_allocate(order_.stream)) add_unit(batch, cause, origins);
+    batch.run();
+    auto origin = origins.begin();
+    io_.commit(
+        batch, [&](const Spare& spare, SlotId to) { copied(spare, *origin++, to); },
+        [&](Slot& contents) {
+          ready_.push({.slot = *origin++, .contents = std::move(contents)});
+          cause = Cause::bad_block;
+        });
+  }
+}
+
+void BlockMover::add_unit(FlashBatch& batch, Cause cause, Scratch<SlotId>& origins) {
+  for (std::uint32_t pages = pool_.unit_left(order_.stream); pages != 0; --pages) {
+    FlashOp& op = batch.add(FlashCommand::program, cause, pool_.allocate(order_.stream));
+    for (; op.slots.size() < geometry_.slots_per_page && !ready_.empty(); ready_.pop_front()) {
+      origins.push_back(ready_.front().slot);
+      op.slots.push_back(std::move(ready_.front().contents));
+    }
+    io_.complete_program(op);
+    if (targets_.empty() || targets_.back() != op.address.block)
+      targets_.push_back(op.address.block);
+  }
+}
+
+void BlockMover::copied(const Spare& spare, SlotId from, SlotId to) {
+  --under_way_;
+  moves_.push_back({spare, from, to});
 }
 
 std::uint8_t& BlockMover::copy_backs(PageAddress page) {
-  std::vector<std::uint8_t>& counts = planes_[raw(page.plane)].copy_backs;
   const std::size_t index = std::size_t{page.block} * geometry_.pages_per_block + page.page;
-  if (index >= counts.size()) counts.resize(index + 1);
-  return counts[index];
+  if (index >= copy_backs_.size()) copy_backs_.resize(index + 1);
+  return copy_backs_[index];
 }
 
-bool BlockMover::may_copy_back(const PlanePool& pool, PageAddress page) {
+bool BlockMover::may_copy_back(PageAddress page) {
   // The counts of its pages went with the RAM.
-  if (pool.blocks()[page.block].stream == unknown_stream) return false;
+  if (pool_.blocks()[page.block].stream == unknown_stream) return false;
   for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot) {
-    if (!pool.valid({page, slot})) return false;
+    if (!pool_.valid({page, slot})) return false;
   }
   return copy_backs(page) < copy_back_limit_;
 }
 
-void BlockMover::copy_over_bus(Task& task, PlanePool& pool, Cause cause,
-                               std::span<SlotRead> reads) {
-  task.spend(gc_slot_, reads.size());
-  io_.read(task, cause, reads);
-  std::vector<Move>& moves = planes_[raw(pool.plane())].moves;
-  for (; !reads.empty(); cause = Cause::bad_block) {
-    Scratch<Slot> slots;
-    for (SlotRead& read : reads) slots.push_back(std::move(read.contents));
-    io_.prepare_programs(task, slots.size());
-    FlashBatch batch(hal_, task);
-    for (std::span<Slot> rest = slots.all(); !rest.empty();) {
-      io_.add_program(batch, cause, pool.allocate(pool.copy_stream()), rest);
-    }
-    batch.run();
-    std::size_t done = 0;
-    std::size_t failed = 0;
-    io_.commit(
-        batch,
-        [&](const Spare& spare, SlotId to) {
-          moves.push_back({spare, reads[done++].slot, to});
-        },
-        [&](Slot& contents) {
-          reads[failed].slot = reads[done++].slot;
-          reads[failed++].contents = std::move(contents);
-        });
-    reads = reads.first(failed);
-  }
-}
-
-void BlockMover::copy_page_over_bus(Task& task, PlanePool& pool, Cause cause, PageAddress page) {
+void BlockMover::copy_page_over_bus(Task& task, Cause cause, PageAddress page) {
   Scratch<SlotRead> reads;
   for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot)
     reads.push_back({io_.numbers().slot_id(page, slot), 0, geometry_.sectors_per_slot()});
-  copy_over_bus(task, pool, cause, reads.all());
+  copy_over_bus(task, cause, reads.all());
 }
 
 // A copy-back keeps the old spare area, and a block's first page must tell its own erase count.
-std::size_t BlockMover::room_for_copy_backs(const PlanePool& pool, std::size_t pages) const {
+std::size_t BlockMover::room_for_copy_backs(std::size_t pages) const {
   if (!io_.marks_erases()) return pages;
-  const std::uint32_t next = pool.next_page(pool.copy_stream());
+  const std::uint32_t next = pool_.next_page(order_.stream);
   return next == 0 ? 0 : std::min<std::size_t>(pages, geometry_.pages_per_block - next);
 }
 
-void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<PageAddress> pages) {
+void BlockMover::copy_back(Task& task, Cause cause, std::span<PageAddress> pages) {
   const std::uint32_t page_slots = geometry_.slots_per_page;
   task.spend(gc_slot_, pages.size() * page_slots);
-  std::vector<Move>& moves = planes_[raw(pool.plane())].moves;
   while (!pages.empty()) {
-    if (room_for_copy_backs(pool, pages.size()) == 0) {
-      copy_page_over_bus(task, pool, cause, pages.front());
+    if (room_for_copy_backs(pages.size()) == 0) {
+      copy_page_over_bus(task, cause, pages.front());
       pages = pages.subspan(1);
       continue;
     }
-    io_.prepare_programs(task, room_for_copy_backs(pool, pages.size()) * page_slots);
+    io_.prepare_programs(task, room_for_copy_backs(pages.size()) * page_slots);
     // The host may have written to the same block meanwhile.
-    const std::span<PageAddress> now = pages.first(room_for_copy_backs(pool, pages.size()));
+    const std::span<PageAddress> now = pages.first(room_for_copy_backs(pages.size()));
     FlashBatch batch(hal_, task);
     for (const PageAddress& page : now) {
-      batch.add(FlashCommand::copy_back, cause, pool.allocate(pool.copy_stream())).source = page;
+      batch.add(FlashCommand::copy_back, cause, pool_.allocate(order_.stream)).source = page;
+      targets_.push_back(batch[batch.size() - 1].address.block);
     }
     batch.run();
     std::size_t failed = 0;
@@ -180,17 +233,13 @@ void BlockMover::copy_back(Task& task, PlanePool& pool, Cause cause, std::span<P
       const auto in_a_row = static_cast<std::uint8_t>(copy_backs(op.source) + 1);
       copy_backs(op.address) = in_a_row;
       for (std::uint32_t slot = 0; slot < page_slots; ++slot) {
-        moves.push_back({op.slots[slot].spare, io_.numbers().slot_id(op.source, slot),
-                         io_.numbers().slot_id(op.address, slot)});
+        moves_.push_back({op.slots[slot].spare, io_.numbers().slot_id(op.source, slot),
+                          io_.numbers().slot_id(op.address, slot)});
       }
     }
     std::shift_right(now.begin(), now.end(), static_cast<std::ptrdiff_t>(now.size() - failed));
     pages = pages.subspan(now.size() - failed);
   }
-}
-
-void BlockMover::persist(Archive& archive) {
-  for (PlaneState& plane : planes_) archive(plane.copy_backs);
 }
 
 }  // namespace ssdtlm

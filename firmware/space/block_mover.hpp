@@ -15,43 +15,77 @@ struct Move {
   SlotId to{};
 };
 
-/// Copies the valid slots of a block to an open block in the same plane.
+/// Copies the valid slots of a plane's victim to an open block of that plane, a batch at a time.
+/// Several threads can each be at a batch, unless there are copy-backs.
 class BlockMover {
  public:
-  BlockMover(FirmwareContext& context, const SlotIo& io);
-
-  /// The copies are valid, as are the originals. The list lasts until the plane's next call.
-  std::span<Move> copy_out(Task& task, PlanePool& pool, std::uint32_t block, Cause cause,
-                           std::uint32_t kept_together);
-
-  [[nodiscard]] std::span<const Move> last_moves(PlaneId plane) const {
-    return planes_[raw(plane)].moves;
-  }
-
-  void persist(Archive& archive);
-
- private:
-  struct PlaneState {
-    std::vector<Move> moves;
-    /// For each page, the copy-backs since its data last passed through ECC.
-    std::vector<std::uint8_t> copy_backs;
+  /// An aligned run of up to `kept_together` valid slots is copied to an aligned run.
+  struct Order {
+    std::uint32_t block = 0;
+    Cause cause = Cause::gc;
+    Stream stream = Stream::gc;
+    std::uint32_t kept_together = 1;
   };
 
+  BlockMover(FirmwareContext& context, const SlotIo& io, PlanePool& pool,
+             std::uint32_t program_unit);
+
+  /// No batch may be under way. What has been read and not programmed is dropped.
+  void begin(const Order& order);
+  [[nodiscard]] const Order& order() const { return order_; }
+
+  [[nodiscard]] std::uint32_t batch_pages() const { return batch_pages_; }
+  [[nodiscard]] bool has_batches() const { return !last_begun_; }
+  /// It programs only whole program units, and keeps the rest for a later batch.
+  void copy_batch(Task& task);
+  /// The slots of the batches that have begun, and that are not copied yet.
+  [[nodiscard]] std::uint32_t under_way() const { return under_way_; }
+
+  /// The copies are valid, as are the originals. The caller takes them out of the list.
+  [[nodiscard]] std::vector<Move>& moves() { return moves_; }
+  [[nodiscard]] const std::vector<Move>& moves() const { return moves_; }
+  /// The blocks that have got copies since `begin`.
+  [[nodiscard]] const std::vector<std::uint32_t>& targets() const { return targets_; }
+
+  void persist(Archive& archive) { archive(copy_backs_); }
+
+ private:
+  /// Goes on through the block until it has a batch of pages to copy back, or of slots.
+  void pick();
+  void copy_over_bus(Task& task, Cause cause, std::span<SlotRead> reads);
+  /// Programs what has been read: whole program units, and with `all` the rest too.
+  void program_ready(Task& task, Cause cause, bool all);
+  void add_unit(FlashBatch& batch, Cause cause, Scratch<SlotId>& origins);
+  void copied(const Spare& spare, SlotId from, SlotId to);
+
   std::uint8_t& copy_backs(PageAddress page);
-  [[nodiscard]] bool may_copy_back(const PlanePool& pool, PageAddress page);
-  void copy_over_bus(Task& task, PlanePool& pool, Cause cause, std::span<SlotRead> reads);
-  void copy_page_over_bus(Task& task, PlanePool& pool, Cause cause, PageAddress page);
-  [[nodiscard]] std::size_t room_for_copy_backs(const PlanePool& pool, std::size_t pages) const;
-  void copy_back(Task& task, PlanePool& pool, Cause cause, std::span<PageAddress> pages);
+  [[nodiscard]] bool may_copy_back(PageAddress page);
+  [[nodiscard]] std::size_t room_for_copy_backs(std::size_t pages) const;
+  void copy_page_over_bus(Task& task, Cause cause, PageAddress page);
+  void copy_back(Task& task, Cause cause, std::span<PageAddress> pages);
 
   Hal& hal_;
   const Geometry& geometry_;
   SlotIo io_;
+  PlanePool& pool_;
   std::uint32_t batch_pages_;
   std::uint32_t copy_back_limit_;  ///< Zero if copy-back is off.
-  std::vector<PlaneState> planes_;
   Cost gc_slot_;
   std::uint64_t& pages_copied_back_;
+
+  Order order_;
+  SlotAddress next_;  ///< To look at.
+  bool last_begun_ = true;
+  Fifo<SlotId> picked_;
+  std::vector<PageAddress> whole_pages_;  ///< To copy back.
+  std::uint32_t reading_ = 0;             ///< Batches.
+  std::uint32_t under_way_ = 0;
+  Fifo<SlotRead> ready_;
+  std::vector<SlotRead> tail_;  ///< Less than whole pages, which would shift all that follows.
+  std::vector<Move> moves_;
+  std::vector<std::uint32_t> targets_;
+  /// For each page, the copy-backs since its data last passed through ECC.
+  std::vector<std::uint8_t> copy_backs_;
 };
 
 }  // namespace ssdtlm

@@ -35,9 +35,15 @@ const FlagSetting whole_stripes{
                     "stripe that they were written in, at 8 bytes of RAM a block, and writes wait "
                     "for a plane that is being collected instead of passing it by."}};
 
-SpaceUsage usage_of(const std::vector<PlanePool>& pools) {
+SpaceUsage usage_of(const FirmwareContext& context, const std::vector<PlanePool>& pools) {
   SpaceUsage usage;
   for (const PlanePool& pool : pools) pool.count(usage);
+  // What the superblocks keep out of sight.
+  const Geometry& flash = context.flash;
+  const std::uint32_t blocks = context.geometry.blocks_per_plane;
+  const std::uint64_t of_one_block_each = std::uint64_t{flash.planes} * flash.slots_per_block();
+  usage.bad += (flash.blocks_per_plane - blocks) * of_one_block_each;
+  usage.overhead += blocks * of_one_block_each - context.geometry.slots();
   return usage;
 }
 
@@ -53,7 +59,10 @@ void report_usage(FirmwareContext& context, const std::string& prefix,
   report("valid_pages", "Pages' worth of slots to which the map leads.", &SpaceUsage::valid);
   report("stale_pages", "Pages' worth of outdated slots and padding.", &SpaceUsage::stale);
   report("free_pages", "Erased pages.", &SpaceUsage::free);
-  report("bad_pages", "Pages of bad blocks.", &SpaceUsage::bad);
+  report("bad_pages", "Pages of bad blocks, and of the stand-ins of superblocks.",
+         &SpaceUsage::bad);
+  report("overhead_pages", "Pages for parity, and those that blocks in SLC mode go without.",
+         &SpaceUsage::overhead);
 }
 
 }  // namespace
@@ -66,18 +75,20 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner,
       region_(host_streams == 0 ? Region::for_map(supply_->commons)
                                 : Region::for_data(supply_->commons, host_streams)),
       io_(context, pools_, supply_->commons),
-      collector_(context, region_, pools_, io_, owner,
+      collector_(context, region_, io_, owner,
                  [this](PlaneId plane) {
                    writers_of_plane_[raw(plane)].signal();
-                   writers_.signal();
+                   for (Turnstile& line : writers_) line.signal();
                  }),
-      chooser_(context, pools_, region_.host_streams),
+      chooser_(context, pools_, region_),
+      padder_(context, region_, io_, [this](PlanePool& pool) { collector_.check(pool); }),
+      writers_(context.superblocks == nullptr ? 1 : chooser_.lanes()),
       writers_of_plane_(context.geometry.planes),
       stalls_(context.statistics.counter(region_.prefix() + "gc.write_stalls",
                                          "Times that a write had to wait for free space.")),
       redirected_(context.statistics.counter("space.redirected_pages",
-                                             "Pages that static allocation put elsewhere, since "
-                                             "their plane was full of valid data.")) {}
+                                             "Pages that went elsewhere, since their static plane "
+                                             "or their reserved dies were full of valid data.")) {}
 
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, FlashSpace& data)
     : FlashSpace(context, owner, data.supply_, 0) {
@@ -88,6 +99,8 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
                        std::uint32_t map_blocks, std::optional<RecordPlan> records)
     : FlashSpace(context, owner, std::make_shared<BlockSupply>(context, map_blocks), host_streams) {
   supply_->commons.copies_to_current = context.settings.get(gc_copy_to) == "current-block";
+  supply_->commons.frees_reserve_early = gc_is_paced(context.settings);
+  context.has_flash_space = true;
   if (records) keep_records(*records);
   context.require_spare(most_valid_slots());
   context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
@@ -99,9 +112,9 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
   context.statistics.constant(
       "space.usable_spare_blocks", "Blocks beyond the data, the map, the reserves and bad blocks.",
       usable - divide_up(context.units, context.geometry.slots_per_block()));
-  context.at_start.emplace_back([this] { at_start_ = usage_of(pools_); });
+  context.at_start.emplace_back([this] { at_start_ = usage_of(context_, pools_); });
   report_usage(context, "space.at_start.", [this] { return at_start_; });
-  report_usage(context, "space.at_end.", [this] { return usage_of(pools_); });
+  report_usage(context, "space.at_end.", [this] { return usage_of(context_, pools_); });
 }
 
 FlashSpace::~FlashSpace() = default;
@@ -120,7 +133,7 @@ void FlashSpace::keep_records(RecordPlan plan) {
 
 void FlashSpace::follow_stripes() {
   if (numbering_ == Numbering::physical || context_.geometry.planes == 1 ||
-      !context_.settings.get(whole_stripes)) {
+      context_.superblocks != nullptr || !context_.settings.get(whole_stripes)) {
     return;
   }
   // Each stream of either region is a lane.
@@ -159,6 +172,7 @@ void FlashSpace::make_pools() {
   for (std::uint32_t plane = 0; plane < context_.geometry.planes; ++plane)
     pools_.emplace_back(context_, supply_->commons, region_, supply_->planes[plane], PlaneId{plane},
                         policy);
+  for (PlanePool& pool : pools_) collector_.add_plane(pool);
 }
 
 // Allocation passes a stuck plane by, so it is enough that not all of them can be stuck at once.
@@ -174,7 +188,25 @@ PlanePool* FlashSpace::find_room(Stream stream, Spread spread, const Slot& first
     if (home.has_room(stream)) return &home;
     if (worth_waiting_for(home, stream)) return nullptr;
   }
-  return chooser_.next_with_room(stream, spread);
+  const Lane lane = chooser_.lane_of(stream, first);
+  if (chooser_.reserved().parts > 1) {
+    if (PlanePool* own = chooser_.next_of_part(lane)) return own;
+    const auto will_have_room = [&](const PlanePool& pool) {
+      return chooser_.reserved().part_of_set(raw(pool.plane())) == lane.part &&
+             collector_.at_work(pool.plane());
+    };
+    if (std::ranges::any_of(pools_, will_have_room)) return nullptr;
+  }
+  return chooser_.next_with_room(lane, spread);
+}
+
+std::size_t FlashSpace::of_one_part(std::span<const Slot> slots) const {
+  const ReservedDies& reserved = chooser_.reserved();
+  if (reserved.parts == 1) return slots.size();
+  const auto part = [&](const Slot& slot) { return reserved.part_of_address(slot.spare.address); };
+  return std::ranges::find_if(slots,
+                              [&](const Slot& slot) { return part(slot) != part(slots[0]); }) -
+         slots.begin();
 }
 
 void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream, Spread spread,
@@ -182,24 +214,40 @@ void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream,
   const Time before = task.now();
   if (chooser_.is_static()) {
     const PlanePool& home = chooser_.home(slots.front());
-    Turnstile& line = writers_of_plane_[raw(home.plane())];
-    line.pass(task, Stage::space_wait, "free space in its plane",
-              [&] { return !worth_waiting_for(home, stream); });
-    line.signal();
+    Turnstile& of_plane = writers_of_plane_[raw(home.plane())];
+    of_plane.pass(task, Stage::space_wait, "free space in its plane",
+                  [&] { return !worth_waiting_for(home, stream); });
+    of_plane.signal();
   }
   PlanePool* pool = nullptr;
-  writers_.pass(task, Stage::space_wait, "free space", [&] {
+  Turnstile& line = line_of(chooser_.lane_of(stream, slots.front()));
+  line.pass(task, Stage::space_wait, "free space", [&] {
     pool = find_room(stream, spread, slots.front());
     return pool != nullptr;
   });
   if (task.now() != before) ++stalls_;
   while (pool != nullptr) {
-    if (chooser_.is_static() && pool != &chooser_.home(slots.front())) ++redirected_;
-    io_.add_program(batch, cause, chooser_.allocate(*pool, stream), slots);
+    const Lane lane = chooser_.lane_of(stream, slots.front());
+    if (chooser_.is_static() ? pool != &chooser_.home(slots.front())
+                             : chooser_.reserved().part_of_set(raw(pool->plane())) != lane.part) {
+      ++redirected_;
+    }
+    const std::size_t offered = of_one_part(slots);
+    std::span<Slot> left = slots.first(offered);
+    io_.add_program(batch, cause, chooser_.allocate(*pool, lane), left);
+    slots = slots.subspan(offered - left.size());
     collector_.check(*pool);
-    pool = slots.empty() ? nullptr : find_room(stream, spread, slots.front());
+    PlanePool* next = slots.empty() ? nullptr : find_room(stream, spread, slots.front());
+    if (next != pool && pool->unit_is_open(stream)) padder_.watch(*pool, stream, cause);
+    pool = next;
   }
-  writers_.signal();
+  line.signal();
+}
+
+void FlashSpace::rewrite(PageAddress block) {
+  PlanePool& pool = pools_[raw(block.plane)];
+  pool.request_rewrite(block.block);
+  collector_.check(pool);
 }
 
 bool FlashSpace::valid(SlotId slot) const {
@@ -221,7 +269,7 @@ void FlashSpace::invalidate(SlotId slot) {
   const SlotAddress at = io_.numbers().locate(slot);
   PlanePool& pool = pools_[raw(at.page.plane)];
   pool.invalidate(at);
-  collector_.check(pool);
+  collector_.check_for_gain(pool);
 }
 
 void FlashSpace::persist(Archive& archive) {
@@ -265,7 +313,7 @@ void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
   // In the order of their opening, the blocks fall into the stripes that they were written in.
   std::ranges::stable_sort(own, {}, &RecoveryScan::Block::first);
   for (const RecoveryScan::Block* block : own) {
-    pools_[raw(block->address.plane)].adopt(block->address.block);
+    pools_[raw(block->address.plane)].adopt(block->address.block, block->slc);
     if (!block->number)
       supply_->commons.numbers.opened(block->address,
                                       2U * raw(Stream::host) + (region_.of_map ? 1 : 0));
@@ -323,13 +371,8 @@ void FlashSpace::restore_reserve(Task& task) {
     FlashBatch batch(context_.hal, task);
     for (PlanePool& pool : pools_) {
       if (pool.free_blocks() >= PoolCommons::reserved_blocks) continue;
-      const auto empty = std::ranges::find_if(pool.blocks(), [&](const BlockInfo& block) {
-        return pool.is_candidate(block) && block.valid == 0;
-      });
-      if (empty == pool.blocks().end()) continue;
-      const auto victim = static_cast<std::uint32_t>(empty - pool.blocks().begin());
-      pool.take_victim(victim);
-      batch.add(FlashCommand::erase, Cause::recovery, {pool.plane(), victim});
+      if (const auto victim = pool.take_empty_block())
+        batch.add(FlashCommand::erase, Cause::recovery, {pool.plane(), *victim});
     }
     if (batch.size() == 0) return;
     task.spend(context_.cost(flash_op_cycles), batch.size());
@@ -362,9 +405,10 @@ std::vector<bool> FlashSpace::closed_blocks() const {
   for (const PlanePool& pool : pools_) {
     for (std::size_t block = 0; block < pool.blocks().size(); ++block)
       closed[raw(pool.plane()) * per_plane + block] = pool.is_candidate(pool.blocks()[block]);
+    // The map may be yet to follow a victim's copies.
     if (!collector_.at_work(pool.plane())) continue;
-    // The map follows a victim's copies only when all are made.
-    for (const Move& move : collector_.last_moves(pool.plane())) leave_out(move.to);
+    for (const std::uint32_t block : collector_.targets(pool.plane()))
+      closed[raw(pool.plane()) * per_plane + block] = false;
   }
   if (records_) std::ranges::for_each(records_->slots(), leave_out);
   return closed;

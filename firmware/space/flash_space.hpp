@@ -12,6 +12,7 @@
 #include "firmware/space/block_supply.hpp"
 #include "firmware/space/garbage_collector.hpp"
 #include "firmware/space/plane_chooser.hpp"
+#include "firmware/space/unit_padder.hpp"
 
 namespace ssdtlm {
 
@@ -81,6 +82,9 @@ class FlashSpace {
     }
   }
 
+  /// Has the collector rewrite that block, under the cause `refresh`.
+  void rewrite(PageAddress block);
+
   void invalidate(SlotId slot);
   /// A hint that speeds up the simulator: that valid slot is about to be invalidated.
   void prefetch(SlotId slot) const;
@@ -135,6 +139,12 @@ class FlashSpace {
             std::span<Slot>& slots);
   /// The plane for the page that begins with that slot; null if it has to wait.
   PlanePool* find_room(Stream stream, Spread spread, const Slot& first);
+  /// So many of the first slots can share a page.
+  [[nodiscard]] std::size_t of_one_part(std::span<const Slot> slots) const;
+  /// Pages of one stream that wait for each other must not stand behind those of another.
+  Turnstile& line_of(Lane lane) {
+    return writers_[writers_.size() == 1 ? 0 : chooser_.number(lane)];
+  }
   [[nodiscard]] bool worth_waiting_for(const PlanePool& home, Stream stream) const {
     return !home.has_room(stream) && collector_.at_work(home.plane());
   }
@@ -150,7 +160,8 @@ class FlashSpace {
   std::unique_ptr<RecordStore> records_;
   std::unique_ptr<SavedBlockTable> saved_table_;
   AppendBarrier appends_;
-  Turnstile writers_;
+  UnitPadder padder_;
+  std::vector<Turnstile> writers_;
   std::vector<Turnstile> writers_of_plane_;  ///< Under static allocation they hold up no others.
   Numbering numbering_ = Numbering::physical;
   FlashSpace* partner_ = nullptr;  ///< The other space, if they share their spare.

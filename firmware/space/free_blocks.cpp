@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firmware/superblocks/superblocks.hpp"
 #include "hw/base/nand_limits.hpp"
 
 namespace ssdtlm {
@@ -13,31 +14,65 @@ const FlagSetting wear_dynamic{
      .description = "Dynamic wear levelling: the host's data goes to the least worn free block of "
                     "its plane, and copied data, which is colder, to the most worn."}};
 
+bool maps_in_slc(const Superblocks* superblocks) {
+  return superblocks != nullptr && superblocks->map().shape().word_line > 1;
+}
+
 }  // namespace
 
 PoolCommons::PoolCommons(FirmwareContext& context, std::uint32_t for_map)
     : geometry(context.geometry),
       map_blocks(for_map),
       factory_bad(context.factory_bad.most_per_plane()),
-      stand_ins(most_grown_bad_blocks_per_plane(context.settings, geometry)),
+      stand_ins(context.superblocks != nullptr
+                    ? 0
+                    : most_grown_bad_blocks_per_plane(context.settings, geometry)),
       dynamic_levelling(context.settings.get(wear_dynamic)),
+      superblocks(context.superblocks),
+      cache(SlcCacheSize::of(context)),
       free_blocks(context.signals, "firmware.space.free_blocks",
                   std::uint64_t{geometry.blocks_per_plane - factory_bad} * geometry.planes),
       retired_blocks(context.signals, "firmware.space.retired_blocks") {}
 
 Region Region::for_data(const PoolCommons& commons, std::uint32_t host_streams) {
   const std::uint32_t all = commons.geometry.blocks_per_plane;
-  return {all - std::min(all, commons.factory_bad + commons.stand_ins + commons.map_blocks),
-          host_streams, false};
+  const std::uint32_t others =
+      commons.factory_bad + commons.stand_ins + commons.map_blocks + commons.cache.fixed;
+  Region region{.blocks = all - std::min(all, others),
+                .host_streams = host_streams,
+                .of_map = false,
+                .block_pages = commons.geometry.pages_per_block,
+                .cache = commons.cache};
+  if (commons.superblocks == nullptr) return region;
+  const StripeLayout& layout = commons.superblocks->map().layout(false);
+  region.program_unit = layout.unit();
+  if (layout.unit() > 1) region.units = &layout;
+  return region;
+}
+
+Region Region::for_map(const PoolCommons& commons) {
+  const bool slc = maps_in_slc(commons.superblocks);
+  return {.blocks = commons.map_blocks,
+          .host_streams = 1,
+          .of_map = true,
+          .block_pages = slc ? commons.superblocks->map().layout(true).pages()
+                             : commons.geometry.pages_per_block,
+          .slc = slc};
+}
+
+std::uint32_t Region::map_block_pages(const FirmwareContext& context) {
+  return maps_in_slc(context.superblocks) ? context.superblocks->map().layout(true).pages()
+                                          : context.geometry.pages_per_block;
 }
 
 // In a plane without room for one stream, all blocks of the region are candidates but the reserve
 // and the open blocks of the other streams, the collector's among them. The plane is
-// stuck only if no candidate would gain a page.
+// stuck only if no candidate would gain a program unit.
 std::uint64_t Region::most_valid_slots(const Geometry& geometry) const {
   const std::uint32_t set_aside = PoolCommons::reserved_blocks + host_streams;
   if (blocks <= set_aside) return 0;
-  const std::uint64_t least_without_gain = geometry.slots_per_block() - geometry.slots_per_page + 1;
+  const std::uint64_t least_without_gain =
+      std::uint64_t{block_pages - program_unit} * geometry.slots_per_page + 1;
   return (blocks - set_aside) * least_without_gain - 1;
 }
 
@@ -128,6 +163,9 @@ void FreeBlocks::persist(Archive& archive) {
             block.erases, block.filled_at);
   });
   archive(unused_, erased_);
+  for (BlockInfo& block : blocks_) {
+    if (commons_.superblocks != nullptr) archive(block.slc, block.of_cache);
+  }
   archive.require(blocks_.size() + unused_ <= commons_.geometry.blocks_per_plane &&
                       std::ranges::all_of(
                           erased_, [this](std::uint32_t block) { return block < blocks_.size(); }),

@@ -9,12 +9,14 @@
 
 #include "firmware/core/gauge.hpp"
 #include "firmware/space/gc/victim_policy.hpp"
+#include "firmware/space/slc_cache.hpp"
 #include "firmware/space/slot_numbers.hpp"
 #include "hw/base/util/fifo.hpp"
 
 namespace ssdtlm {
 
 class SavedBlockTable;
+class StripeLayout;
 
 /// What the planes of a drive have in common.
 struct PoolCommons {
@@ -29,6 +31,10 @@ struct PoolCommons {
   std::uint32_t factory_bad;  ///< Blocks of each plane, at most.
   std::uint32_t stand_ins;    ///< Free blocks that each plane holds back for those that may fail.
   bool dynamic_levelling;
+  const Superblocks* superblocks;
+  SlcCacheSize cache;
+  /// The host may take the last free block once the collector has opened the one that it needs.
+  bool frees_reserve_early = false;
   bool copies_to_current =
       false;  ///< The collector shares the open block of the first host stream.
   Gauge free_blocks;
@@ -44,7 +50,10 @@ struct PoolCommons {
 /// blocks, not a place: both take from one list of free blocks, so they wear alike.
 struct Region {
   static Region for_data(const PoolCommons& commons, std::uint32_t host_streams);
-  static Region for_map(const PoolCommons& commons) { return {commons.map_blocks, 1, true}; }
+  static Region for_map(const PoolCommons& commons);
+  /// The pages of a block of the map. A one-shot program would pad each to a program unit, so on
+  /// such a drive those blocks are in SLC mode.
+  static std::uint32_t map_block_pages(const FirmwareContext& context);
 
   /// The most valid slots with which a plane can still make room for the host.
   [[nodiscard]] std::uint64_t most_valid_slots(const Geometry& geometry) const;
@@ -54,6 +63,11 @@ struct Region {
   std::uint32_t blocks;  ///< Good ones, without the stand-ins.
   std::uint32_t host_streams;
   bool of_map;
+  std::uint32_t block_pages;
+  bool slc = false;
+  std::uint32_t program_unit = 1;       ///< Pages, at most.
+  const StripeLayout* units = nullptr;  ///< Only if some have more than one.
+  SlcCacheSize cache;
 };
 
 /// The erased blocks of one plane. It enters a block in the table when that is first used.

@@ -1,7 +1,6 @@
 #include "firmware/space/garbage_collector.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "firmware/core/costs.hpp"
@@ -9,18 +8,24 @@
 namespace ssdtlm {
 namespace {
 
-NumberSetting free_share_setting(const std::string& key, const std::string& description) {
-  return NumberSetting{
-      {.key = key, .initial = "0", .min = "0", .max = "0.9", .description = description}};
+std::vector<std::string> pace_choices() {
+  std::vector<std::string> names = Registry<GcPaceFactory>::names();
+  names.insert(names.begin(), "auto");
+  return names;
 }
 
+const ChoiceSetting gc_pace{
+    {.key = "gc.pace",
+     .initial = "auto",
+     .plain = "threshold",
+     .choices = pace_choices,
+     .description =
+         "When garbage collection runs, and how fast; see `ssdtlm list paces`. `auto` is "
+         "`paced` on superblocks without `gc.stop_threshold`, and otherwise "
+         "`threshold`."}};
 const auto gc_threshold = free_share_setting(
     "gc.threshold",
-    "Collection starts in a plane when less than this share of its blocks is free, and always when "
-    "fewer than two are.");
-const auto gc_stop_threshold = free_share_setting(
-    "gc.stop_threshold",
-    "Once started, collection goes on until this share is free, and at least gc.threshold.");
+    "The share of its blocks that garbage collection keeps free in each plane, and at least two.");
 const auto gc_idle_threshold = free_share_setting(
     "gc.idle_threshold",
     "While the drive is idle, each plane is collected until this share of its blocks is free. 0 is "
@@ -36,29 +41,51 @@ const CountSetting wear_static_gap{
 
 std::int32_t blocks_of_plane(const FirmwareContext& context, const Region& region,
                              const NumberSetting& share) {
-  const std::uint32_t blocks = region.of_map ? region.blocks : context.geometry.blocks_per_plane;
-  return static_cast<std::int32_t>(std::ceil(context.settings.get(share) * blocks));
+  return blocks_of_share(context, share,
+                         region.of_map ? region.blocks : context.geometry.blocks_per_plane);
+}
+
+/// The few blocks of the map have no room for a margin, so they are collected at a threshold.
+std::unique_ptr<GcPace> make_pace(FirmwareContext& context, const Region& region) {
+  if (region.of_map) return make_threshold_pace(context, region.blocks);
+  const std::string name = context.settings.get(gc_pace);
+  return Registry<GcPaceFactory>::find(name == "auto" ? "threshold" : name).make(context);
 }
 
 }  // namespace
 
-GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& region,
-                                   std::vector<PlanePool>& pools, SlotIo& io, SlotOwner& owner,
-                                   std::function<void(PlaneId)> on_progress)
+bool gc_is_paced(const Settings& settings) {
+  return settings.get(gc_pace) != "threshold" && settings.get(gc_pace) != "auto";
+}
+
+GarbageCollector::Plane::Plane(GarbageCollector& collector, PlanePool& its_pool)
+    : pool(its_pool),
+      pace(make_pace(collector.context_, collector.region_)),
+      evacuation(collector.context_, collector.io_, pool, *pace, collector.client_) {
+  evacuation.hurry_while([this, &collector] {
+    return debt.open || pool.has_failed_block() || pool.has_rewrite() ||
+           collector.idle_work_is_due(pool) ||
+           (collector.region_.cache.folds_when_full && pool.cache_full());
+  });
+}
+
+GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& region, SlotIo& io,
+                                   SlotOwner& owner, std::function<void(PlaneId)> on_progress)
     : context_(context),
-      pools_(pools),
+      region_(region),
       io_(io),
-      owner_(owner),
-      on_progress_(std::move(on_progress)),
-      mover_(context, io),
+      client_{owner, nullptr, std::move(on_progress)},
+      eraser_(context, io,
+              [this](PlanePool& pool) {
+                client_.on_progress(pool.plane());
+                check(pool);
+              }),
       cause_(region.of_map ? Cause::map : Cause::gc),
-      start_free_(std::max(PoolCommons::reserved_blocks + 1,
-                           blocks_of_plane(context, region, gc_threshold))),
-      stop_free_(std::max(start_free_, blocks_of_plane(context, region, gc_stop_threshold))),
+      can_rest_(!region.of_map && (gc_is_paced(context.settings) || region.cache.any())),
+      threshold_(std::max(PoolCommons::reserved_blocks + 1,
+                          blocks_of_plane(context, region, gc_threshold))),
       idle_free_(blocks_of_plane(context, region, gc_idle_threshold)),
       wear_gap_(context.settings.get32(wear_static_gap)),
-      at_work_(context.geometry.planes),
-      debts_(context.geometry.planes),
       victim_search_(victim_search_cost(context)),
       collecting_(context.signals, "firmware." + region.prefix() + "gc.planes_collecting"),
       levelling_(context.signals, "firmware." + region.prefix() + "gc.planes_levelling"),
@@ -76,85 +103,164 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
           "gc.blocks_examined",
           "Blocks, or lists of them, that the searches for victims looked at.")),
       blocks_levelled_(context.statistics.counter("wear.blocks_levelled",
-                                                  "Blocks that static wear levelling emptied.")),
-      blocks_retired_(context.statistics.counter(
-          "bad_blocks.retired", "Blocks that were emptied and given up after a failure.")) {
-  if (idle_free_ == 0) return;
+                                                  "Blocks that static wear levelling emptied.")) {
+  if (region.cache.any()) {
+    blocks_folded_ = &context.statistics.counter(
+        "slc.blocks_folded", "Superblocks of the cache whose data was copied into others.");
+  }
+  context.at_start.emplace_back([this] {
+    for (const auto& plane : planes_) plane->evacuation.rewind();
+  });
+  if (idle_free_ == 0 && !region.cache.any()) return;
   context.idle.subscribe([this] {
-    for (PlanePool& pool : pools_) {
-      if (short_of(pool, idle_free_)) start(pool);
+    for (const auto& plane : planes_) {
+      if (idle_work_is_due(plane->pool)) start(*plane);
     }
   });
 }
 
-void GarbageCollector::start(PlanePool& pool) {
-  if (at_work(pool.plane())) return;
-  at_work_[raw(pool.plane())] = true;
-  context_.hal.start({TrafficClass::gc, "garbage collection in plane", raw(pool.plane())},
-                     [this, &pool](Task& task) { work(task, pool); });
+void GarbageCollector::add_plane(PlanePool& pool) {
+  planes_.push_back(std::make_unique<Plane>(*this, pool));
+  // Borrowing for the cache must not make work for the collector.
+  pool.borrow_only_above(threshold_ + static_cast<std::int32_t>(region_.host_streams) + 2);
 }
 
-// What is collected beyond the start threshold is for writes to come. After the last it would only
-// add to the run's write amplification.
-std::int32_t GarbageCollector::wanted_free_blocks() const {
-  if (context_.idle.load_ended()) return start_free_;
-  return context_.idle ? std::max(stop_free_, idle_free_) : stop_free_;
+bool GarbageCollector::at_work(PlaneId plane) const {
+  const Plane& state = *planes_[raw(plane)];
+  return state.running || state.pool.erasing();
 }
 
-void GarbageCollector::work(Task& task, PlanePool& pool) {
-  const PlaneId plane = pool.plane();
-  while (true) {
-    if (pool.has_failed_block()) {
-      reclaim(task, pool, pool.take_failed_block(), Cause::bad_block);
-    } else if (short_of(pool, wanted_free_blocks())) {
-      make_room(task, pool);
-    } else if (debts_[raw(plane)].open && !lend(plane) && pool.can_gain()) {
-      collect(task, pool, search(task, pool));
-    } else {
-      break;
-    }
+FreeSpace GarbageCollector::free_space(const Plane& plane, bool collecting) const {
+  return {.blocks = plane.pool.freed_blocks(),
+          .pages = plane.pool.free_pages(),
+          .block_pages = region_.block_pages,
+          .host_streams = region_.host_streams,
+          .threshold = threshold_,
+          .usual_gain = plane.usual_gain,
+          .collecting = collecting};
+}
+
+bool GarbageCollector::short_of_space(const Plane& plane, const FreeSpace& space) const {
+  return plane.pace->wants_victim(space) ||
+         (space.blocks <= PoolCommons::reserved_blocks && plane.pool.starved()) ||
+         (space.collecting && context_.idle && space.blocks < idle_free_);
+}
+
+bool GarbageCollector::fold_is_due(const PlanePool& pool) const {
+  return pool.can_fold() && (context_.idle || (region_.cache.folds_when_full && pool.cache_full()));
+}
+
+bool GarbageCollector::idle_work_is_due(const PlanePool& pool) const {
+  return context_.idle &&
+         (pool.has_cached_data() || (pool.freed_blocks() < idle_free_ && pool.can_gain()));
+}
+
+void GarbageCollector::check(PlanePool& pool) {
+  Plane& plane = *planes_[raw(pool.plane())];
+  if (plane.running) return plane.evacuation.add_thread();
+  if (plane.evacuation.active()) {
+    if (plane.evacuation.wants_to_go_on()) start(plane);
+    return;
+  }
+  const bool wants = short_of_space(plane, free_space(plane, false));
+  plane.lacks_victim = wants && !pool.can_gain() && !pool.can_repay();
+  if ((wants && !plane.lacks_victim) || pool.has_failed_block() || pool.has_rewrite() ||
+      fold_is_due(pool)) {
+    start(plane);
+  }
+}
+
+void GarbageCollector::start(Plane& plane) {
+  if (std::exchange(plane.running, true)) return;
+  plane.lacks_victim = false;
+  context_.hal.start({TrafficClass::gc, "garbage collection in plane", raw(plane.pool.plane())},
+                     [this, &plane](Task& task) { work(task, plane); });
+}
+
+void GarbageCollector::work(Task& task, Plane& plane) {
+  Evacuation& evacuation = plane.evacuation;
+  while (evacuation.active() || choose(task, plane)) {
+    if (!evacuation.active()) continue;
+    const std::uint32_t before = evacuation.slots_moved();
+    const bool empty = evacuation.run(task);
+    if (evacuation.victim().cause == cause_) slots_moved_ += evacuation.slots_moved() - before;
+    if (!empty) break;
+    finish(task, plane);
   }
   end_debt(plane);
-  at_work_[raw(plane)] = false;
-  on_progress_(plane);
+  plane.running = false;
+  plane.lacks_victim = !evacuation.active() && short_of_space(plane, free_space(plane, false));
+  client_.on_progress(plane.pool.plane());
 }
 
-void GarbageCollector::make_room(Task& task, PlanePool& pool) {
-  const PlaneId plane = pool.plane();
-  if (partner_ != nullptr && partner_->lend(plane)) return;
+bool GarbageCollector::choose(Task& task, Plane& plane) {
+  PlanePool& pool = plane.pool;
+  const bool upkeep = std::exchange(plane.upkeep_due, false);
+  if (upkeep && wear_gap_ != 0 && level_wear(task, plane)) return true;
+  if (pool.has_failed_block()) {
+    begin(plane, {.block = pool.take_failed_block(), .cause = Cause::bad_block});
+    return true;
+  }
+  // A fixed block of the cache can be folded only beside the reserve.
+  const bool needs_room = short_of_space(plane, free_space(plane, true)) ||
+                          (context_.idle && pool.has_cached_data() && !pool.can_fold());
+  const bool makes_room = needs_room && (pool.can_gain() || pool.can_repay());
+  if (const auto block = upkeep || !makes_room ? pool.take_rewrite() : std::nullopt) {
+    begin(plane, {.block = *block, .cause = Cause::refresh});
+  } else if (makes_room) {
+    make_room(task, plane);
+  } else if (plane.debt.open && !lend(pool.plane()) && pool.can_gain()) {
+    collect(plane, search(task, pool));
+  } else if (fold_is_due(pool)) {
+    fold(plane);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void GarbageCollector::make_room(Task& task, Plane& plane) {
+  PlanePool& pool = plane.pool;
+  if (pool.can_repay()) return fold(plane);
+  if (partner_ != nullptr && partner_->lend(pool.plane())) return;
   const std::uint32_t victim = search(task, pool);
-  if (partner_ != nullptr && partner_->underbid(task, plane, pool.blocks()[victim].valid) &&
+  if (partner_ != nullptr && partner_->underbid(task, pool.plane(), pool.blocks()[victim].valid) &&
       cause_ != Cause::map) {
-    Debt& debt = partner_->debts_[raw(plane)];
+    Debt& debt = partner_->planes_[raw(pool.plane())]->debt;
     debt.waiter = &task;
     task.wait_until(Stage::space_wait, "the collection of a translation block",
                     [&] { return !debt.open; });
     return;
   }
-  collect(task, pool, victim);
-  if (wear_gap_ != 0) level_wear(task, pool);
+  collect(plane, victim);
+  plane.upkeep_due = true;
 }
 
 bool GarbageCollector::lend(PlaneId plane) {
-  PlanePool& pool = pools_[raw(plane)];
-  if (pool.offered() == 0 || pool.free_blocks() <= wanted_free_blocks()) return false;
-  pool.lend_to(partner_->pools_[raw(plane)]);
-  end_debt(plane);
-  partner_->on_progress_(plane);
+  Plane& own = *planes_[raw(plane)];
+  if (!own.pool.can_lend()) return false;
+  FreeSpace after = free_space(own, true);
+  --after.blocks;
+  after.pages -= after.block_pages;
+  if (short_of_space(own, after)) return false;
+  own.pool.lend_to(partner_->planes_[raw(plane)]->pool);
+  end_debt(own);
+  partner_->client_.on_progress(plane);
   return true;
 }
 
 bool GarbageCollector::underbid(Task& task, PlaneId plane, std::uint32_t valid) {
-  PlanePool& pool = pools_[raw(plane)];
+  Plane& own = *planes_[raw(plane)];
+  PlanePool& pool = own.pool;
   if (!serves_partner_ || valid == 0 || pool.offered() == 0 || !pool.can_gain()) return false;
   if (pool.blocks()[search(task, pool)].valid >= valid) return false;
-  debts_[raw(plane)].open = true;
-  start(pool);
+  own.debt.open = true;
+  start(own);
   return true;
 }
 
-void GarbageCollector::end_debt(PlaneId plane) {
-  if (Task* waiter = std::exchange(debts_[raw(plane)], {}).waiter) waiter->wake();
+void GarbageCollector::end_debt(Plane& plane) {
+  if (Task* waiter = std::exchange(plane.debt, {}).waiter) waiter->wake();
 }
 
 std::uint32_t GarbageCollector::search(Task& task, PlanePool& pool) {
@@ -165,50 +271,80 @@ std::uint32_t GarbageCollector::search(Task& task, PlanePool& pool) {
   return victim;
 }
 
-void GarbageCollector::collect(Task& task, PlanePool& pool, std::uint32_t victim) {
-  pool.take_victim(victim);
+void GarbageCollector::collect(Plane& plane, std::uint32_t victim) {
+  plane.pool.take_victim(victim);
   if (context_.idle) ++idle_victims_;
-  collecting_.up();
-  const std::size_t moved = reclaim(task, pool, victim, cause_);
-  collecting_.down();
-  ++victims_;
-  slots_moved_ += moved;
-  ++(moved == 0 ? switch_merges_ : partial_merges_);
+  const double gain = region_.block_pages -
+                      1.0 * plane.pool.blocks()[victim].valid / context_.geometry.slots_per_page;
+  constexpr double weight = 0.25;
+  plane.usual_gain += (gain - plane.usual_gain) * (plane.usual_gain == 0 ? 1 : weight);
+  begin(plane, {.block = victim, .cause = cause_, .waits_for_host = true});
+}
+
+void GarbageCollector::fold(Plane& plane) {
+  PlanePool& pool = plane.pool;
+  const bool for_host = region_.cache.folds_when_full && pool.cache_full() && !context_.idle &&
+                        !short_of_space(plane, free_space(plane, true));
+  const std::uint32_t block = pool.take_cached_block();
+  begin(plane, {.block = block,
+                .cause = Cause::fold,
+                .waits_for_host = !for_host,
+                .fixed_allowance = for_host ? pool.pages_of(block) : 0});
 }
 
 /// At most one block for each victim, so that levelling cannot starve the host.
-void GarbageCollector::level_wear(Task& task, PlanePool& pool) {
+bool GarbageCollector::level_wear(Task& task, Plane& plane) {
   // The firmware pays for a scan of the plane, which the simulator has an index for.
-  task.spend(victim_search_, pool.blocks().size());
-  const std::optional<std::uint32_t> victim = pool.lagging_block(wear_gap_);
-  if (!victim) return;
-  pool.take_victim(*victim);
-  levelling_.up();
-  reclaim(task, pool, *victim, Cause::wear);
-  levelling_.down();
-  ++blocks_levelled_;
+  task.spend(victim_search_, plane.pool.blocks().size());
+  const std::optional<std::uint32_t> victim = plane.pool.lagging_block(wear_gap_);
+  if (!victim) return false;
+  plane.pool.take_victim(*victim);
+  begin(plane, {.block = *victim, .cause = Cause::wear});
+  return true;
 }
 
-std::size_t GarbageCollector::reclaim(Task& task, PlanePool& pool, std::uint32_t victim,
-                                      Cause cause) {
-  const std::span<Move> moves =
-      mover_.copy_out(task, pool, victim, cause, owner_.slots_kept_together());
-  const auto of_owner = [](const Move& move) { return move.spare.kind != SlotKind::record; };
-  std::size_t owned = moves.size();
-  if (records_ != nullptr && !std::ranges::all_of(moves, of_owner)) {
-    owned -= std::ranges::stable_partition(moves, of_owner).size();
-    records_->relocate(task, moves.subspan(owned));
+Gauge* GarbageCollector::gauge_for(Cause cause) {
+  if (cause == cause_ || cause == Cause::fold) return &collecting_;
+  return cause == Cause::wear ? &levelling_ : nullptr;
+}
+
+void GarbageCollector::begin(Plane& plane, Evacuation::Victim victim) {
+  victim.at_start = free_space(plane, true);
+  victim.pages_freed = plane.pool.blocks()[victim.block].of_cache ? 0 : region_.block_pages;
+  if (Gauge* gauge = gauge_for(victim.cause)) gauge->up();
+  plane.evacuation.begin(victim);
+}
+
+void GarbageCollector::finish(Task& task, Plane& plane) {
+  const Evacuation::Victim victim = plane.evacuation.victim();
+  const bool at_once = region_.of_map || plane.debt.open || victim.fixed_allowance != 0;
+  eraser_.erase(task, plane.pool, victim.block, victim.cause, at_once);
+  plane.evacuation.end();
+  client_.on_progress(plane.pool.plane());
+  if (Gauge* gauge = gauge_for(victim.cause)) gauge->down();
+  if (victim.cause == Cause::wear) ++blocks_levelled_;
+  if (victim.cause == Cause::fold) ++*blocks_folded_;
+  if (victim.cause != cause_) return;
+  ++victims_;
+  ++(plane.evacuation.slots_moved() == 0 ? switch_merges_ : partial_merges_);
+}
+
+void GarbageCollector::persist(Archive& archive) {
+  for (const auto& plane : planes_) plane->evacuation.persist_mover(archive);
+  if (can_rest_) {
+    archive.section("pace");
+    for (const auto& plane : planes_) {
+      archive(*plane->pace, plane->usual_gain, plane->upkeep_due);
+      plane->pool.persist_pace(archive);
+      plane->evacuation.persist_victim(archive);
+      Gauge* gauge = gauge_for(plane->evacuation.victim().cause);
+      if (archive.restoring() && plane->evacuation.active() && gauge != nullptr) gauge->up();
+    }
   }
-  owner_.relocate(task, moves.first(owned));
-  pool.wait_for_readers(task, victim);
-  if (!pool.blocks()[victim].bad && io_.erase(task, cause, {pool.plane(), victim})) {
-    pool.erased(victim);
-  } else {
-    pool.retire(victim);
-    ++blocks_retired_;
+  for (const auto& plane : planes_) {
+    plane->lacks_victim =
+        !plane->evacuation.active() && short_of_space(*plane, free_space(*plane, false));
   }
-  on_progress_(pool.plane());
-  return moves.size();
 }
 
 }  // namespace ssdtlm

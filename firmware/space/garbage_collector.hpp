@@ -2,39 +2,28 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <memory>
 #include <vector>
 
-#include "firmware/space/block_mover.hpp"
+#include "firmware/space/evacuation.hpp"
+#include "firmware/space/victim_eraser.hpp"
 
 namespace ssdtlm {
 
-/// Whoever keeps the map.
-class SlotOwner {
- public:
-  virtual ~SlotOwner() = default;
-
-  /// Takes all copies of one victim. For each it invalidates one slot: `from` if the map still led
-  /// there and now leads to `to`; `to` if the host has written or trimmed the unit meanwhile.
-  virtual void relocate(Task& task, std::span<const Move> moves) = 0;
-
-  /// Follows the `placed` calls of some programs, before any wait for more room. It may block.
-  virtual void commit(Task& /*task*/) {}
-
-  /// A power of two. An aligned run of up to so many valid slots is copied to an aligned run.
-  [[nodiscard]] virtual std::uint32_t slots_kept_together() const { return 1; }
-};
-
-/// Empties blocks beside the host's work, with a thread for each plane that needs it: to free them,
-/// to level wear, or because they have failed. Valid slots stay in their plane.
+/// Decides which blocks are emptied beside the host's work, with a thread for each plane that needs
+/// it: to free them, to fold the SLC cache, to level wear, to refresh them, or because they have
+/// failed. Valid slots stay in their plane or, with superblocks, in their set of dies.
 class GarbageCollector {
  public:
-  /// `on_progress` is called when a plane has gained a block, and when its thread ends.
-  GarbageCollector(FirmwareContext& context, const Region& region, std::vector<PlanePool>& pools,
-                   SlotIo& io, SlotOwner& owner, std::function<void(PlaneId)> on_progress);
+  /// `on_progress` is called when writes that wait for a plane may be able to go on.
+  GarbageCollector(FirmwareContext& context, const Region& region, SlotIo& io, SlotOwner& owner,
+                   std::function<void(PlaneId)> on_progress);
+
+  /// For each plane in turn, while it is built.
+  void add_plane(PlanePool& pool);
 
   /// The copies of slots of the kind `record` go there, and not to the owner.
-  void hand_records_to(SlotOwner& store) { records_ = &store; }
+  void hand_records_to(SlotOwner& store) { client_.records = &store; }
 
   /// Makes one pool of the spare of the map and of the data, as DFTL's Algorithm 2 has it. A region
   /// that is short takes a free block from the other, or has it collect a victim if that is cheaper
@@ -49,18 +38,24 @@ class GarbageCollector {
   /// map.
   void serve_partner(bool serves) { serves_partner_ = serves; }
 
-  /// Starts the plane's thread if there is need.
-  void check(PlanePool& pool) {
-    if (short_of(pool, start_free_) || pool.has_failed_block()) start(pool);
+  /// Sets the plane's threads to work if there is need.
+  void check(PlanePool& pool);
+  /// The same, if only a slot has turned stale since the last check.
+  void check_for_gain(PlanePool& pool) {
+    if (Plane& plane = *planes_[raw(pool.plane())]; plane.lacks_victim && pool.can_gain())
+      start(plane);
   }
 
-  [[nodiscard]] bool at_work(PlaneId plane) const { return at_work_[raw(plane)]; }
-  /// The copies made so far of the plane's current or last victim.
-  [[nodiscard]] std::span<const Move> last_moves(PlaneId plane) const {
-    return mover_.last_moves(plane);
+  /// Whether the plane will get room without further writes.
+  [[nodiscard]] bool at_work(PlaneId plane) const;
+  /// The blocks that have got copies of the plane's current or last victim.
+  [[nodiscard]] const std::vector<std::uint32_t>& targets(PlaneId plane) const {
+    return planes_[raw(plane)]->evacuation.targets();
   }
 
-  void persist(Archive& archive) { archive(mover_); }
+  /// Whether it may rest in the middle of a victim, which a snapshot must then hold.
+  [[nodiscard]] bool can_rest() const { return can_rest_; }
+  void persist(Archive& archive);
 
  private:
   /// A block that is being freed for the partner.
@@ -68,42 +63,56 @@ class GarbageCollector {
     bool open = false;
     Task* waiter = nullptr;
   };
+  struct Plane {
+    Plane(GarbageCollector& collector, PlanePool& its_pool);
 
-  static bool short_of(const PlanePool& pool, std::int32_t free_blocks) {
-    return pool.free_blocks() < free_blocks && pool.can_gain();
-  }
-  void start(PlanePool& pool);
-  [[nodiscard]] std::int32_t wanted_free_blocks() const;
-  void work(Task& task, PlanePool& pool);
+    PlanePool& pool;
+    std::unique_ptr<GcPace> pace;
+    Evacuation evacuation;
+    bool running = false;
+    bool lacks_victim = false;  ///< It wants one, and none would gain a page.
+    bool upkeep_due = false;    ///< A victim has made room, so one that makes none may follow.
+    double usual_gain = 0;
+    Debt debt;
+  };
+
+  [[nodiscard]] FreeSpace free_space(const Plane& plane, bool collecting) const;
+  [[nodiscard]] bool short_of_space(const Plane& plane, const FreeSpace& space) const;
+  [[nodiscard]] bool fold_is_due(const PlanePool& pool) const;
+  [[nodiscard]] bool idle_work_is_due(const PlanePool& pool) const;
+  void start(Plane& plane);
+  void work(Task& task, Plane& plane);
+  /// Begins a victim, or gets room otherwise. False if there is nothing to do.
+  bool choose(Task& task, Plane& plane);
   std::uint32_t search(Task& task, PlanePool& pool);
-  void make_room(Task& task, PlanePool& pool);
-  void collect(Task& task, PlanePool& pool, std::uint32_t victim);
+  void make_room(Task& task, Plane& plane);
+  void collect(Plane& plane, std::uint32_t victim);
+  void fold(Plane& plane);
+  bool level_wear(Task& task, Plane& plane);
+  void begin(Plane& plane, Evacuation::Victim victim);
+  void finish(Task& task, Plane& plane);
+  Gauge* gauge_for(Cause cause);
+
   /// Gives the partner a block, if it has one more than it wants.
   bool lend(PlaneId plane);
   /// Begins to free a block for the partner, if it has a victim with fewer than `valid` slots. The
   /// partner's thread pays for the search.
   bool underbid(Task& task, PlaneId plane, std::uint32_t valid);
-  void end_debt(PlaneId plane);
-  void level_wear(Task& task, PlanePool& pool);
-  /// Moves the victim's valid slots away, and erases or retires it. Returns how many it moved.
-  std::size_t reclaim(Task& task, PlanePool& pool, std::uint32_t victim, Cause cause);
+  static void end_debt(Plane& plane);
 
   FirmwareContext& context_;
-  std::vector<PlanePool>& pools_;
+  const Region& region_;
   SlotIo& io_;
-  SlotOwner& owner_;
+  Evacuation::Client client_;
+  VictimEraser eraser_;
+  std::vector<std::unique_ptr<Plane>> planes_;
   GarbageCollector* partner_ = nullptr;
   bool serves_partner_ = true;
-  SlotOwner* records_ = nullptr;
-  std::function<void(PlaneId)> on_progress_;
-  BlockMover mover_;
   Cause cause_;
-  std::int32_t start_free_;
-  std::int32_t stop_free_;
+  bool can_rest_;
+  std::int32_t threshold_;
   std::int32_t idle_free_;
   std::uint32_t wear_gap_;  ///< Zero if static wear levelling is off.
-  std::vector<bool> at_work_;
-  std::vector<Debt> debts_;  ///< By plane.
   Cost victim_search_;
   Gauge collecting_;
   Gauge levelling_;
@@ -114,7 +123,10 @@ class GarbageCollector {
   std::uint64_t& partial_merges_;
   std::uint64_t& examined_;
   std::uint64_t& blocks_levelled_;
-  std::uint64_t& blocks_retired_;
+  std::uint64_t* blocks_folded_ = nullptr;
 };
+
+/// Whether `gc.pace` lets the host's writes wait for the collector's progress.
+bool gc_is_paced(const Settings& settings);
 
 }  // namespace ssdtlm

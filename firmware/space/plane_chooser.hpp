@@ -15,10 +15,16 @@ struct Spread {
   std::optional<PlaneId> evenly_in_place_of;
 };
 
+/// The writes of one stream to one part of the dies; see ReservedDies.
+struct Lane {
+  Stream stream = Stream::host;
+  std::uint32_t part = 0;
+};
+
 /// Decides in which plane the next page of a stream is programmed.
 class PlaneChooser {
  public:
-  PlaneChooser(FirmwareContext& context, std::vector<PlanePool>& pools, std::uint32_t host_streams);
+  PlaneChooser(FirmwareContext& context, std::vector<PlanePool>& pools, const Region& region);
 
   [[nodiscard]] bool is_static() const { return static_; }
   /// Static allocation: the plane that belongs to the address of a page's first slot.
@@ -26,13 +32,24 @@ class PlaneChooser {
     return pools_[stripe_[first.spare.address / geometry_.slots_per_page % geometry_.planes]];
   }
 
+  [[nodiscard]] const ReservedDies& reserved() const { return reserved_; }
+  [[nodiscard]] Lane lane_of(Stream stream, const Slot& slot) const {
+    return {stream, reserved_.part_of_address(slot.spare.address)};
+  }
+  [[nodiscard]] std::size_t lanes() const { return turns_.size(); }
+  [[nodiscard]] std::size_t number(Lane lane) const {
+    return lane.part * streams_ + raw(lane.stream);
+  }
+
   /// Dynamic allocation: a plane of the next die in turn that has room; null if none has.
-  PlanePool* next_with_room(Stream stream, Spread spread);
+  PlanePool* next_with_room(Lane lane, Spread spread);
+  /// The same among the lane's own dies.
+  PlanePool* next_of_part(Lane lane);
   [[nodiscard]] PlanePool& in_turn(Stream stream) const {
     return pools_[stripe_[turns_[raw(stream)].cursor]];
   }
-  /// Allocates a page in a plane with room, and passes the turn on.
-  PageAddress allocate(PlanePool& pool, Stream stream);
+  /// Allocates a page in a plane with room, and passes the turn on after a program unit.
+  PageAddress allocate(PlanePool& pool, Lane lane);
 
   void persist(Archive& archive);
 
@@ -43,14 +60,16 @@ class PlaneChooser {
   };
 
   template <class Accepts>
-  PlanePool* next_in_turn(Stream stream, Accepts accepts_die);
+  PlanePool* next_in_turn(Lane lane, Accepts accepts_die);
   PlanePool* in_step(std::uint32_t die, std::uint32_t row, Stream stream);
 
   const Geometry& geometry_;
   std::vector<PlanePool>& pools_;
   bool static_;
+  ReservedDies reserved_;
+  std::uint32_t streams_;
   std::vector<std::uint32_t> stripe_;  ///< All planes, in `ftl.allocation_order`.
-  std::vector<Turn> turns_;            ///< By stream.
+  std::vector<Turn> turns_;            ///< By lane.
 };
 
 }  // namespace ssdtlm

@@ -1,11 +1,14 @@
 #include "firmware/space/plane_pool.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "firmware/recovery/adopted_blocks.hpp"
 #include "firmware/space/saved_block_table.hpp"
+#include "firmware/superblocks/superblocks.hpp"
 
 namespace ssdtlm {
 
@@ -13,14 +16,21 @@ PlanePool::PlanePool(FirmwareContext& context, PoolCommons& commons, const Regio
                      FreeBlocks& free, PlaneId plane, const VictimPolicyFactory& policy)
     : geometry_(context.geometry),
       host_writes_(context.host_writes),
+      idle_(context.idle),
       commons_(commons),
+      region_(region),
       plane_(plane),
       of_map_(region.of_map),
-      most_gainful_valid_(geometry_.slots_per_block() - geometry_.slots_per_page),
+      has_cache_(region.cache.any()),
+      slc_pages_(commons.superblocks != nullptr && commons.superblocks->map().has_slc_layout()
+                     ? commons.superblocks->map().layout(true).pages()
+                     : 0),
+      most_gainful_valid_((region.block_pages - region.program_unit) * geometry_.slots_per_page),
       free_blocks_(static_cast<std::int32_t>(region.blocks)),
-      frontiers_(raw(host_stream(region.host_streams))),
+      frontiers_(raw(cache_stream()) + (has_cache_ ? 1U : 0U)),
       blocks_(free.table()),
       free_(free),
+      cache_{.fixed_free = region.cache.fixed},
       policy_(policy.make(context, blocks_)),
       hal_(context.hal) {}
 
@@ -28,16 +38,38 @@ void PlanePool::count(SpaceUsage& usage) const {
   const std::uint64_t block_slots = geometry_.slots_per_block();
   usage.free += free_.size() * block_slots;
   usage.bad += commons_.factory_bad * block_slots;
-  for (const BlockInfo& block : blocks_) {
+  for (std::uint32_t number = 0; number < blocks_.size(); ++number) {
+    const BlockInfo& block = blocks_[number];
     const std::uint64_t written = std::uint64_t{block.programmed} * geometry_.slots_per_page;
     if (block.state == BlockInfo::State::retired) {
       usage.bad += written;
       continue;
     }
+    const std::uint64_t slots = std::uint64_t{pages_of(number)} * geometry_.slots_per_page;
     usage.valid += block.valid;
     usage.stale += written - block.valid;
-    if (block.state == BlockInfo::State::open) usage.free += block_slots - written;
+    usage.overhead += block_slots - slots;
+    if (block.state == BlockInfo::State::open) usage.free += slots - written;
   }
+}
+
+std::int64_t PlanePool::free_pages() const {
+  std::int64_t pages = std::int64_t{freed_blocks()} * region_.block_pages;
+  for (std::uint32_t stream = raw(copy_stream()); stream < raw(cache_stream()); ++stream) {
+    if (frontiers_[stream].page != 0) pages += region_.block_pages - frontiers_[stream].page;
+  }
+  return pages;
+}
+
+bool PlanePool::starved() const {
+  for (std::uint32_t stream = 0; stream < region_.host_streams; ++stream) {
+    if (!has_space(host_stream(stream))) return true;
+  }
+  return false;
+}
+
+std::uint32_t PlanePool::unit_left_at(std::uint32_t page) const {
+  return region_.units->place(page).cell.unit_left;
 }
 
 void PlanePool::cover_all_blocks() {
@@ -71,11 +103,26 @@ bool PlanePool::holds_valid_slot(PageAddress page) const {
   return false;
 }
 
+void PlanePool::take_for_cache() {
+  if (cache_.fixed_free != 0) {
+    --cache_.fixed_free;
+    return;
+  }
+  ++cache_.borrowed;
+  --free_blocks_;
+}
+
 std::uint32_t PlanePool::open_block(Stream stream) {
   forget_emptied_blocks();
-  --free_blocks_;
+  if (stream == cache_stream()) {
+    take_for_cache();
+  } else {
+    --free_blocks_;
+  }
+  if (stream == Stream::gc) credit_ = credit_ < 0 || !commons_.frees_reserve_early ? 0 : 1;
   const std::uint32_t block = free_.take(stream == Stream::gc, of_map_);
   cover_all_blocks();
+  blocks_[block].slc = region_.slc || stream == cache_stream();
   blocks_[block].state = BlockInfo::State::open;
   blocks_[block].stream = raw(stream);
   blocks_[block].of_map = of_map_;
@@ -88,15 +135,25 @@ PageAddress PlanePool::allocate(Stream stream) {
   Frontier& frontier = frontiers_[raw(stream)];
   if (frontier.page == 0) frontier.block = open_block(stream);
   const PageAddress address{plane_, frontier.block, frontier.page};
-  if (++frontier.page == geometry_.pages_per_block) frontier.page = 0;
+  if (region_.units != nullptr && stream != cache_stream()) {
+    if (!frontier.unit_is_open) ++frontier.units_begun;
+    frontier.unit_is_open = unit_left_at(frontier.page) != 1;
+  }
+  if (++frontier.page == pages_of(frontier.block)) frontier.page = 0;
   return address;
+}
+
+PageAddress PlanePool::allocate_for_host(Stream stream) {
+  ++written_;
+  return allocate(cache_is_used() && !unit_is_open(stream) && cache_has_room() ? cache_stream()
+                                                                               : stream);
 }
 
 void PlanePool::programmed(PageAddress address, std::uint32_t slots) {
   BlockInfo& block = blocks_[address.block];
   for (std::uint32_t slot = 0; slot < slots; ++slot) mark_valid({address, slot});
   block.valid += slots;
-  if (++block.programmed == geometry_.pages_per_block) close_block(address.block, host_writes_);
+  if (++block.programmed == pages_of(address.block)) close_block(address.block, host_writes_);
 }
 
 void PlanePool::mark_bad(std::uint32_t block) {
@@ -122,8 +179,13 @@ void PlanePool::close_block(std::uint32_t block, std::uint64_t filled_at) {
     failed_.push(block);
     return;
   }
-  info.state = BlockInfo::State::candidate;
   info.filled_at = filled_at;
+  if (info.slc && !of_map_) {
+    info.state = BlockInfo::State::cached;
+    cache_.full.push(block);
+    return;
+  }
+  info.state = BlockInfo::State::candidate;
   if (info.valid <= most_gainful_valid_) ++gainful_;
   if (info.valid == 0) emptied_.push_back(block);
   if (by_wear_) by_wear_->set(block, info.erases);
@@ -172,9 +234,49 @@ std::uint32_t PlanePool::choose_victim(std::uint64_t& examined) {
 void PlanePool::take_victim(std::uint32_t block) {
   policy_->remove(block);
   if (by_wear_) by_wear_->set(block, std::nullopt);
-  blocks_[block].state = BlockInfo::State::victim;
   if (blocks_[block].valid <= most_gainful_valid_) --gainful_;
+  make_victim(block);
+}
+
+void PlanePool::make_victim(std::uint32_t block) {
+  blocks_[block].state = BlockInfo::State::victim;
   if (commons_.saved_table != nullptr) commons_.saved_table->will_erase({plane_, block});
+}
+
+std::uint32_t PlanePool::take_cached_block() {
+  const std::uint32_t block = cache_.full.pop();
+  ++cache_.being_folded;
+  if (cache_.borrowed != 0) {
+    --cache_.borrowed;
+  } else {
+    blocks_[block].of_cache = true;
+    credit_ = -1;
+  }
+  make_victim(block);
+  return block;
+}
+
+std::optional<std::uint32_t> PlanePool::take_rewrite() {
+  while (!rewrites_.empty()) {
+    const auto [block, erases] = rewrites_.pop();
+    if (!is_candidate(blocks_[block]) || blocks_[block].erases != erases) continue;
+    take_victim(block);
+    return block;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint32_t> PlanePool::take_empty_block() {
+  const auto is_empty = [this](std::uint32_t block) { return blocks_[block].valid == 0; };
+  for (std::uint32_t block = 0; block < blocks_.size(); ++block) {
+    if (!is_candidate(blocks_[block]) || !is_empty(block)) continue;
+    take_victim(block);
+    return block;
+  }
+  const auto cached = std::ranges::find_if(cache_.full, is_empty);
+  if (cached == cache_.full.end() || cache_.borrowed == 0) return std::nullopt;
+  std::rotate(cache_.full.begin(), cached, std::next(cached));
+  return take_cached_block();
 }
 
 void PlanePool::wait_for_readers(Task& task, std::uint32_t victim) {
@@ -186,15 +288,33 @@ void PlanePool::wait_for_readers(Task& task, std::uint32_t victim) {
   eraser_ = nullptr;
 }
 
+void PlanePool::require_empty(std::uint32_t victim) const {
+  if (blocks_[victim].valid == 0) return;
+  throw Fault(fmt::format("lost data: garbage collection erased {} with {} slots still valid",
+                          geometry_.block_name({plane_, victim}), blocks_[victim].valid));
+}
+
+void PlanePool::erase_began(std::uint32_t victim) {
+  require_empty(victim);
+  blocks_[victim].erasing = true;
+  if (!blocks_[victim].of_cache) ++erasing_;
+  credit_ = 0;
+}
+
 BlockInfo& PlanePool::release(std::uint32_t victim, BlockInfo::State state) {
   BlockInfo& block = blocks_[victim];
-  if (block.valid != 0) {
-    throw Fault(fmt::format("lost data: garbage collection erased {} with {} slots still valid",
-                            geometry_.block_name({plane_, victim}), block.valid));
-  }
+  if (!block.erasing) erase_began(victim);
   block.state = state;
+  block.erasing = false;
+  if (std::exchange(block.slc, false) && !of_map_) --cache_.being_folded;
   commons_.numbers.closed({plane_, victim});
-  ++free_blocks_;
+  if (std::exchange(block.of_cache, false)) {
+    ++cache_.fixed_free;
+  } else {
+    --erasing_;
+    ++free_blocks_;
+  }
+  copiers_.signal();
   return block;
 }
 
@@ -209,9 +329,14 @@ void PlanePool::retire(std::uint32_t victim) {
   commons_.retired_blocks.up();
 }
 
-void PlanePool::adopt(std::uint32_t block) {
-  --free_blocks_;
+void PlanePool::adopt(std::uint32_t block, bool slc) {
+  if (slc && !of_map_) {
+    take_for_cache();
+  } else {
+    --free_blocks_;
+  }
   cover_all_blocks();
+  blocks_[block].slc = slc;
   blocks_[block].stream = unknown_stream;
   blocks_[block].of_map = of_map_;
 }
@@ -222,7 +347,7 @@ void PlanePool::adopt_slot(SlotAddress at) {
 }
 
 void PlanePool::seal(std::uint32_t block, std::uint64_t filled_at) {
-  blocks_[block].programmed = geometry_.pages_per_block;
+  blocks_[block].programmed = pages_of(block);
   close_block(block, filled_at);
 }
 
@@ -233,6 +358,12 @@ void PlanePool::persist(Archive& archive) {
   valid_slots_ = 0;
   for (const std::uint64_t word : valid_)
     valid_slots_ += static_cast<unsigned>(std::popcount(word));
+}
+
+void PlanePool::persist_pace(Archive& archive) {
+  bool limited = holds_writes_back();
+  archive(credit_, written_, limited, cache_);
+  if (limited) archive(allowed_);
 }
 
 }  // namespace ssdtlm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -8,6 +9,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "firmware/core/tournament.hpp"
+#include "firmware/hal/turnstile.hpp"
 #include "firmware/space/free_blocks.hpp"
 #include "hw/base/util/cache_hint.hpp"
 
@@ -26,10 +28,11 @@ struct SpaceUsage {
   std::uint64_t stale = 0;
   std::uint64_t free = 0;
   std::uint64_t bad = 0;
+  std::uint64_t overhead = 0;  ///< Parity, and what blocks in SLC mode cannot hold.
 };
 
-/// A region's blocks in one plane: how many are free, which are being filled, which slots are
-/// valid.
+/// A region's blocks in one plane, or its superblocks in one set of dies: how many are free, which
+/// are being filled, which slots are valid.
 ///
 /// A block that fails is emptied like a victim, and a stand-in is released in place of its erase.
 /// So a failure costs the plane no room, and the collector never runs out of blocks.
@@ -39,14 +42,23 @@ class PlanePool {
             PlaneId plane, const VictimPolicyFactory& policy);
 
   [[nodiscard]] PlaneId plane() const { return plane_; }
+  [[nodiscard]] const Region& region() const { return region_; }
   /// Of the whole plane.
   [[nodiscard]] const BlockTable& blocks() const { return blocks_; }
   [[nodiscard]] bool is_candidate(const BlockInfo& block) const {
     return block.state == BlockInfo::State::candidate && block.of_map == of_map_;
   }
+  [[nodiscard]] std::uint32_t pages_of(std::uint32_t block) const {
+    return blocks_[block].slc ? slc_pages_ : geometry_.pages_per_block;
+  }
   /// Without the stand-ins, so it is negative while the collector has had to take those.
   [[nodiscard]] std::int32_t free_blocks() const { return free_blocks_; }
-  /// Whether moving some candidate's valid slots would free at least a page.
+  /// With those that are being erased.
+  [[nodiscard]] std::int32_t freed_blocks() const { return free_blocks_ + erasing_; }
+  /// Those of the freed blocks, and what is left of the open ones.
+  [[nodiscard]] std::int64_t free_pages() const;
+  [[nodiscard]] bool erasing() const { return erasing_ != 0; }
+  /// Whether moving some candidate's valid slots would free at least a program unit.
   [[nodiscard]] bool can_gain() const { return gainful_ != 0; }
   [[nodiscard]] std::uint64_t valid_slots() const { return valid_slots_; }
   /// Counts the whole plane. Only at rest.
@@ -56,6 +68,9 @@ class PlanePool {
   /// pool may then lend them back.
   [[nodiscard]] std::uint32_t offered() const { return offered_; }
   void offer(std::uint32_t blocks) { offered_ = blocks; }
+  [[nodiscard]] bool can_lend() const {
+    return offered_ != 0 && free_blocks_ + std::min(credit_, 0) > PoolCommons::reserved_blocks;
+  }
   void lend_to(PlanePool& other) {
     --offered_;
     --free_blocks_;
@@ -68,19 +83,77 @@ class PlanePool {
   [[nodiscard]] Stream copy_stream() const {
     return commons_.copies_to_current ? Stream::host : Stream::gc;
   }
-  /// For a stream of the host. The collector always has room: a reserved block that it has opened
-  /// is its own until the victim is erased. Recovery, too, counts on finding only copies there.
+  /// Whether the host may write the next page of that stream now.
   [[nodiscard]] bool has_room(Stream stream) const {
-    if (free_blocks_ > PoolCommons::reserved_blocks) return true;
-    return frontiers_[raw(stream)].page != 0 &&
-           (free_blocks_ == PoolCommons::reserved_blocks || stream != copy_stream());
+    if (unit_is_open(stream)) return true;
+    if (writes_are_held()) return false;
+    if (cache_is_used()) return cache_has_room() || (!waits_for_fold() && has_space(stream));
+    return has_space(stream);
   }
+  /// Whether some stream of the host can go on only when a block has been freed.
+  [[nodiscard]] bool starved() const;
+  [[nodiscard]] bool waits_for_erase() const { return !copiers_.empty() || starved(); }
   /// The number, within its block, of the page that `allocate` gives next.
   [[nodiscard]] std::uint32_t next_page(Stream stream) const {
     return frontiers_[raw(stream)].page;
   }
-  /// The next page of the stream, which must have room.
+  /// From that page to the end of its program unit.
+  [[nodiscard]] std::uint32_t unit_left(Stream stream) const {
+    return region_.units == nullptr ? 1 : unit_left_at(next_page(stream));
+  }
+  /// Whether the stream's last pages wait for the rest of their program unit.
+  [[nodiscard]] bool unit_is_open(Stream stream) const {
+    return frontiers_[raw(stream)].unit_is_open;
+  }
+  /// It changes whenever the stream begins a program unit.
+  [[nodiscard]] std::uint32_t units_begun(Stream stream) const {
+    return frontiers_[raw(stream)].units_begun;
+  }
+  /// The next page of a stream that has room, in the SLC cache if that has.
+  PageAddress allocate_for_host(Stream stream);
+  /// The next page of the stream itself.
   PageAddress allocate(Stream stream);
+  /// For the collector. It has a block in reserve, though that may be still in its erase.
+  [[nodiscard]] bool can_allocate(Stream stream) const {
+    return next_page(stream) != 0 || free_blocks_ > 0 || erasing_ == 0;
+  }
+  template <class Condition>
+  void wait_for_block(Task& task, Stream stream, Condition needed) {
+    copiers_.pass(task, Stage::space_wait, "the erase of its last victim",
+                  [&] { return can_allocate(stream) || !needed(); });
+    copiers_.signal();
+  }
+
+  // The pace of the host's writes, in pages since `count_writes_anew`.
+
+  void count_writes_anew() { written_ = 0; }
+  [[nodiscard]] double pages_written() const { return written_; }
+  /// Returns whether that lets writes go on that were held.
+  bool allow_writes(double pages) {
+    const bool were_held = writes_are_held();
+    allowed_ = pages;
+    return were_held && !writes_are_held();
+  }
+  [[nodiscard]] bool holds_writes_back() const { return allowed_ != no_limit; }
+  [[nodiscard]] bool writes_are_held() const { return written_ >= allowed_; }
+
+  // The SLC cache.
+
+  void borrow_only_above(std::int32_t free_blocks) { least_free_to_borrow_ = free_blocks; }
+  [[nodiscard]] bool cache_full() const {
+    return cache_.fixed_free == 0 &&
+           (cache_.borrowed >= region_.cache.borrowed || free_blocks_ <= least_free_to_borrow_);
+  }
+  [[nodiscard]] bool has_cached_data() const { return !cache_.full.empty(); }
+  /// Whether a fold would give a borrowed block back.
+  [[nodiscard]] bool can_repay() const { return has_cached_data() && cache_.borrowed != 0; }
+  /// Any other takes room for good, and so needs a block beside the reserve.
+  [[nodiscard]] bool can_fold() const {
+    return can_repay() || (has_cached_data() && freed_blocks() > PoolCommons::reserved_blocks);
+  }
+  /// Makes its oldest full block the victim.
+  std::uint32_t take_cached_block();
+
   /// The program of an allocated page has ended, and its first `slots` slots are valid.
   void programmed(PageAddress address, std::uint32_t slots);
   /// It has failed instead. No more of that block is allocated.
@@ -108,26 +181,41 @@ class PlanePool {
   /// Whether a bad block, all of whose programs have ended, waits to be emptied.
   [[nodiscard]] bool has_failed_block() const { return !failed_.empty(); }
   std::uint32_t take_failed_block() { return failed_.pop(); }
+  /// Asks the collector to empty that block, if it is a candidate then and has not been erased.
+  void request_rewrite(std::uint32_t block) { rewrites_.push({block, blocks_[block].erases}); }
+  [[nodiscard]] bool has_rewrite() const { return !rewrites_.empty(); }
+  /// Makes the first such block the victim.
+  std::optional<std::uint32_t> take_rewrite();
 
   /// Blocks until the reads under way in the victim have ended.
   void wait_for_readers(Task& task, std::uint32_t victim);
+  /// No power cut can bring the victim back, so it counts as freed.
+  void erase_began(std::uint32_t victim);
   void erased(std::uint32_t victim);
   /// The emptied victim is bad, and is never used again.
   void retire(std::uint32_t victim);
 
   /// After a power cut: takes over a block that was withdrawn from the free ones, marks what is
   /// valid in it, and makes it a candidate, however many of its pages are still erased.
-  void adopt(std::uint32_t block);
+  void adopt(std::uint32_t block, bool slc);
   void adopt_slot(SlotAddress at);
   void seal(std::uint32_t block, std::uint64_t filled_at);
+  /// Makes a block without a valid slot the victim, if there is one whose erase adds a free block.
+  std::optional<std::uint32_t> take_empty_block();
 
   void persist(Archive& archive);
+  /// What it holds only while the collector rests in a victim, or for the cache.
+  void persist_pace(Archive& archive);
 
  private:
   struct Frontier {
     std::uint32_t block = 0;
     std::uint32_t page = 0;  ///< Zero if the stream has no open block.
+    std::uint32_t units_begun = 0;
+    bool unit_is_open = false;
   };
+
+  static constexpr double no_limit = std::numeric_limits<double>::infinity();
 
   static constexpr std::size_t word_bits = 64;
 
@@ -143,6 +231,27 @@ class PlanePool {
     valid_[bit(at) / word_bits] |= mask(at);
     ++valid_slots_;
   }
+
+  /// The collector always has room: a reserved block that it has opened is its own until the victim
+  /// is erased. Recovery, too, counts on finding only copies there.
+  [[nodiscard]] bool has_space(Stream stream) const {
+    const std::int32_t spare = freed_blocks() + credit_;
+    if (spare > PoolCommons::reserved_blocks && free_blocks_ > 0) return true;
+    return frontiers_[raw(stream)].page != 0 &&
+           (spare >= PoolCommons::reserved_blocks || stream != copy_stream());
+  }
+  [[nodiscard]] std::uint32_t unit_left_at(std::uint32_t page) const;
+  [[nodiscard]] Stream cache_stream() const { return host_stream(region_.host_streams); }
+  /// Preconditioning writes past it, and so leaves it empty.
+  [[nodiscard]] bool cache_is_used() const { return has_cache_ && !idle_.suspended(); }
+  [[nodiscard]] bool cache_has_room() const {
+    return next_page(cache_stream()) != 0 || !cache_full();
+  }
+  [[nodiscard]] bool waits_for_fold() const {
+    return region_.cache.folds_when_full && cache_.being_folded != 0;
+  }
+  void take_for_cache();
+  void make_victim(std::uint32_t block);
   void cover_all_blocks();
   void mark_bad(std::uint32_t block);
   std::uint32_t open_block(Stream stream);
@@ -150,15 +259,26 @@ class PlanePool {
   void forget_outdated_pages();
   [[nodiscard]] bool holds_valid_slot(PageAddress page) const;
   void close_block(std::uint32_t block, std::uint64_t filled_at);
+  void require_empty(std::uint32_t victim) const;
   BlockInfo& release(std::uint32_t victim, BlockInfo::State state);
 
   const Geometry& geometry_;
   const std::uint64_t& host_writes_;
+  const IdleWatch& idle_;
   PoolCommons& commons_;
+  const Region& region_;
   PlaneId plane_;
   bool of_map_;
+  bool has_cache_;
+  std::uint32_t slc_pages_;
   std::uint32_t most_gainful_valid_;
   std::int32_t free_blocks_;
+  std::int32_t erasing_ = 0;
+  /// One while the collector needs no further block for its victim, and that will free one. Minus
+  /// one while it may need a block that the victim will not make good.
+  std::int32_t credit_ = 0;
+  double written_ = 0;
+  double allowed_ = no_limit;
   std::uint32_t offered_ = 0;
   std::uint32_t gainful_ = 0;
   boost::container::small_vector<Frontier, 4> frontiers_;
@@ -169,6 +289,10 @@ class PlanePool {
   std::optional<Tournament<std::uint32_t>> by_wear_;
   FreeBlocks& free_;
   Fifo<std::uint32_t> failed_;
+  Fifo<std::pair<std::uint32_t, std::uint32_t>> rewrites_;  ///< Blocks, with their erases.
+  SlcCache cache_;
+  std::int32_t least_free_to_borrow_ = 0;
+  Turnstile copiers_;
   std::unique_ptr<VictimPolicy> policy_;
   Hal& hal_;
   std::vector<std::uint32_t> emptied_;  ///< Candidates that lost their last valid slot of late.

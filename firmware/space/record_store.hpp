@@ -6,7 +6,7 @@
 
 #include "firmware/core/metered_table.hpp"
 #include "firmware/hal/turnstile.hpp"
-#include "firmware/space/garbage_collector.hpp"
+#include "firmware/space/slot_owner.hpp"
 
 namespace ssdtlm {
 

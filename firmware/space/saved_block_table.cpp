@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "firmware/recovery/recovery_scan.hpp"
+#include "firmware/superblocks/superblocks.hpp"
 
 namespace ssdtlm {
 
@@ -23,7 +24,8 @@ SavedBlockTable::SavedBlockTable(FirmwareContext& context, RecordStore& store,
       covered_(std::size_t{context.geometry.planes} * context.geometry.blocks_per_plane),
       records_written_(context.statistics.counter(
           "ftl.records.block_table", "Slots written to save erase counts and bad blocks.")) {
-  context.worn_blocks = [this] { return worn_blocks(); };
+  if (context.superblocks == nullptr || context.superblocks->first_block({}))
+    context.worn_blocks = [this] { return worn_blocks(); };
   context.at_start.emplace_back([this] {
     recovering_ = false;
     start_saving();
@@ -41,6 +43,12 @@ std::vector<WornBlock> SavedBlockTable::worn_blocks() const {
         worn.push_back({{PlaneId{plane}, block}, table[block].erases, bad});
     }
   }
+  if (context_.superblocks == nullptr) return worn;
+  for (WornBlock& each : worn)
+    each.address = context_.superblocks->first_block(each.address).value();
+  std::ranges::sort(worn, {}, [](const WornBlock& each) {
+    return std::pair(each.address.plane, each.address.block);
+  });
   return worn;
 }
 

@@ -41,6 +41,7 @@ std::size_t SlotIo::add_read(FlashBatch& batch, Cause cause, SlotAddress at, con
   }
   begin_read(at.page);
   FlashOp& op = batch.add(FlashCommand::read, cause, at.page);
+  op.slc = info(at.page).slc;
   op.first_sector = first;
   op.sectors = read.sectors;
   return batch.size() - 1;
@@ -81,13 +82,18 @@ void SlotIo::add_program(FlashBatch& batch, Cause cause, PageAddress address,
   FlashOp& op = batch.add(FlashCommand::program, cause, address);
   const std::size_t taken = std::min<std::size_t>(slots.size(), geometry_.slots_per_page);
   for (Slot& slot : slots.first(taken)) op.slots.push_back(std::move(slot));
+  complete_program(op);
+  slots = slots.subspan(taken);
+}
+
+void SlotIo::complete_program(FlashOp& op) const {
+  const BlockInfo& block = info(op.address);
+  op.slc = block.slc;
   if (erase_count_) {
-    const std::uint32_t erases = pools_[raw(address.plane)].blocks()[address.block].erases;
-    for (Slot& slot : op.slots) erase_count_->set(slot.spare, erases);
+    for (Slot& slot : op.slots) erase_count_->set(slot.spare, block.erases);
   }
   while (op.slots.size() < geometry_.slots_per_page)
     op.slots.push_back({.spare = {.kind = SlotKind::padding}});
-  slots = slots.subspan(taken);
 }
 
 bool SlotIo::erase(Task& task, Cause cause, PageAddress block) {

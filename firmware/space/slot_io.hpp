@@ -49,6 +49,8 @@ class SlotIo {
   /// left of the page is padding.
   void add_program(FlashBatch& batch, Cause cause, PageAddress address,
                    std::span<Slot>& slots) const;
+  /// The second half of that, for a program that has been given its slots.
+  void complete_program(FlashOp& op) const;
 
   /// Marks the slots of a batch that has run as valid. In their order it calls `placed(spare,
   /// slot)` for each, or `failed(contents)` if its program has failed.
@@ -57,7 +59,7 @@ class SlotIo {
     for (std::size_t index = 0; index < batch.size(); ++index) {
       FlashOp& op = batch[index];
       std::uint32_t used = geometry_.slots_per_page;
-      while (op.slots[used - 1].spare.kind == SlotKind::padding) --used;
+      while (used != 0 && op.slots[used - 1].spare.kind == SlotKind::padding) --used;
       const bool in_flash = enter(op, used);
       for (std::uint32_t slot = 0; slot < used; ++slot) {
         if (in_flash) {
@@ -86,6 +88,9 @@ class SlotIo {
   bool erase(Task& task, Cause cause, PageAddress block);
 
  private:
+  [[nodiscard]] const BlockInfo& info(PageAddress page) const {
+    return pools_[raw(page.plane)].blocks()[page.block];
+  }
   std::size_t add_read(FlashBatch& batch, Cause cause, SlotAddress at, const SlotRead& read);
 
   Hal& hal_;

@@ -5,6 +5,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "hw/base/util/archive.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {
@@ -29,6 +30,8 @@ class Parity {
   /// The one member that has not been XORed out. If what is left is not exactly one, the slot reads
   /// like a torn page: padding with Data::lost().
   [[nodiscard]] Slot remainder() const;
+
+  void persist(Archive& archive) { archive(spoilt_, sum_); }
 
   void clear() {
     sum_.clear();

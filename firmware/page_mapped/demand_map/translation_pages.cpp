@@ -29,7 +29,7 @@ std::uint32_t TranslationPages::blocks_needed(const FirmwareContext& context, st
   const auto with_spare = static_cast<std::uint64_t>(
       std::ceil(static_cast<double>(pages + 1) / (1 - context.settings.get(map_spare_factor))));
   const std::uint64_t candidates =
-      divide_up(with_spare, std::uint64_t{geometry.planes} * geometry.pages_per_block);
+      divide_up(with_spare, std::uint64_t{geometry.planes} * Region::map_block_pages(context));
   constexpr std::uint32_t open_for_copies = 1;
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(
       candidates + PoolCommons::reserved_blocks + open_for_copies, geometry.blocks_per_plane));
@@ -38,11 +38,12 @@ std::uint32_t TranslationPages::blocks_needed(const FirmwareContext& context, st
 TranslationPages::TranslationPages(FirmwareContext& context, std::uint32_t pages,
                                    std::uint32_t blocks, FlashSpace& data)
     : geometry_(context.geometry),
+      flash_planes_(context.flash.planes),
       data_(data),
       space_(context, *this, data),
       gtd_(context, pages),
       locked_(pages),
-      sweeps_(context.geometry.planes) {
+      sweeps_(context.flash.planes) {
   // A snapshot does not hold the recent write-backs, so no run begins with any.
   context.at_start.emplace_back([this] { sweeps_.reset(); });
   context.statistics.constant("map.translation_pages", "The pages that the whole map takes.",
@@ -136,7 +137,7 @@ void TranslationPages::write(Task& task, std::uint32_t page, TranslationImage im
 
 void TranslationPages::write_all(Task& task, std::span<Staged> pages) {
   while (!pages.empty()) {
-    const std::size_t count = std::min<std::size_t>(pages.size(), geometry_.planes);
+    const std::size_t count = std::min<std::size_t>(pages.size(), flash_planes_);
     Scratch<Slot> slots;
     for (Staged& each : pages.first(count)) add_slots(slots, each.page, std::move(each.image));
     append(task, Cause::recovery, slots.all());

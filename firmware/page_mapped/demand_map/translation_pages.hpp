@@ -88,6 +88,7 @@ class TranslationPages final : public SlotOwner {
   void invalidate_page(SlotId first);
 
   const Geometry& geometry_;
+  std::uint32_t flash_planes_;
   FlashSpace& data_;
   FlashSpace space_;
   MeteredTable<std::uint32_t> gtd_;  ///< The complement of each page's first slot.

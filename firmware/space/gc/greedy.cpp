@@ -1,8 +1,11 @@
 // Greedy garbage collection: the victim is the block with the fewest valid slots. Blocks are kept
-// in one list for each count, so that the choice needs no scan of the plane.
+// in one list for each count, so that the choice needs no scan of the plane. Superblocks are fewer
+// than those lists would be, and are scanned.
+
+#include <algorithm>
 
 #include "firmware/core/index_lists.hpp"
-#include "firmware/space/gc/victim_policy.hpp"
+#include "firmware/space/gc/candidate_set.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -34,8 +37,27 @@ class Greedy final : public VictimPolicy {
   IndexLists by_valid_;
 };
 
+class GreedyScan final : public CandidateSet {
+ public:
+  explicit GreedyScan(const BlockTable& blocks) : blocks_(blocks) {}
+
+  std::uint32_t choose(std::uint64_t& examined) override {
+    examined += candidates().size();
+    return std::ranges::min(candidates(), {}, [this](std::uint32_t block) {
+      return std::pair(blocks_[block].valid, blocks_[block].filled_at);
+    });
+  }
+
+ private:
+  const BlockTable& blocks_;
+};
+
 const Registration<VictimPolicyFactory> greedy_policy{
-    {"greedy", "The block with the fewest valid slots.", VictimPolicyFactory::construct<Greedy>}};
+    {"greedy", "The block with the fewest valid slots.",
+     [](FirmwareContext& context, const BlockTable& blocks) -> std::unique_ptr<VictimPolicy> {
+       if (context.superblocks != nullptr) return std::make_unique<GreedyScan>(blocks);
+       return std::make_unique<Greedy>(context, blocks);
+     }}};
 
 }  // namespace
 }  // namespace ssdtlm

@@ -8,10 +8,11 @@
 
 namespace ssdtlm {
 
-/// What the firmware knows of a block.
+/// What the firmware knows of a block or, if the drive has those, of a superblock.
 struct BlockInfo {
-  /// A block is a candidate for garbage collection once all its programs have ended.
-  enum class State : std::uint8_t { free, open, candidate, victim, retired };
+  /// A block is a candidate for garbage collection once all its programs have ended. One of the
+  /// SLC cache is `cached` instead.
+  enum class State : std::uint8_t { free, open, candidate, victim, retired, cached };
 
   State state = State::free;
   bool bad = false;
@@ -21,13 +22,17 @@ struct BlockInfo {
   std::uint32_t programmed = 0;  ///< Pages whose program has ended, or will never come.
   std::uint32_t readers = 0;     ///< Reads under way.
   std::uint32_t erases = 0;
+  bool slc = false;
+  bool of_cache = false;  ///< It is a victim that goes back to the fixed part of the SLC cache.
+  bool erasing = false;   ///< It is a victim whose erase has begun.
   std::uint64_t filled_at = 0;  ///< In host writes.
 };
 
 /// The blocks of a plane that have ever been used, by number.
 using BlockTable = std::vector<BlockInfo>;
 
-/// Chooses the blocks of one plane that garbage collection reclaims.
+/// Chooses the blocks of one plane, or the superblocks of one set of dies, that garbage collection
+/// reclaims.
 class VictimPolicy {
  public:
   virtual ~VictimPolicy() = default;

@@ -4,6 +4,7 @@
 
 #include "firmware/core/ftl.hpp"
 #include "firmware/space/gc/victim_policy.hpp"
+#include "firmware/space/pace/gc_pace.hpp"
 #include "hw/channel/arbiter.hpp"
 #include "hw/controller/interconnect.hpp"
 #include "hw/flash_controller/flash_controller.hpp"
@@ -35,6 +36,7 @@ const std::map<std::string, void (*)()> listings{
     {"formats", print_registry<TraceFormat>},
     {"ftl", print_registry<FtlFactory>},
     {"gc", print_registry<VictimPolicyFactory>},
+    {"paces", print_registry<GcPaceFactory>},
     {"schedulers", print_registry<SchedulerFactory>}};
 
 std::vector<std::string> listing_names() {

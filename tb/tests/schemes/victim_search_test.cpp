@@ -110,7 +110,8 @@ TEST_F(VictimSearch, DynamicLevellingTakesTheFreeBlockOfAScan) {
 }
 
 TEST_F(VictimSearch, StaticLevellingTakesTheBlockOfAScanWithoutLookingAtTheOthers) {
-  PlanePool pool(context_, commons_, Region::for_data(commons_, 1), free_, PlaneId{0},
+  const Region region = Region::for_data(commons_, 1);
+  PlanePool pool(context_, commons_, region, free_, PlaneId{0},
                  Registry<VictimPolicyFactory>::find("greedy"));
   BlockTable& blocks = free_.table();
   for (std::uint32_t round = 0; round < 4000; ++round) {

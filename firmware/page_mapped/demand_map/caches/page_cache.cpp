@@ -73,7 +73,8 @@ class PageCache final : public MapCache {
     capacity_ = claim_map_cache(context_, page_bytes_, std::uint64_t{shape_.pages()} * page_bytes_);
     Statistics& results = context_.statistics;
     results.warn([&context = context_]() -> std::string {
-      if (context.geometry.planes == 1 || context.statistics.count("gc.slots_moved") == 0)
+      if (context.flash.planes == 1 || context.superblocks != nullptr ||
+          context.statistics.count("gc.slots_moved") == 0)
         return {};
       return "Garbage collection copies within a plane, which can break up the runs that were "
              "striped "

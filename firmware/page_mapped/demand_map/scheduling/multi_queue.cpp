@@ -34,7 +34,7 @@ constexpr std::uint32_t least_automatic_depth = 32;
 
 std::uint32_t depth_of(const FirmwareContext& context) {
   const std::uint32_t depth = context.settings.get32(ftl_queue_depth_setting);
-  return depth != 0 ? depth : std::max(least_automatic_depth, 2 * context.geometry.planes);
+  return depth != 0 ? depth : std::max(least_automatic_depth, 2 * context.flash.planes);
 }
 
 class MultiQueue final : public TranslationScheduler {

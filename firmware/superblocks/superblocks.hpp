@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "firmware/hal/hal_layer.hpp"
+#include "firmware/superblocks/stripe_parity.hpp"
+
+namespace ssdtlm {
+
+/// Shows a scheme superblocks in place of blocks; see SuperblockMap. It gathers pages into program
+/// units, and keeps the parity. The pages of a superblock must come in order, and none is sent on
+/// until its program unit is whole.
+///
+/// Its blocks do not change at one moment, so a superblock's first page speaks for it after a power
+/// cut. No other program is reported done before that one, and its die is erased before the others.
+/// A superblock whose first page cannot be read therefore holds nothing that counts.
+class Superblocks final : public HalLayer {
+ public:
+  Superblocks(const Environment& environment, Hal& below, const SuperblockShape& shape);
+
+  [[nodiscard]] const SuperblockMap& map() const { return map_; }
+
+  void submit(FlashOp& op) override;
+  void forget_block(PageAddress block) override;
+  void forget_page(PageAddress page) override;
+
+  /// Erases the superblock's blocks on `count` of its dies. Those from 0 on come first.
+  void erase(Task& task, Cause cause, PageAddress block, std::uint32_t first, std::uint32_t count);
+
+  /// The address in the dies of a superblock's first block, unless blocks can be replaced.
+  [[nodiscard]] std::optional<PageAddress> first_block(PageAddress block) const;
+
+  void persist(Archive& archive);
+
+ private:
+  /// Stands in for the sender of an operation that has been passed on.
+  struct Relay final : OpSender {
+    explicit Relay(Superblocks& owner) : layer(owner) {}
+    void returned(FlashOp& op) override { layer.returned(*this, op); }
+
+    Superblocks& layer;
+    OpSender* sender = nullptr;
+    PageAddress address;
+  };
+  /// A superblock that has programs here.
+  struct Open {
+    std::uint32_t block = 0;
+    bool anchored = true;         ///< Its first page is programmed.
+    std::vector<FlashOp*> unit;   ///< Those that wait for the rest of their program unit.
+    std::vector<FlashOp*> early;  ///< Those that have ended before the first page.
+  };
+
+  void pass_on(FlashOp& op);
+  void returned(Relay& relay, FlashOp& op);
+  void program(FlashOp& op);
+  void programmed(FlashOp& op);
+  void read_ended(FlashOp& op);
+  /// Runs `work` for the operation in a thread, and then returns it to its sender.
+  void serve(FlashOp& op, const char* duty, std::function<void(Task&)> work);
+  Open& open(PageAddress block);
+
+  SuperblockMap map_;
+  std::optional<StripeParity> parity_;
+  std::vector<std::vector<Open>> open_;  ///< By set.
+  std::vector<FlashOp*> leaving_;
+  std::deque<Relay> relays_;
+  std::vector<Relay*> unused_relays_;
+};
+
+}  // namespace ssdtlm
