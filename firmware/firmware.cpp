@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "firmware/buffer/read_cache.hpp"
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
@@ -60,8 +61,8 @@ void Firmware::build(Signals& signals) {
   } else {
     context_.emplace(environment, hal_);
   }
-  ftl_ = make_scheme(*context_);
-  dispatcher_.emplace(*context_, *ftl_);
+  ftl_ = with_read_cache(*context_, make_scheme(*context_), locks_);
+  dispatcher_.emplace(*context_, *ftl_, locks_);
   if (last_command_issued_) context_->idle.last_command_issued();
 }
 
@@ -71,6 +72,7 @@ void Firmware::last_command_issued() {
 }
 
 void Firmware::drain(std::function<void()> done) {
+  dispatcher_->power_failed();
   hal_.start({TrafficClass::host_write, "drain"}, [this, done = std::move(done)](Task& task) {
     ftl_->flush(task);
     done();

@@ -34,7 +34,8 @@ class Firmware {
   /// No command will follow those that the host has issued, so no work is done ahead any more.
   void last_command_issued();
 
-  /// Starts a job that writes out whatever is only in RAM, and then calls `done`.
+  /// The power has failed: starts a job that writes out whatever is only in RAM, and then calls
+  /// `done`.
   void drain(std::function<void()> done);
   /// The same for the host's data alone, so that every write of a run counts as programmed. Records
   /// would weigh on a short run as on no real drive.
@@ -73,6 +74,7 @@ class Firmware {
   SignalRelay relay_;
   std::unique_ptr<Superblocks> superblocks_;
   std::optional<FirmwareContext> context_;
+  RangeLocks locks_;
   std::unique_ptr<Ftl> ftl_;
   std::optional<Dispatcher> dispatcher_;
   bool last_command_issued_ = false;  ///< The host's knowledge, which outlives a power cut.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "firmware/core/capacitors.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -18,7 +20,7 @@ const auto completion_cycles = cycle_setting("completion", "400", "Posting one c
 
 }  // namespace
 
-Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl)
+Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks)
     : hal_(context.hal),
       ftl_(ftl),
       idle_(context.idle),
@@ -30,7 +32,11 @@ Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl)
       dispatch_(context.cost(dispatch_cycles)),
       completion_(context.cost(completion_cycles)),
       bytes_written_(context.statistics.counter("ftl.bytes_written", "Bytes that the host wrote.")),
-      fua_writes_(context.statistics.counter("ftl.fua_writes", "Writes with forced unit access.")) {
+      fua_writes_(context.statistics.counter("ftl.fua_writes", "Writes with forced unit access.")),
+      locks_(locks) {
+  if (!flushes_are_free(context.settings)) return;
+  free_flushes_ = &context.statistics.counter(
+      "ftl.free_flushes", "Flushes and writes with FUA that left their work to the capacitors.");
 }
 
 void Dispatcher::accept(HostCommand& command) {
@@ -46,7 +52,7 @@ void Dispatcher::serve(Task& task, HostCommand& command) {
   task.catch_up();
   task.spend(dispatch_);
   if (command.op == HostOp::flush) {
-    ftl_.flush(task);
+    flush(task);
   } else {
     // Nothing has blocked since their arrival, so commands take their places in the order of their
     // fetch.
@@ -86,6 +92,14 @@ void Dispatcher::split(std::uint64_t sector, std::uint64_t end, Scratch<Piece>& 
   }
 }
 
+void Dispatcher::flush(Task& task) {
+  if (ram_is_durable()) {
+    ++*free_flushes_;
+  } else {
+    ftl_.flush(task);
+  }
+}
+
 void Dispatcher::read(Task& task, HostCommand& command) {
   Scratch<Piece> pieces;
   const std::uint64_t last_end = command.sector + command.sectors;
@@ -108,6 +122,7 @@ void Dispatcher::read(Task& task, HostCommand& command) {
 
 void Dispatcher::write(Task& task, HostCommand& command) {
   Scratch<Piece> pieces;
+  const bool through = command.fua && !ram_is_durable();
   std::uint32_t done = 0;
   while (done < command.sectors) {
     const std::uint64_t sector = command.sector + done;
@@ -120,12 +135,14 @@ void Dispatcher::write(Task& task, HostCommand& command) {
       piece.data = command.write_data.slice(done, piece.sectors);
       done += piece.sectors;
     }
-    if (command.fua) {
+    if (through) {
       ftl_.write_through(task, pieces.all());
     } else {
       ftl_.write(task, pieces.all());
     }
   }
+  // The power may have failed meanwhile, and then this flush is a real one.
+  if (command.fua && !through) flush(task);
   bytes_written_ += std::uint64_t{command.sectors} * sector_size;
   if (command.fua) ++fua_writes_;
 }

@@ -11,16 +11,24 @@ namespace ssdtlm {
 /// Gives each host command a thread, orders those that overlap, and splits them for the FTL.
 class Dispatcher {
  public:
-  Dispatcher(FirmwareContext& context, Ftl& ftl);
+  Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks);
 
   void accept(HostCommand& command);
+  /// The capacitors save what is in RAM now, so what commands add later is not durable.
+  void power_failed() { on_capacitors_ = true; }
 
  private:
   void serve(Task& task, HostCommand& command);
+  void flush(Task& task);
   void read(Task& task, HostCommand& command);
   void write(Task& task, HostCommand& command);
   void trim(Task& task, const HostCommand& command);
   void write_zeros(Task& task, std::uint64_t sector, std::uint64_t end);
+
+  /// Whether what is in RAM is as safe as in flash. Preconditioning must really empty the buffer.
+  [[nodiscard]] bool ram_is_durable() const {
+    return free_flushes_ != nullptr && !on_capacitors_ && !idle_.suspended();
+  }
 
   [[nodiscard]] std::uint32_t unit_of(std::uint64_t sector) const {
     return static_cast<std::uint32_t>(sector / unit_sectors_);
@@ -40,7 +48,9 @@ class Dispatcher {
   Cost completion_;
   std::uint64_t& bytes_written_;
   std::uint64_t& fua_writes_;
-  RangeLocks locks_;
+  std::uint64_t* free_flushes_ = nullptr;  ///< Null unless the drive relies on capacitors.
+  bool on_capacitors_ = false;
+  RangeLocks& locks_;
 };
 
 }  // namespace ssdtlm

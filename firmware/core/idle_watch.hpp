@@ -30,6 +30,7 @@ class IdleWatch {
   /// The host has issued its last command. Work ahead would serve no other, so no idle period lasts
   /// or begins from now on.
   void last_command_issued();
+  [[nodiscard]] bool more_commands_may_come() const { return !last_issued_; }
   /// Whether that command has ended too.
   [[nodiscard]] bool load_ended() const { return last_issued_ && commands_ == 0; }
 

@@ -20,7 +20,7 @@ class FlashBatch final : private OpSender {
 
   /// The caller fills in the rest before `run`.
   FlashOp& add(FlashCommand command, Cause cause, PageAddress address) {
-    FlashOp& op = *ops_.emplace_back(&hal_.new_op(command, cause, address));
+    FlashOp& op = *ops_.emplace_back(&hal_.new_op(command, task_.counted_as(cause), address));
     op.request = task_.request();
     send(op);
     return op;

@@ -21,7 +21,9 @@ class SystemcHal::Worker final : public Task {
   explicit Worker(SystemcHal& hal)
       : hal_(hal),
         number_(static_cast<std::uint32_t>(hal.workers_.size())),
-        thread_(hal.event_queue_, [this] { work(); }) {}
+        thread_(hal.event_queue_, [this] { work(); }) {
+    tables_in_host_ = hal.host_memory_ != nullptr;
+  }
 
   void assign(Duty duty, std::function<void(Task&)> job) {
     duty_ = duty;
@@ -110,6 +112,7 @@ class SystemcHal::Worker final : public Task {
       cycles_owed_ = lookups_owed_ = 0;
       table_offsets_.clear();
       jobs_owed_ = {};
+      host_owed_ = {};
       job_ = nullptr;
     }
   }
@@ -119,6 +122,7 @@ class SystemcHal::Worker final : public Task {
       const Time start = now();
       own_breakdown_.start(start);
       serve(no_request, own_breakdown_);
+      host_cause_ = Cause::host;
       hal_.running_ = this;
       run_job();
       hal_.running_ = nullptr;
@@ -133,6 +137,8 @@ class SystemcHal::Worker final : public Task {
     if (owes_jobs_) [[unlikely]]
       pay_jobs();
     pay_cycles();
+    if (tables_in_host_) [[unlikely]]
+      pay_host_memory();
     if (lookups_owed_ != 0) {
       if (!hal_.memory.look_up(std::exchange(lookups_owed_, 0),
                                {table_offsets_.data(), table_offsets_.size()}, breakdown(), this))
@@ -152,6 +158,27 @@ class SystemcHal::Worker final : public Task {
     sc_core::sc_time delay = hal_.event_queue_.delay_until(breakdown().clock());
     hal_.cores->nb_transport_fw(hal_.core_work_, phase, delay);
     breakdown().charge_until(Stage::firmware, hal_.event_queue_.time_after(delay));
+  }
+
+  /// The accesses to the scheme's own tables. Lists and indexes stay in the controller.
+  [[gnu::noinline]] void pay_host_memory() {
+    owes_host_ = false;
+    const HostDebt owed = std::exchange(host_owed_, {});
+    access_host_memory(MemoryAccess::Kind::lookups, owed.entries + table_offsets_.size());
+    access_host_memory(MemoryAccess::Kind::read, owed.bytes_fetched);
+    access_host_memory(MemoryAccess::Kind::write, owed.bytes_stored);
+    lookups_owed_ -= table_offsets_.size();
+    table_offsets_.clear();
+  }
+
+  void access_host_memory(MemoryAccess::Kind kind, std::uint64_t count) {
+    if (count == 0) return;
+    hal_.host_access_.kind = kind;
+    hal_.host_access_.count = count;
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay = hal_.event_queue_.delay_until(breakdown().clock());
+    (*hal_.host_memory_)->nb_transport_fw(hal_.host_access_, phase, delay);
+    breakdown().charge_until(Stage::host_memory, hal_.event_queue_.time_after(delay));
   }
 
   /// The thread runs up to the hand-over, and then sleeps without a core until each result is back.
@@ -201,6 +228,11 @@ SystemcHal::OffloadSocket& SystemcHal::add_accelerator(Engine engine, Cost hand_
   AcceleratorPort& port = accelerators_.at(raw(engine));
   port = {std::make_unique<OffloadSocket>(sc_core::sc_gen_unique_name("offload")), hand_over};
   return *port.socket;
+}
+
+SystemcHal::HostMemorySocket& SystemcHal::add_host_memory() {
+  host_memory_ = std::make_unique<HostMemorySocket>("host_memory");
+  return *host_memory_;
 }
 
 void SystemcHal::start(Duty duty, std::function<void(Task&)> job) {

@@ -36,6 +36,11 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   /// The socket for the jobs of `engine`, each of which costs a core `hand_over`.
   OffloadSocket& add_accelerator(Engine engine, Cost hand_over);
 
+  using HostMemorySocket = Initiator<SystemcHal, MemoryAccess>;
+
+  /// The socket for the scheme's tables, which then do not lie behind `memory`.
+  HostMemorySocket& add_host_memory();
+
   /// The interrupt handler for a fetched command. It must not block.
   void on_command(std::function<void(HostCommand&)> handler) { handler_ = std::move(handler); }
 
@@ -114,6 +119,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   CorePayload core_work_;
   std::array<AcceleratorPort, 4> accelerators_;  ///< For each Engine.
   OffloadPayload offload_;
+  std::unique_ptr<HostMemorySocket> host_memory_;
+  MemoryPayload host_access_;
 };
 
 }  // namespace ssdtlm

@@ -44,10 +44,25 @@ class Task {
     ++lookups_owed_;
     table_offsets_.push_back(offset);
   }
+  /// So many to entries of that RAM which have no fixed place, such as those of a map cache.
+  void look_up_entries(std::uint64_t entries) {
+    (tables_in_host_ ? host_owed_.entries : lookups_owed_) += entries;
+    owes_host_ |= tables_in_host_;
+  }
+  /// Moves a stretch of that RAM from a page buffer, or to one. It is a DMA if the host holds the
+  /// tables; the controller's own memory is where the flash's DMA has the page already.
+  void store_table(std::uint64_t bytes) {
+    host_owed_.bytes_stored += bytes;
+    owes_host_ |= tables_in_host_;
+  }
+  void fetch_table(std::uint64_t bytes) {
+    host_owed_.bytes_fetched += bytes;
+    owes_host_ |= tables_in_host_;
+  }
 
   /// Pays what is owed. Whatever was checked before this call may have changed after it.
   void settle() {
-    if (cycles_owed_ != 0 || lookups_owed_ != 0 || owes_jobs_) pay();
+    if (cycles_owed_ != 0 || lookups_owed_ != 0 || owes_jobs_ || owes_host_) pay();
   }
 
   /// Blocks until `done()` holds, and charges the time to `stage`. Whoever makes it hold must call
@@ -81,7 +96,21 @@ class Task {
   [[nodiscard]] std::uint64_t request() const { return request_; }
   [[nodiscard]] LatencyBreakdown& breakdown() const { return *breakdown_; }
 
+  /// For the rest of its job, the thread reads the host's data before the host has asked for it.
+  void begin_read_ahead() { host_cause_ = Cause::read_ahead; }
+  /// The cause under which a flash operation of this thread counts.
+  [[nodiscard]] Cause counted_as(Cause cause) const {
+    return cause == Cause::host ? host_cause_ : cause;
+  }
+
  protected:
+  /// What has been asked of the host memory buffer.
+  struct HostDebt {
+    std::uint64_t entries = 0;
+    std::uint64_t bytes_stored = 0;
+    std::uint64_t bytes_fetched = 0;
+  };
+
   virtual void pay() = 0;
   /// Charges the time since the thread fell asleep.
   virtual void charge_wait(Account stage) { breakdown_->charge_until(stage, now()); }
@@ -90,7 +119,11 @@ class Task {
   std::uint64_t lookups_owed_ = 0;
   boost::container::small_vector<std::uint64_t, 4> table_offsets_;
   bool owes_jobs_ = false;
+  bool owes_host_ = false;
+  bool tables_in_host_ = false;
+  Cause host_cause_ = Cause::host;
   std::array<std::uint64_t, 4> jobs_owed_{};  ///< For each Engine.
+  HostDebt host_owed_;                        ///< It means nothing unless `tables_in_host_`.
 
  private:
   std::uint64_t request_ = no_request;

@@ -126,7 +126,7 @@ void LogBlockFtl::fetch(Task& task, Cause cause, std::span<Piece> pieces) {
     }
   }
   task.spend(lookup_, pieces.size());
-  task.look_up(pieces.size());
+  task.look_up_entries(pieces.size());
   lookups_ += pieces.size();
   runner_.read(task, cause, reads.all());
   for (std::size_t index = 0; index < reads.size(); ++index) {
@@ -171,7 +171,7 @@ void LogBlockFtl::store(Task& task, std::span<PageWrite> writes) {
 void LogBlockFtl::carry_out(Task& task, std::size_t entries) {
   task.spend(update_, entries);
   task.spend(search_, std::exchange(logs_.examined, 0));
-  task.look_up(entries);
+  task.look_up_entries(entries);
   lookups_ += entries;
   runner_.run(task, order_.take_plan());
 }
@@ -200,7 +200,7 @@ void LogBlockFtl::append(MappedBlock& log, PageWrite& write) {
 void LogBlockFtl::trim(Task& task, LogicalUnit first, std::uint32_t units) {
   for (std::uint32_t unit = raw(first); unit < raw(first) + units; ++unit) map_.discard(unit);
   task.spend(update_, units);
-  task.look_up(units);
+  task.look_up_entries(units);
   lookups_ += units;
 }
 

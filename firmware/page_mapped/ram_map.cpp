@@ -61,7 +61,7 @@ std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
 }
 
 void RamMap::find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) {
-  task.look_up(divide_up(unmapped.size(), map_entries_per_access));
+  task.look_up_entries(divide_up(unmapped.size(), map_entries_per_access));
   for (std::uint32_t index = 0; index < unmapped.size(); ++index)
     unmapped[index] = table_.is_zero(raw(first) + index);
 }
@@ -85,7 +85,7 @@ SlotId RamMap::exchange(Task& task, MapKey key, SlotId slot) {
   ++lookups_;
   // A trim of what was never written must not make an entry in the simulator's hash.
   if (slot == no_slot && table_.is_zero(raw(key))) {
-    task.look_up();
+    task.look_up_entries(1);
     return no_slot;
   }
   return SlotId{~std::exchange(table_.at(task, raw(key)), ~raw(slot))};

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/table_memory.hpp"
 #include "hw/base/util/cache_hint.hpp"
 
 namespace ssdtlm {
@@ -68,6 +69,7 @@ HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContex
                                             "SATA commands for which the drive was emptied.")),
       slots_signal_(context.signals.declare({"host.slots_in_use"})) {
   firmware.register_nb_transport_bw(this, &HostInterface::from_firmware);
+  if (host_memory_bytes(context.settings) != 0) host_memory_.emplace("host_memory", context, link_);
   if (sata_) slots_ = std::min(slots_, context.settings.get32(sata_tags));
   context.statistics.constant("host.command_slots", "Commands that can be in service at once.",
                               slots_);

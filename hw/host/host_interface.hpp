@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hw/context.hpp"
+#include "hw/host/host_memory.hpp"
 #include "hw/host/host_socket.hpp"
 #include "hw/host/interrupt_line.hpp"
 #include "hw/host/link.hpp"
@@ -27,6 +28,8 @@ class HostInterface : public sc_core::sc_module {
   HostSocket& host() { return host_; }
   Initiator<HostInterface, HostCommand> firmware{"firmware"};
   MemoryPort memory;
+  /// Null unless the tables lie there.
+  HostMemory* host_memory() { return host_memory_ ? &*host_memory_ : nullptr; }
 
   /// Makes a queue pair for each weight. Without this call there is one. Only during elaboration.
   void create_queues(std::span<const std::uint32_t> weights);
@@ -87,6 +90,7 @@ class HostInterface : public sc_core::sc_module {
   std::uint32_t queue_depth_;
   std::uint32_t slots_;
   Link link_;
+  std::optional<HostMemory> host_memory_;
   std::vector<std::unique_ptr<QueuePair>> pairs_;
   std::optional<QueueArbiter> arbiter_;  ///< Only with several queues.
   Timer arbitration_;

@@ -157,6 +157,28 @@ void Link::post_completion(LatencyBreakdown& breakdown) {
 
 void Link::interrupt(LatencyBreakdown& breakdown) { send(to_host_, breakdown, interrupt_bytes); }
 
+Time Link::read_host_memory(Time ready, std::uint64_t reads, std::uint64_t bytes, Time delay) {
+  const Time answered = later(interleave(to_host_, ready, reads, 0), delay);
+  return interleave(to_drive_, answered, std::max(reads, divide_up(bytes, packet_payload_)), bytes);
+}
+
+Time Link::write_host_memory(Time ready, std::uint64_t bytes) {
+  return interleave(to_host_, ready, divide_up(bytes, packet_payload_), bytes);
+}
+
+// Each packet lets one full packet of a transfer go first, and delays the transfers that follow.
+Time Link::interleave(Direction& direction, Time ready, std::uint64_t packets,
+                      std::uint64_t bytes) {
+  if (rate_.unlimited()) return ready;
+  const Time service = rate_.time_for(bytes + packets * packet_overhead_);
+  const Time others = std::min(direction.pipe.booked_after(ready),
+                               rate_.time_for(packets * (packet_payload_ + packet_overhead_)));
+  const Time now = context_.event_queue.now();
+  direction.pipe.pass(now, now, service);
+  direction.busy.pulse(direction.pipe.free_at() - service, direction.pipe.free_at());
+  return direction.interleaved.pass(now, later(ready, others), service);
+}
+
 void Link::send(Direction& direction, LatencyBreakdown& breakdown, std::uint64_t bytes) {
   if (context_.untimed || rate_.unlimited()) return;
   const Time service = rate_.time_for(bytes + divide_up(bytes, packet_payload_) * packet_overhead_);

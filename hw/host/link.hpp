@@ -31,6 +31,13 @@ class Link {
   /// No time of flight either: it follows right behind a completion.
   void interrupt(LatencyBreakdown& breakdown);
 
+  /// The drive's own accesses to the host's memory, which begin at `ready`. Each returns its end.
+  /// These are `reads` of `bytes` in all, whose responses take `delay` besides the wire.
+  Time read_host_memory(Time ready, std::uint64_t reads, std::uint64_t bytes, Time delay);
+  /// It is posted, and so ends when it has left.
+  Time write_host_memory(Time ready, std::uint64_t bytes);
+  [[nodiscard]] Time round_trip() const { return 2 * latency_; }
+
  private:
   struct Direction {
     Direction(HardwareContext& context, const std::string& name, std::string_view description);
@@ -39,11 +46,14 @@ class Link {
 
     Pipe pipe;
     Signal busy;
+    TimeSum interleaved_time{};
+    Pipe interleaved{interleaved_time};  ///< The packets that do not queue behind whole transfers.
     /// From when to when it has SATA's one wire, as far as that may still lie ahead.
     std::deque<std::pair<Time, Time>> turns;
   };
 
   void send(Direction& direction, LatencyBreakdown& breakdown, std::uint64_t bytes);
+  Time interleave(Direction& direction, Time ready, std::uint64_t packets, std::uint64_t bytes);
   /// Charges the time of flight of `crossings` messages, one after another.
   void fly(LatencyBreakdown& breakdown, unsigned crossings) const {
     if (!context_.untimed) breakdown.add(Stage::link, latency_ * crossings);

@@ -1,12 +1,10 @@
 #include "hw/memory/memory_bus.hpp"
 
+#include "hw/base/table_memory.hpp"
+
 namespace ssdtlm {
 namespace {
 
-const ChoiceSetting memory_tables{{.key = "memory.tables",
-                                   .initial = "dram",
-                                   .choices = one_of({"dram", "sram"}),
-                                   .description = "Where the firmware's tables and caches lie."}};
 const ChoiceSetting memory_buffers{
     {.key = "memory.buffers",
      .initial = "dram",
@@ -47,7 +45,8 @@ MemoryBus::MemoryBus(const sc_core::sc_module_name& name, HardwareContext& conte
 }
 
 MemoryBus::Memory& MemoryBus::memory_for(const ChoiceSetting& place, const Exit& exit) {
-  const bool on_chip = context_.settings.get(place) == "sram";
+  // What a drive does not keep in the host's memory, it keeps in its SRAM.
+  const bool on_chip = context_.settings.get(place) != "dram";
   Memory& memory = on_chip ? sram_ : dram_;
   if (memory.model) return memory;
   const MemoryFactory& factory =

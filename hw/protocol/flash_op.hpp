@@ -108,7 +108,8 @@ inline TrafficClass traffic_class_of(const FlashOp& op) {
 /// A read that a request is likely to wait for, as against one of background work.
 inline bool is_urgent_read(const FlashOp& op) {
   return op.command == FlashCommand::read &&
-         (op.cause == Cause::host || op.cause == Cause::rmw || op.cause == Cause::map);
+         (op.cause == Cause::host || op.cause == Cause::rmw || op.cause == Cause::map ||
+          op.cause == Cause::read_ahead);
 }
 
 }  // namespace ssdtlm

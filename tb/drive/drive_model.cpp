@@ -81,6 +81,8 @@ struct DriveModel::Parts {
     bind_memory(host_interface.memory, "host interface");
     hal.cores.bind(wiring.cores(processor.socket, {"firmware", "processor"}));
     bind_memory(hal.memory, "firmware");
+    if (HostMemory* lent = host_interface.host_memory())
+      hal.add_host_memory().bind(wiring.accesses(lent->socket, {"firmware", "host memory"}));
     hal.interconnect.bind(
         wiring.operations(interconnect->from_cores, {"firmware", "interconnect"}));
     for (std::uint32_t number = 0; number < context.geometry.channels; ++number) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firmware/core/capacitors.hpp"
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
 #include "hw/flash_controller/flash_controller.hpp"
@@ -24,11 +25,6 @@ const ChoiceSetting power_spacing{
      .choices = one_of({"fixed", "random"}),
      .description = "With `random`, the time or operation of each cut is drawn uniformly, up to "
                     "`power.cut_after` or `power.cut_at_operation`."}};
-const DurationSetting power_hold_up{
-    {.key = "power.hold_up",
-     .initial = "0s",
-     .max = "60s",
-     .description = "How long a capacitor keeps the drive running, to write out its buffer."}};
 
 /// How often the supply looks whether what it waits for has ended.
 constexpr Time glance{1'000'000};
@@ -49,7 +45,7 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
     : context_(context),
       drive_(std::move(consumers)),
       cuts_left_(context.settings.get(power_max_cuts)),
-      hold_up_(context.settings.get(power_hold_up)),
+      hold_up_(hold_up_time(context.settings)),
       cut_(context.event_queue, [this] { fail(); }),
       next_step_(
           context.event_queue, [this] { (this->*step_)(); }, Timer::Turn::last),
@@ -78,6 +74,14 @@ PowerSupply::PowerSupply(HardwareContext& context, Consumers consumers)
                ? ""
                : "A recovery needed more than ten passes over the flash, since the map cache is "
                  "all the RAM that it has; see power.recovery.passes.";
+  });
+  if (!flushes_are_free(context.settings)) return;
+  context.statistics.warn([this] {
+    return buffers_unsaved_ == 0
+               ? ""
+               : "power.hold_up ended before the buffer was written out, and with "
+                 "power.free_flush=on that can lose flushed data. With power.hold_up=enough, "
+                 "power.longest_hold_up_us tells what it takes.";
   });
 }
 
@@ -121,21 +125,28 @@ void PowerSupply::fail() {
   ++cuts_made_;
   operations_left_ = 0;
   ++count_.cuts;
-  if (state_ == State::serving) {
+  const bool serving = state_ == State::serving;
+  if (serving) {
     failed_at_ = now;
     if (observer_ != nullptr) observer_->power_failed();
-    if (hold_up_ != Time{}) {
-      drive_.firmware.drain([this] {
-        ++count_.saved;
-        if (observer_ != nullptr) observer_->buffer_saved();
-      });
-    }
+    ++buffers_unsaved_;
+    if (hold_up_ != Time{}) drive_.firmware.drain([this] { buffer_saved(); });
   } else {
     ++count_.in_recovery;
   }
   state_ = State::holding_up;
   signal_.set(raw(state_));
-  continue_at(now + hold_up_, &PowerSupply::go_dark);
+  if (hold_up_ != enough_hold_up) return continue_at(now + hold_up_, &PowerSupply::go_dark);
+  if (!serving) continue_at(now, &PowerSupply::go_dark);  // A recovery has nothing to save.
+}
+
+void PowerSupply::buffer_saved() {
+  const Time now = context_.event_queue.now();
+  --buffers_unsaved_;
+  ++count_.saved;
+  count_.hold_up = std::max<TimeSum>(count_.hold_up, now - failed_at_);
+  if (observer_ != nullptr) observer_->buffer_saved();
+  if (hold_up_ == enough_hold_up) continue_at(now, &PowerSupply::go_dark);
 }
 
 void PowerSupply::go_dark() {

@@ -74,6 +74,7 @@ class PowerSupply {
   void plan_cut();
   void operation_started(Time half_done);
   void fail();
+  void buffer_saved();
   void go_dark();
   void await_quiet();
   void power_up();
@@ -86,8 +87,9 @@ class PowerSupply {
   Consumers drive_;
   PowerObserver* observer_ = nullptr;
   std::uint64_t cuts_left_;
-  std::uint64_t cuts_made_ = 0;  ///< With those of the warm-up.
-  Random* random_ = nullptr;     ///< Only if the spans are drawn.
+  std::uint64_t cuts_made_ = 0;        ///< With those of the warm-up.
+  std::uint64_t buffers_unsaved_ = 0;  ///< Likewise.
+  Random* random_ = nullptr;           ///< Only if the spans are drawn.
   Time hold_up_;
 
   State state_ = State::serving;
@@ -117,6 +119,8 @@ class PowerSupply {
     std::uint64_t& in_recovery = count("cuts_during.recovery", "Those before recovery had ended.");
     std::uint64_t& saved =
         count("buffers_saved", "Those after which the capacitor lasted to empty the buffer.");
+    TimeSum& hold_up =
+        statistics.duration("power.longest_hold_up_us", "The longest that this took.");
     std::uint64_t& torn_pages = count("torn_pages", "Programs that were cut short.");
     std::uint64_t& torn_blocks = count("torn_blocks", "Erases that were cut short.");
     std::uint64_t& erases_forgotten =

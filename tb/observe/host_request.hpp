@@ -24,6 +24,7 @@ struct HostRequest : Payload<HostCommand> {
   std::uint32_t tag = 0;           ///< Its submitter's.
   Time arrival{};
   Time submitted{};
+  Time submitting{};                          ///< What the host's software took, up to `submitted`.
   mutable std::vector<Expectation> expected;  ///< The scoreboard's note, made at the fetch.
   std::shared_ptr<Journal> journal;  ///< From the submission on, if the host keeps journals.
 };

@@ -84,7 +84,7 @@ void DemandMap::offer_slack() {
 void DemandMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose) {
   if (mappings.empty()) return;
   task.spend(lookup_, mappings.size());
-  task.look_up(mappings.size());
+  task.look_up_entries(mappings.size());
   MapStatistics& statistics = pager_->statistics();
   const std::uint32_t grain = pager_->cache().grain();
   const bool overwrite = purpose == Purpose::overwrite;
@@ -116,7 +116,7 @@ void DemandMap::look_up(Task& task, std::span<Mapping> mappings, Purpose purpose
 
 void DemandMap::charge_update(Task& task) const {
   task.spend(update_);
-  task.look_up();
+  task.look_up_entries(1);
 }
 
 void DemandMap::assign(Task& task, Mapping mapping) {

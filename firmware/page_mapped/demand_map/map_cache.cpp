@@ -15,7 +15,8 @@ const SizeSetting map_cache_setting{
      .max = "1TiB",
      .word = "auto",
      .description = "Bytes of cached mapping in a demand-paged scheme; a DFTL entry takes 8. With "
-                    "auto, what `ftl.ram` leaves, or 2MiB without a budget, up to the whole map."}};
+                    "auto, what the host memory buffer or `ftl.ram` leaves, or 2MiB without "
+                    "either, up to the whole map."}};
 
 constexpr std::uint64_t unbudgeted_cache = 2U << 20U;
 

@@ -176,6 +176,7 @@ void Pager::write_back(Task& task, std::uint32_t page, MapCause cause) {
       page, [&](Mapping mapping) { updates.push_back(mapping); }, alone ? 1 : shape().per_page);
   cache_->join_write(page, cause, updates);
   task.look_up(updates.size());
+  task.fetch_table(updates.size() * cached_entry_bytes);
   image.apply(updates.all());
   statistics_.page_written(cause);
   show_levels();

@@ -37,6 +37,12 @@ Settings Settings::watched(std::set<std::string>& consulted) const {
   return copy;
 }
 
+Settings Settings::unwatched() const {
+  Settings copy = *this;
+  copy.consulted_ = nullptr;
+  return copy;
+}
+
 Settings Settings::apart() const {
   Settings copy = *this;
   copy.read_ = std::make_shared<std::set<std::string>>();
@@ -44,7 +50,7 @@ Settings Settings::apart() const {
 }
 
 SettingValue Settings::value(std::string_view key) const {
-  if (consulted_ != nullptr) consulted_->emplace(key);
+  depend_on(key);
   if (const auto found = changed_.find(key); found != changed_.end()) return found->second;
   return default_of(find_setting(key));
 }

@@ -68,6 +68,12 @@ class Settings {
 
   /// A copy that also notes, in `consulted`, each key whose value is taken from it in any way.
   [[nodiscard]] Settings watched(std::set<std::string>& consulted) const;
+  /// A copy that notes none, for a value that cannot shape what a snapshot holds.
+  [[nodiscard]] Settings unwatched() const;
+  /// Notes the key there after all.
+  void depend_on(std::string_view key) const {
+    if (consulted_ != nullptr) consulted_->emplace(key);
+  }
   /// A copy for a trial: what is read from it does not count as read here.
   [[nodiscard]] Settings apart() const;
 

@@ -14,6 +14,7 @@ GROUP_NAMES = {"all": "all requests", "slowest_1pct": "slowest 1%"}
 
 # Waits are warm, work is cool.
 STAGE_COLOURS = {
+    "host_software": "#c7a76c",
     "host_queue": "#8c6d31",
     "outage": "#000000",
     "link": "#7f3c8d",
@@ -23,6 +24,7 @@ STAGE_COLOURS = {
     "buffer_wait": "#fdd0a2",
     "space_wait": "#a50f15",
     "map_miss": "#f0e442",
+    "host_memory": "#393b79",
     "interconnect": "#aaaaaa",
     "memory": "#555555",
     "die_wait": "#e69f00",

@@ -56,6 +56,9 @@ void name_resource(Resource& resource, const Json& results) {
   } else if (path[0] == "link") {
     resource.name =
         path.size() == 2 ? "the link" : fmt::format("the link to the {}", path[1].substr(3));
+  } else if (path[0] == "host") {
+    resource.kind = "host_software";
+    resource.name = fmt::format("thread {} of the host", path[2]);
   } else if (path[0] == "cores") {
     resource.name = "the processor";
   } else if (path[0] == "accelerators") {
@@ -103,12 +106,14 @@ std::optional<Limit> held_die(const Json& results) {
 /// Work that the firmware does one piece at a time, and that takes nearly all of a request's time.
 std::optional<Limit> firmware_wait(const Json& results) {
   const Json& stages = results["stages_us"]["all"];
-  const double in_drive =
-      results["latency_us"]["all"]["mean"].get<double>() - stages["host_queue"].get<double>();
+  const double in_drive = results["latency_us"]["all"]["mean"].get<double>() -
+                          stages["host_queue"].get<double>() -
+                          stages["host_software"].get<double>();
   for (const auto& [stage, words] : {std::pair{"outage", "the recovery from power cuts"},
                                      {"space_wait", "reclaiming space"},
                                      {"buffer_wait", "the write buffer"},
                                      {"map_miss", "loading the map"},
+                                     {"host_memory", "round trips to the host memory buffer"},
                                      {"lock_wait", "requests to the same addresses"}}) {
     const double share = stages[stage] == 0 ? 0 : stages[stage].get<double>() / in_drive;
     if (share < near_saturation) continue;

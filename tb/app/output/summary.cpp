@@ -250,6 +250,26 @@ std::string cycle_lines(const Json& results) {
   return line("Cycles", text);
 }
 
+/// The parts that only some drives have, if the run has used them.
+std::string cache_lines(const Json& results) {
+  std::string text;
+  if (results.contains("read_cache") && results["read_cache"]["units_read_ahead"] != 0) {
+    const Json& cache = results["read_cache"];
+    text +=
+        line("Read cache", fmt::format("{}; {} units read ahead, {} hits",
+                                       readable_size(cache["size_bytes"].get<std::uint64_t>()),
+                                       grouped(cache["units_read_ahead"]), grouped(cache["hits"])));
+  }
+  if (!results["host"].contains("memory")) return text;
+  const Json& lent = results["host"]["memory"];
+  const auto size = [&](const char* field) {
+    return readable_size(lent[field].get<std::uint64_t>());
+  };
+  return text + line("Host memory", fmt::format("{}; {} lookups, {} stored and {} fetched by DMA",
+                                                size("size_bytes"), grouped(lent["lookups"]),
+                                                size("bytes_stored"), size("bytes_fetched")));
+}
+
 std::string drive_lines(const Json& results) {
   std::string text = "\n";
   std::string_view label = "Flash";
@@ -273,7 +293,8 @@ std::string drive_lines(const Json& results) {
       "", fmt::format("cores {:.1f}%, DRAM {:.1f}%, SRAM {:.1f}%, link {:.1f}% in and {:.1f}% out",
                       percent(results["cores"]), percent(results["dram"]), percent(results["sram"]),
                       percent(results["link"]["to_drive"]), percent(results["link"]["to_host"])));
-  text += line("", "a die's time: " + die_time_text(results["dies"])) + cycle_lines(results);
+  text += line("", "a die's time: " + die_time_text(results["dies"])) + cycle_lines(results) +
+          cache_lines(results);
   const Json& check = results["check"];
   return text + line("Data check", results["config"]["check"]["data"] == false
                                        ? "off"

@@ -60,6 +60,7 @@ Simulation::Simulation(const Settings& settings)
   std::vector<std::uint32_t> weights;
   for (const Flow& flow : workload_.flows()) weights.push_back(flow.weight);
   drive_.create_queues(weights);
+  host_.create_threads(weights.size());
   drive_.pause_when_idle();
   if (workload_.lists_flows() || !workload_.named_phases().empty()) {
     for (const Flow& flow : workload_.flows())

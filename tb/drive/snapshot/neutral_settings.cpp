@@ -35,18 +35,22 @@ constexpr std::string_view timed_hardware_keys =
     "nvme.interrupt_latency nvme.interrupts onfi.mode onfi.row_cycles onfi.t_adl onfi.t_ccs "
     "onfi.t_cs onfi.t_dbsy onfi.t_rc onfi.t_rhw onfi.t_rr onfi.t_wb onfi.t_wc onfi.t_whr "
     "pcie.generation pcie.lane_rate pcie.lanes pcie.max_payload pcie.packet_overhead "
-    "power.hold_up sata.frame_overhead sata.generation "
+    "host.memory_latency nvme.host_memory nvme.host_memory_reads read_cache.size "
+    "sata.frame_overhead sata.generation "
     "sata.queued_trim sata.tags sram.latency sram.rate";
 
 /// The firmware reads these, for what its steps cost, for idle time and for its report of wear.
 constexpr std::string_view timed_firmware_keys =
     "buffer.whole_commands accelerators.gc_copy.enabled accelerators.map_lookup.enabled "
     "accelerators.victim_search.enabled controller.frequency controller.idle_time "
+    "power.free_flush power.hold_up read_cache.streams read_cache.trigger "
     "gc.idle_threshold nand.endurance";
 
 constexpr std::string_view load_groups = "fio flow phase trace warmup workload";
 /// `geometry.fit` only chooses the value of another setting.
-constexpr std::string_view load_keys = "geometry.fit host.span nvme.namespaces";
+constexpr std::string_view load_keys =
+    "geometry.fit host.completion_time host.software_latency host.span host.submit_time "
+    "host.threads nvme.namespaces";
 constexpr std::string_view power_cut_keys =
     "power.cut_after power.cut_at_operation power.expect_cuts";
 /// They bear on nothing that is saved, and say how a run tests its drive.

@@ -27,7 +27,7 @@ void RequestFinder::forget_what_is_past(const HostRequest& command) {
   constexpr std::uint64_t batch = 1024;
   const std::size_t place = command.id - oldest_id_;
   if (place >= submissions_.size()) submissions_.resize(place + 1);
-  submissions_[place] = command.submitted;
+  submissions_[place] = command.submitted - command.submitting;
   for (; !submissions_.empty(); submissions_.pop_front()) {
     const std::optional<Time> submitted = submissions_.front();
     if (!submitted) return;

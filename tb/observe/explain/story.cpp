@@ -72,6 +72,7 @@ Story::Story(const Completion& completion)
       bytes(std::uint64_t{completion.command.sectors} * sector_size),
       measured(completion.command.measured),
       arrival(completion.arrival),
+      issued(completion.command.submitted - completion.command.submitting),
       submitted(completion.command.submitted),
       latency(completion.latency),
       stages(completion.stages),
@@ -79,8 +80,10 @@ Story::Story(const Completion& completion)
 
 void Story::work_out(const FlashHistory& history) {
   steps = steps_of(*journal, history);
-  if (submitted != arrival)
-    steps.insert(steps.begin(), {.stage = Stage::host_queue, .from = arrival, .to = submitted});
+  if (submitted != issued)
+    steps.insert(steps.begin(), {.stage = Stage::host_software, .from = issued, .to = submitted});
+  if (issued != arrival)
+    steps.insert(steps.begin(), {.stage = Stage::host_queue, .from = arrival, .to = issued});
 
   std::array<Time, stage_names.size()> told{};
   Time clock = arrival;

@@ -42,6 +42,7 @@ struct Story {
   std::uint64_t bytes;
   bool measured;
   Time arrival;
+  Time issued;  ///< To the host's software.
   Time submitted;
   Time latency;
   StageTimes stages;

@@ -9,6 +9,7 @@
 #include "hw/base/util/errors.hpp"
 #include "tb/check/monitor/base_protocol_monitor.hpp"
 #include "tb/check/scoreboard/durability_checker.hpp"
+#include "tb/stimulus/host/host_threads.hpp"
 #include "tb/stimulus/workload/phase_submitter.hpp"
 
 namespace ssdtlm {
@@ -29,6 +30,8 @@ class Host::Player final : public SubmissionQueue {
 
   void begin(const FlowPlan& flow) {
     plan = flow;
+    const bool timed = !host_.threads_.empty() && !host_.drive_.hardware().untimed;
+    threads = timed ? host_.threads_[queue % host_.threads_.size()].get() : nullptr;
     measured.clear();
     era_ = 0;
     begun_ = false;
@@ -63,11 +66,13 @@ class Host::Player final : public SubmissionQueue {
   void wake_at(Time at) override { timer_.fire_at(at); }
 
   void close() override {
-    if (++host_.closed_ == host_.flows_) host_.drive_.last_command_issued();
+    ++host_.closed_;
+    host_.tell_if_last();
   }
 
   std::uint16_t queue;
   FlowPlan plan;
+  HostThreads* threads = nullptr;       ///< Null while the host's software takes no time.
   std::vector<std::uint64_t> measured;  ///< By phase.
 
  private:
@@ -96,6 +101,19 @@ Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveM
 }
 
 Host::~Host() = default;
+
+void Host::create_threads(std::size_t flows) {
+  const HostSoftware software(drive_.settings());
+  if (!software.takes_time()) return;
+  for (std::uint32_t flow = 0; flow < (software.threads == 0 ? flows : 1); ++flow) {
+    threads_.push_back(std::make_unique<HostThreads>(
+        drive_.hardware(), software, flow, [this](HostRequest& request) { submitted(request); },
+        [this](HostRequest& request) {
+          request.breakdown.charge_until(Stage::host_software, event_queue_.now());
+          finish(request);
+        }));
+  }
+}
 
 void Host::play(RequestSource& workload, std::vector<CompletionListener*> listeners) {
   lone_submitter_ = std::make_unique<PhaseSubmitter>(std::vector{&workload});
@@ -143,16 +161,36 @@ void Host::issue(Player& player, const Request& next, Time arrival, const Reques
   request.tag = label.tag;
   request.arrival = arrival;
   request.submitted = event_queue_.now();
+  request.submitting = {};
+  measured_ += request.measured ? 1 : 0;
+  if (player.threads == nullptr) return pass_to_drive(request);
+  ++unsubmitted_;
+  player.threads->submit(request);
+}
+
+void Host::submitted(HostRequest& request) {
+  const Time now = event_queue_.now();
+  request.submitting = now - std::exchange(request.submitted, now);
+  pass_to_drive(request);
+  --unsubmitted_;
+  tell_if_last();
+}
+
+void Host::tell_if_last() {
+  if (closed_ == flows_ && unsubmitted_ == 0) drive_.last_command_issued();
+}
+
+void Host::pass_to_drive(HostRequest& request) {
   if (journaled_.count != 0) {
     request.journal = journaled_.contains(request.id) ? std::make_shared<Journal>() : nullptr;
     request.breakdown.start(request.submitted, request.journal.get());
   }
 
-  const bool moves_data = next.op == HostOp::read || next.op == HostOp::write;
-  const std::uint32_t length = moves_data ? next.sectors * sector_size : sector_size;
+  const bool moves_data = request.op == HostOp::read || request.op == HostOp::write;
+  const std::uint32_t length = moves_data ? request.sectors * sector_size : sector_size;
   if (buffers_.empty() || buffers_.back().all().size() < length)
     buffers_.emplace_back(std::bit_ceil(length));
-  request.set_command(next.op == HostOp::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
+  request.set_command(request.op == HostOp::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
   if (!moves_data) request.set_command(tlm::TLM_IGNORE_COMMAND);
   request.set_address(request.drive_sector * sector_size);
   request.set_data_ptr(buffers_.back().all().data());
@@ -160,7 +198,6 @@ void Host::issue(Player& player, const Request& next, Time arrival, const Reques
   request.set_streaming_width(length);
   request.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 
-  measured_ += request.measured ? 1 : 0;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   if (socket_->nb_transport_fw(request, phase, delay) != tlm::TLM_UPDATED) {
@@ -174,10 +211,19 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
   auto& request = static_cast<HostRequest&>(payload);
   if (scoreboard_ && request.op == HostOp::read) scoreboard_->check(request);
   if (durability_) durability_->completed(request);
+  if (HostThreads* threads = players_[request.queue]->threads) {
+    threads->complete(request);
+  } else {
+    finish(request);
+  }
+  return tlm::TLM_COMPLETED;
+}
 
+void Host::finish(HostRequest& request) {
   const Time latency = event_queue_.now() - request.arrival;
   StageTimes stages = request.breakdown.stages();
-  stages.of(Stage::host_queue) += request.submitted - request.arrival;
+  stages.of(Stage::host_queue) += request.submitted - request.submitting - request.arrival;
+  stages.of(Stage::host_software) += request.submitting;
   for (CompletionListener* listener : listeners_) {
     listener->completed(
         {request, request.arrival, latency, stages, begun_ == flows_ && closed_ == 0});
@@ -186,7 +232,6 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
   const std::uint32_t tag = request.tag;
   request.release();
   submitter.completed(tag, latency);
-  return tlm::TLM_COMPLETED;
 }
 
 void Host::persist(Archive& archive) {

@@ -17,6 +17,7 @@ namespace ssdtlm {
 class Archive;
 class BaseProtocolMonitor;
 class DurabilityChecker;
+class HostThreads;
 
 /// What the host plays on one queue.
 struct FlowPlan {
@@ -38,6 +39,10 @@ class Host : public sc_core::sc_module {
  public:
   Host(const sc_core::sc_module_name& name, const Settings& settings, DriveModel& drive);
   ~Host() override;
+
+  /// Makes the threads on which the software of so many flows runs, if that takes any time. Only
+  /// during elaboration.
+  void create_threads(std::size_t flows);
 
   /// Begins the workload, with requests numbered from zero. The last one must have ended.
   void play(RequestSource& workload, std::vector<CompletionListener*> listeners);
@@ -68,8 +73,12 @@ class Host : public sc_core::sc_module {
   class Player;
 
   void issue(Player& player, const Request& next, Time arrival, const RequestLabel& label);
+  void pass_to_drive(HostRequest& request);
+  void submitted(HostRequest& request);
+  void tell_if_last();
   tlm::tlm_sync_enum respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
+  void finish(HostRequest& request);
 
   tlm_utils::simple_initiator_socket<Host> socket_{"socket"};
   std::shared_ptr<BaseProtocolMonitor> monitor_;
@@ -83,6 +92,8 @@ class Host : public sc_core::sc_module {
   /// The base protocol wants a buffer even though data moves as stamps. These are never touched.
   std::vector<ZeroedArray<unsigned char>> buffers_;
 
+  std::vector<std::unique_ptr<HostThreads>> threads_;  ///< For each flow, or one for all.
+  std::uint64_t unsubmitted_ = 0;  ///< Requests that those have yet to pass to the drive.
   std::vector<std::unique_ptr<Player>> players_;
   std::vector<CompletionListener*> listeners_;
   std::optional<WarmUp> warm_up_;  ///< Empty once it has ended.

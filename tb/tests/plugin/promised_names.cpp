@@ -47,6 +47,7 @@ void firmware(FirmwareContext& context, Task& task) {
                           victim_search_cost(context), gc_slot_cost(context)})
     task.spend(cost, 2);
   task.look_up(2);
+  task.look_up_entries(2);
   task.settle();
   task.wait_until(Stage::space_wait, "", [] { return true; });
   task.wait_until(Stage::map_miss, "", [] { return true; });

@@ -125,7 +125,7 @@ TEST(YieldingDefaults, TheUnitYieldsBeforeTheBuffer) {
 TEST(DefaultDrive, SmallUnitsBringNoMoreMapMissesThanWholePages) {
   const Result run = simulate(
       "defaults=modern ftl.scheme=dftl workload.pattern=read workload.request_size=128KiB "
-      "workload.requests=10");
+      "workload.requests=10 read_cache.size=0B");
   EXPECT_EQ(run["flash.reads.map"], 10 * 128 / 16);
 }
 

@@ -80,6 +80,10 @@ std::vector<Scene> effect_scenes() {
        "flow. arbitration"},
       {"phases.0.name=a", "phase."},
       {"memory.tables=sram", "sram."},
+      {"memory.tables=host", "host_memory memory_latency"},
+      {"host.submit_time=1ms", "host.threads"},
+      {"read_cache.size=256KiB workload.pattern=read flows.0.name=a flows.1.name=b", "read_cache"},
+      {"power.hold_up=1s workload.flush_fraction=0.1 buffer.size=64KiB", "free_flush"},
       {"accelerators.map_lookup.enabled=true accelerators.victim_search.enabled=true "
        "accelerators.gc_copy.enabled=true",
        "accelerators. offload"},

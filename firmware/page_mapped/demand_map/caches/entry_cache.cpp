@@ -123,6 +123,7 @@ class EntryCache final : public MapCache {
       const MapKey next{raw(key) + ahead};
       if (table_.find(next) != nullptr || outgoing_.find(next) != nullptr) continue;
       task.look_up();
+      task.store_table(cached_entry_bytes);
       policy_->add(table_.insert({next, image.get(shape_.index_of(next))}, false));
       if (ahead != 0) ++prefetched_;
     }

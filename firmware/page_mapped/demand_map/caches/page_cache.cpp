@@ -128,6 +128,8 @@ class PageCache final : public MapCache {
                             : size > to_flash_above * page_bytes_) {
       page->in_flash_form = !page->in_flash_form;
       task.spend(convert_, shape_.per_page);
+      task.fetch_table(page->bytes);
+      task.store_table(page->in_flash_form ? page_bytes_ : page->form.bytes());
       ++(page->in_flash_form ? to_flash_form_ : to_bitmap_form_);
     }
     charge(*page);
@@ -152,6 +154,7 @@ class PageCache final : public MapCache {
     page.form.encode(plain_, bits_);
     page.in_flash_form = std::uint64_t{page.form.bytes()} * 100 >= to_bitmap_below * page_bytes_;
     charge(page);
+    task.store_table(page.bytes);
     cached_.at(number) = &page;
     stack_.insert(page, Yardstick::top);
   }
@@ -206,6 +209,7 @@ class PageCache final : public MapCache {
     statistics_.evicted(page.dirty_entries != 0);
     if (page.dirty_entries != 0 && !park(page)) {
       if (!page.in_flash_form) task.spend(convert_, shape_.per_page);
+      task.fetch_table(page.bytes);
       page.form.decode(plain_);
       TranslationImage image(context_.geometry);
       image.set_all(plain_);
