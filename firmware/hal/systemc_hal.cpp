@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/latency/journal.hpp"
+
 namespace ssdtlm {
 namespace {
 
