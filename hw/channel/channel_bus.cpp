@@ -50,7 +50,8 @@ ChannelBus::ChannelBus(const sc_core::sc_module_name& name, HardwareContext& con
     : sc_module(name),
       context_(context),
       channel_(channel),
-      timing_(OnfiDelays(context.settings), context.geometry),
+      timing_(OnfiDelays(context.settings), context.geometry,
+              PlaneGroups(context.settings, context.geometry)),
       arbiter_(Registry<ArbiterFactory>::find(contended(context) ? context.settings.get(bus_arbiter)
                                                                  : "oldest-first")
                    .make(context.settings)),
@@ -117,7 +118,7 @@ bool ChannelBus::contend(TenurePayload& tenure) {
   tenure.transfer_time = {};
   for (OnfiStep& step : tenure.steps) {  // Times from the grant, until that is known.
     step.start = tenure.command_time + tenure.transfer_time;
-    tenure.command_time += timing_.overhead(step.command);
+    tenure.command_time += timing_.overhead(step);
     if (step.bytes != 0) {
       tenure.transfer_time += timing_.transfer_time(step.bytes);
       bytes_ += step.bytes;
@@ -130,7 +131,7 @@ bool ChannelBus::contend(TenurePayload& tenure) {
       .push_back(&tenure);
   if (waiting_signal_.recorded()) {
     waiting_signal_.set(waiting());
-    use_signals_[tenure.die].set(raw(BusUse::waiting));
+    use_signals_[tenure.die].set(raw(BusUse::waiting), tenure.die == holder_ ? free_at_ : Time{});
   }
   if (!decision_.armed()) decide_from(std::max(tenure.requested, free_at_));
   return true;
@@ -152,16 +153,24 @@ void ChannelBus::arbitrate() {
 
   pass_to_die(tenure);
   free_at_ = tenure.end();
-  if (waiting_signal_.recorded()) {
-    waiting_signal_.set(waiting());
-    use_signals_[tenure.die].pulse(tenure.start(), free_at_, raw(BusUse::holding));
-  }
+  if (waiting_signal_.recorded()) show_grant(tenure);
   busy_ += tenure.end() - tenure.start();
   transferring_ += tenure.transfer_time;
   waited_ += tenure.start() - tenure.requested;
   ++tenures_;
   if (!waiting_first_.empty() || !waiting_.empty()) decide_from(free_at_);
   respond(tenure);
+}
+
+void ChannelBus::show_grant(const Tenure& tenure) {
+  holder_ = tenure.die;
+  waiting_signal_.set(waiting());
+  use_signals_[holder_].pulse(tenure.start(), free_at_, raw(BusUse::holding));
+  // Another group of the die's planes can be waiting.
+  for (const std::vector<Tenure*>* queue : {&waiting_first_, &waiting_}) {
+    if (std::ranges::count(*queue, holder_, &Tenure::die) != 0)
+      use_signals_[holder_].set(raw(BusUse::waiting), free_at_);
+  }
 }
 
 void ChannelBus::respond(TenurePayload& tenure) {
@@ -194,7 +203,7 @@ void ChannelBus::publish(const Tenure& tenure) {
                .op = tenure.steps.front().op};
   context_.bus_spans.publish(span);
   for (const OnfiStep& step : tenure.steps) {
-    for (const OnfiTiming::Phase& phase : timing_.phases(step.command)) {
+    for (const OnfiTiming::Phase& phase : timing_.phases(step)) {
       const bool data = phase.phase == BusPhase::data_in || phase.phase == BusPhase::data_out;
       span.phase = phase.phase;
       span.opcode = phase.opcode;

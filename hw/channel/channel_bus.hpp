@@ -31,6 +31,7 @@ class ChannelBus : public sc_core::sc_module {
   void decide_from(Time at);
   void arbitrate();
   void pass_to_die(TenurePayload& tenure);
+  void show_grant(const Tenure& tenure);
   void respond(TenurePayload& tenure);
   void publish(const Tenure& tenure);
   [[nodiscard]] std::size_t waiting() const { return waiting_first_.size() + waiting_.size(); }
@@ -56,6 +57,7 @@ class ChannelBus : public sc_core::sc_module {
   WorstWaits worst_waits_;
   Signal waiting_signal_;
   std::vector<Signal> use_signals_;  ///< Of each die.
+  std::uint32_t holder_ = 0;         ///< The die of the last grant that they show.
 };
 
 }  // namespace ssdtlm

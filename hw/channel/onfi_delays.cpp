@@ -81,9 +81,9 @@ const auto onfi_t_rhw = mode_delay("onfi.t_rhw", "Bus turnaround after a die has
 const auto onfi_t_adl = mode_delay("onfi.t_adl", "From the last address cycle to data input.");
 const auto onfi_t_ccs =
     part_delay("onfi.t_ccs", "300ns", "From a change of column to data output.");
-const auto onfi_t_dbsy =
-    part_delay("onfi.t_dbsy", "500ns",
-               "Busy between the planes of a multi-plane command. The bus is held meanwhile.");
+const auto onfi_t_dbsy = part_delay("onfi.t_dbsy", "500ns",
+                                    "Busy between the planes of a multi-plane command, and the "
+                                    "pages of a word line. The bus is held meanwhile.");
 
 }  // namespace
 
@@ -110,7 +110,9 @@ OnfiDelays::OnfiDelays(const Settings& settings)
   t_adl = delay(onfi_t_adl, mode.t_adl);
   // `ideal` clears it whether or not planes are in use, which is no cause for a warning.
   const bool cleared = settings.value(onfi_t_dbsy.key()) == SettingValue{std::uint64_t{0}};
-  if (cleared || NandFeatures(settings).multi_plane) t_dbsy = settings.get(onfi_t_dbsy);
+  const NandFeatures features(settings);
+  if (cleared || features.multi_plane || features.word_line_pages > 1)
+    t_dbsy = settings.get(onfi_t_dbsy);
 }
 
 }  // namespace ssdtlm

@@ -4,7 +4,8 @@
 
 namespace ssdtlm {
 
-OnfiTiming::OnfiTiming(const OnfiDelays& delays, const Geometry& geometry)
+OnfiTiming::OnfiTiming(const OnfiDelays& delays, const Geometry& geometry,
+                       const PlaneGroups& groups)
     : rate_(delays.rate), chip_select_(delays.t_cs) {
   constexpr std::uint32_t column_cycles = 2;
   const auto command = [&](std::uint8_t opcode) {
@@ -29,11 +30,17 @@ OnfiTiming::OnfiTiming(const OnfiDelays& delays, const Geometry& geometry)
   define(OnfiCommand::read_plane, {command(0x00), address, command(0x32), wb, dbsy});
   define(OnfiCommand::read, {command(0x00), address, command(0x30), wb});
   define(OnfiCommand::cache_read, {command(0x00), address, command(0x31), wb});
-  define(OnfiCommand::cache_read_end, {command(0x3f), wb});
+  if (groups.independent()) {
+    define(OnfiCommand::cache_read_end, {command(0x00), address, command(0x3f), wb});
+  } else {
+    define(OnfiCommand::cache_read_end, {command(0x3f), wb});
+  }
   define(OnfiCommand::copy_back_read, {command(0x00), address, command(0x35), wb});
   define(OnfiCommand::data_out, {rr, command(0x06), address, command(0xe0), ccs, data_out, rhw});
   define(OnfiCommand::program_plane,
          {command(0x80), address, adl, data_in, command(0x11), wb, dbsy});
+  define(OnfiCommand::program_page,
+         {command(0x80), address, adl, data_in, command(0x1a), wb, dbsy});
   define(OnfiCommand::program, {command(0x80), address, adl, data_in, command(0x10), wb});
   define(OnfiCommand::cache_program, {command(0x80), address, adl, data_in, command(0x15), wb});
   define(OnfiCommand::copy_back_program, {command(0x85), address, command(0x10), wb});
@@ -41,11 +48,12 @@ OnfiTiming::OnfiTiming(const OnfiDelays& delays, const Geometry& geometry)
   define(OnfiCommand::erase, {command(0x60), row, command(0xd0), wb});
   define(OnfiCommand::suspend, {command(0x61), row, wb});
   define(OnfiCommand::resume, {command(0xd2), row, wb});
-  if (geometry.dies_per_chip == 1) {
+  if (geometry.dies_per_chip == 1 && !groups.independent()) {
     define(OnfiCommand::status, {command(0x70), whr, status, rhw});
   } else {
     define(OnfiCommand::status, {command(0x78), row, whr, status, rhw});
   }
+  add_prefixes(delays.t_wc);
 }
 
 void OnfiTiming::define(OnfiCommand command, std::vector<Phase> phases) {
@@ -53,9 +61,29 @@ void OnfiTiming::define(OnfiCommand command, std::vector<Phase> phases) {
   for (Phase& phase : phases) {
     if (phase.phase == BusPhase::command) opcode = phase.opcode;
     phase.opcode = opcode;
-    overheads_[raw(command)] += phase.duration;
+    overheads_[0][raw(command)] += phase.duration;
   }
-  phases_[raw(command)] = std::move(phases);
+  phases_[0][raw(command)] = std::move(phases);
+}
+
+/// Only a command that senses or programs has them.
+void OnfiTiming::add_prefixes(Time cycle) {
+  for (unsigned set = 1; set < phases_.size(); ++set) {
+    phases_[set] = phases_[0];
+    overheads_[set] = overheads_[0];
+    for (const OnfiCommand command :
+         {OnfiCommand::read_plane, OnfiCommand::read, OnfiCommand::cache_read,
+          OnfiCommand::copy_back_read, OnfiCommand::program_plane, OnfiCommand::program,
+          OnfiCommand::cache_program, OnfiCommand::copy_back_program}) {
+      const auto prepend = [&](std::uint8_t opcode) {
+        std::vector<Phase>& phases = phases_[set][raw(command)];
+        phases.insert(phases.begin(), {BusPhase::command, cycle, opcode, 1});
+        overheads_[set][raw(command)] += cycle;
+      };
+      if ((set & partial_prefix) != 0) prepend(0x36);
+      if ((set & slc_prefix) != 0) prepend(0xa2);
+    }
+  }
 }
 
 }  // namespace ssdtlm

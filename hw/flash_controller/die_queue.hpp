@@ -4,11 +4,13 @@
 #include <cstdint>
 
 #include "hw/base/util/fifo.hpp"
+#include "hw/flash_controller/plane_set.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {
 
-/// The operations that wait for one die, oldest first.
+/// The operations that wait for one die, oldest first. Under one-shot programs the first page of a
+/// word line stands for all of it.
 class DieQueue {
  public:
   static constexpr std::size_t none = ~std::size_t{0};
@@ -23,6 +25,16 @@ class DieQueue {
     std::size_t place = 0;
     while (!is_urgent_read(*ops_[place])) ++place;
     return place;
+  }
+
+  /// The same among those planes.
+  [[nodiscard]] std::size_t first_urgent_read(PlaneSet planes) const {
+    for (std::size_t place = 0, left = urgent_reads_; left != 0; ++place) {
+      if (!is_urgent_read(*ops_[place])) continue;
+      if (planes.contains(*ops_[place])) return place;
+      --left;
+    }
+    return none;
   }
 
   /// The operations that have left before the oldest, since it became the oldest.

@@ -18,17 +18,10 @@ const ChoiceSetting flash_scheduler{
      .choices = Registry<SchedulerFactory>::names,
      .description =
          "The order in which a die serves its operations; see `ssdtlm list schedulers`."}};
-const DurationSetting flash_status_polling{
-    {.key = "flash.status_polling",
-     .initial = "off",
-     .min = "10ns",
-     .max = "1s",
-     .word = "off",
-     .description = "The pause between status commands to a busy die. With `off` each die has a "
-                    "ready/busy line."}};
 const CountSetting flash_max_suspends{
     {.key = "flash.max_suspends",
-     .initial = "8",
+     .initial = "64",
+     .plain = "8",
      .min = "1",
      .max = "1000000",
      .description = "How often one program or erase may be suspended."}};
@@ -39,52 +32,72 @@ const CountSetting flash_reads_per_suspend{
      .max = "1000000",
      .description = "Reads served in one suspension before the program or erase resumes."}};
 
-std::size_t ask(const Scheduler& scheduler, const DieQueue& queue) {
-  const std::size_t place = queue.empty() ? DieQueue::none : scheduler.next(queue);
+const DurationSetting flash_suspend_interval{
+    {.key = "flash.suspend_interval",
+     .initial = "150us",
+     .plain = "0s",
+     .max = "1s",
+     .description = "The least time from a resume to the next suspend, in which the program or "
+                    "erase makes progress."}};
+
+std::size_t checked(std::size_t place, const DieQueue& queue) {
   if (place >= queue.size() && place != DieQueue::none) [[unlikely]]
     throw Fault(
         fmt::format("flash.scheduler has chosen place {} of {} waiting", place, queue.size()));
   return place;
 }
 
+std::size_t ask(const Scheduler& scheduler, const DieQueue& queue) {
+  return queue.empty() ? DieQueue::none : checked(scheduler.next(queue), queue);
+}
+
 }  // namespace
 
 DieSequencer::DieSequencer(QueuedController& controller, HardwareContext& context,
                            std::uint32_t channel, std::uint32_t die)
-    : controller_(controller),
-      event_queue_(context.event_queue),
-      features_(context.settings),
+    : Sequencer(controller, context, channel, die),
       most_planes_(features_.multi_plane ? context.geometry.planes_per_die : 1),
-      poll_interval_(context.settings.get(flash_status_polling)),
       scheduler_(Registry<SchedulerFactory>::find(context.settings.get(flash_scheduler))
                      .make(context.settings)),
-      timer_(context.event_queue, [this] { (this->*state_)(); }),
-      queue_wait_(context.statistics.duration(
-          context.geometry.figure(context.geometry.die_position(channel, die), "wait_us"),
-          "Time that operations waited for the die.")),
+      word_lines_(context.geometry, features_.word_line_pages),
+      groups_(context.settings, context.geometry),
       overtakes_(context.statistics.counter("flash.overtakes",
                                             "Operations that a die served before an older one.")),
-      busy_polls_(context.statistics.counter("flash.busy_polls",
-                                             "Status commands that found the die still busy.")),
       queue_signal_(
           context.signals.declare({context.geometry.die_position(channel, die).signal("queue")})) {
-  tenure_.die = die;
   if (features_.suspend_program || features_.suspend_erase) {
     most_suspends_ = context.settings.get32(flash_max_suspends);
     most_reads_in_suspension_ = context.settings.get32(flash_reads_per_suspend);
+    suspend_interval_ = context.settings.get(flash_suspend_interval);
   }
+  for (std::uint32_t group = 0; groups_.independent() && group < groups_.count(); ++group) {
+    const PlaneSet planes{&groups_, std::uint64_t{1} << group};
+    readers_.push_back(std::make_unique<PlaneSequencer>(*this, context, channel, planes));
+    rivals_.push_back(readers_.back().get());
+    all_planes_ |= planes.bits;
+  }
+  idle_planes_.bits = all_planes_;
 }
 
 void DieSequencer::enqueue(FlashOp& op) {
-  queue_.add(op);
+  FlashOp* entry = word_lines_.applies_to(op) ? word_lines_.add(op) : &op;
+  if (entry == nullptr) return;
+  queue_.add(*entry);
   queue_signal_.set(queue_.size());
-  if (interruptible_) {
+  const Time now = event_queue_.now();
+  if (idle_) {
+    const bool alone = !readers_.empty() && op.command == FlashCommand::read
+                           ? most_planes_ == 1 || groups_.planes_each() == 1
+                           : most_planes_ == 1 && !features_.cache_program;
+    if (alone) return start_next();
+    continue_at(now, &DieSequencer::start_next);  // The rest of its batch is on the way.
+  } else if (interruptible_) {
     keep_waiting();
-  } else if (idle_ && (most_planes_ > 1 || features_.cache_program)) {
-    continue_at(event_queue_.now(),
-                &DieSequencer::start_next);  // The rest of its batch is on the way.
-  } else if (idle_) {
-    start_next();
+  } else if (planes_serve_suspension_) {
+    continue_at(now, &DieSequencer::serve_suspension_by_planes);
+  } else if (holding_back_ && read_would_suspend()) {
+    const Time arrival = queue_[queue_.first_urgent_read()].breakdown.clock();
+    continue_at(std::max({now, released_at_, arrival}), &DieSequencer::continue_run);
   }
 }
 
@@ -102,42 +115,101 @@ bool DieSequencer::lacks_data(const FlashOp* op) const {
 }
 
 void DieSequencer::drop_queue() {
-  while (!queue_.empty()) {
-    FlashOp& op = queue_.take(0);
-    controller_.respond(op, std::max(op.breakdown.clock(), event_queue_.now()));
+  for (OpGroup dropped; !queue_.empty();) {
+    dropped.ops.assign(1, &queue_.take(0));
+    word_lines_.complete(dropped);
+    for (FlashOp* op : dropped.ops)
+      controller_.respond(*op, std::max(op->breakdown.clock(), event_queue_.now()));
   }
   queue_signal_.set(0);
 }
 
+bool DieSequencer::at_rest() const {
+  return idle_ && queue_.empty() && !planes_busy() &&
+         std::max(free_at_, planes_free_at_) <= event_queue_.now();
+}
+
+Time DieSequencer::oldest_bus_wait() const {
+  Time oldest = wants_bus_since();
+  for (const auto& reader : readers_) oldest = std::min(oldest, reader->wants_bus_since());
+  return oldest;
+}
+
 void DieSequencer::start_next() {
+  if (!readers_.empty()) {
+    hand_over_reads();
+    if (planes_busy()) return;
+  }
   const std::size_t place = ask(*scheduler_, queue_);
   if (place == DieQueue::none || lacks_data(&queue_[place])) return;
-  const Time start = std::max(free_at_, queue_[place].breakdown.clock());
+  const Time start = std::max({free_at_, planes_free_at_, queue_[place].breakdown.clock()});
   if (start > event_queue_.now()) return continue_at(start, &DieSequencer::start_next);
   timer_.cancel();
   idle_ = false;
   take(place, current_);
+  word_lines_.complete(current_);
   begin();
 }
 
 void DieSequencer::take(std::size_t place, OpGroup& group) {
+  const std::uint32_t most =
+      group.planes.groups == nullptr ? most_planes_ : std::min(most_planes_, groups_.planes_each());
   group.ops.clear();
   group.array_done = {};
   do {
     if (place != 0) ++overtakes_;
     group.ops.push_back(&queue_.take(place));
-    if (group.ops.size() == most_planes_ || queue_.empty()) break;
+    if (group.ops.size() == most || queue_.empty()) break;
     place = scheduler_->companion(queue_, group);
   } while (place != DieQueue::none);
   if (!queue_.empty()) load_soon(&queue_[0], sizeof(FlashOp));
   queue_signal_.set(queue_.size());
 }
 
-bool DieSequencer::take_follower() {
-  const std::size_t place = ask(*scheduler_, queue_);
-  if (place == DieQueue::none || queue_[place].command != current_.command()) return false;
-  take(place, next_);
+bool DieSequencer::take_follower(const OpGroup& running, OpGroup& follower) {
+  const std::size_t place = choose_among(running.planes);
+  if (place == DieQueue::none || queue_[place].command != running.command() ||
+      queue_[place].slc != running.ops.front()->slc)
+    return false;
+  take(place, follower);
   return true;
+}
+
+/// The scheduler's choice. If that is a read for other planes, a read for these takes its turn.
+std::size_t DieSequencer::choose_among(PlaneSet planes) const {
+  const std::size_t place = ask(*scheduler_, queue_);
+  if (place == DieQueue::none || queue_[place].command != FlashCommand::read ||
+      planes.contains(queue_[place]))
+    return place;
+  const std::size_t read = checked(scheduler_->read_for(queue_, planes), queue_);
+  if (read != DieQueue::none &&
+      (queue_[read].command != FlashCommand::read || !planes.contains(queue_[read]))) [[unlikely]]
+    throw Fault("flash.scheduler has chosen something other than a read for an idle plane");
+  return read;
+}
+
+void DieSequencer::hand_over(std::size_t read) {
+  const std::uint32_t group = groups_.of(queue_[read].address.plane);
+  idle_planes_.bits &= ~(std::uint64_t{1} << group);
+  readers_[group]->start(read, std::max(free_at_, event_queue_.now()));
+}
+
+/// Once the scheduler chooses a program or erase, the planes get no more reads and so run dry.
+void DieSequencer::hand_over_reads() {
+  while (idle_planes_.bits != 0) {
+    const std::size_t place = choose_among(idle_planes_);
+    if (place == DieQueue::none || queue_[place].command != FlashCommand::read) return;
+    hand_over(place);
+  }
+}
+
+void DieSequencer::planes_finished(PlaneSet planes, Time end) {
+  idle_planes_.bits |= planes.bits;
+  planes_free_at_ = std::max(planes_free_at_, end);
+  if (planes_serve_suspension_)
+    return continue_at(event_queue_.now(), &DieSequencer::serve_suspension_by_planes);
+  hand_over_reads();
+  if (!planes_busy() && !queue_.empty()) continue_at(planes_free_at_, &DieSequencer::start_next);
 }
 
 void DieSequencer::begin() {
@@ -164,56 +236,16 @@ void DieSequencer::finish_at(Time end) {
   if (!suspended_.empty()) return continue_at(end, &DieSequencer::serve_suspension);
   idle_ = true;
   suspends_ = 0;
+  next_suspend_at_ = {};
   free_at_ = end;
   current_.ops.clear();
   // Never straight on to the next tenure: this call may come from the bus, on the backward path.
   if (!queue_.empty()) continue_at(end, &DieSequencer::start_next);
 }
 
-void DieSequencer::continue_at(Time at, State next) {
-  state_ = next;
-  timer_.fire_at(at);
-}
-
-void DieSequencer::add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCommand last) {
-  tenure_.steps.clear();
-  for (FlashOp* op : group.ops) {
-    queue_wait_ += event_queue_.now() - op->breakdown.clock();
-    tenure_.steps.emplace_back(
-        op == group.ops.back() ? last : per_plane, op,
-        op->command == FlashCommand::program ? controller_.bus_bytes(*op) : 0);
-  }
-}
-
-void DieSequencer::request_bus(State next) {
-  state_ = next;
-  wants_bus_ = true;
-  load_soon(tenure_.steps.front().op->sender);
-  holders_.hold(event_queue_.now(), traffic_class_of(*tenure_.steps.front().op));
-  controller_.request_bus(tenure_, event_queue_.now());
-}
-
-void DieSequencer::request_bus(OnfiCommand command, State next) {
-  tenure_.steps.clear();
-  tenure_.steps.emplace_back(command, current_.ops.front());
-  request_bus(next);
-}
-
-/// Brings the operation's latency breakdown to the end of the tenure. Between the end of its array
-/// time and the request for the bus it waited for the die, unless it was only a status that it
-/// awaited.
-void DieSequencer::charge(FlashOp& op, Time array_done, Awaited awaited) const {
-  const Time end = released_at_;
-  op.breakdown.charge_until(Stage::array, array_done);
-  if (awaited == Awaited::status) op.breakdown.charge_until(Stage::status_poll, tenure_.requested);
-  holders_.charge(op.breakdown, Stage::die_wait, tenure_.requested);
-  controller_.bus_holders_.charge(op.breakdown, Stage::bus_wait, tenure_.start());
-  op.breakdown.charge_until(Stage::bus_command, end - tenure_.transfer_time);
-  op.breakdown.charge_until(Stage::transfer, end);
-}
-
 Time DieSequencer::oldest_wait() const {
-  Time oldest = event_queue_.now();
+  Time oldest = std::min(event_queue_.now(), word_lines_.oldest_wait());
+  for (const auto& reader : readers_) oldest = std::min(oldest, reader->oldest_taken());
   for (std::size_t place = 0; place < queue_.size(); ++place)
     oldest = std::min(oldest, queue_[place].breakdown.clock());
   for (const OpGroup* group : {&current_, &next_, &previous_, &suspended_}) {
@@ -222,109 +254,20 @@ Time DieSequencer::oldest_wait() const {
   return oldest;
 }
 
-/// The tenure just granted has set the array to work on the group.
-void DieSequencer::start_array(OpGroup& group) {
-  for (FlashOp* op : group.ops) charge(*op, group.array_done);
-  group.array_done = tenure_.array_ready_at;
-}
-
-void DieSequencer::await_ready(Awaited awaited, State next) {
-  awaited_ = awaited;
-  when_ready_ = next;
-  keep_waiting();
-}
-
-void DieSequencer::keep_waiting() {
-  const bool polling = poll_interval_ != Time{};
-  const Time next = polling ? released_at_ + poll_interval_ : ready_at_;
-  if (awaited_ == Awaited::data)
-    return continue_at(next, polling ? &DieSequencer::read_status : when_ready_);
-  interruptible_ = most_suspends_ != 0 && may_suspend();
-  if (const std::size_t read = interruptible_ ? queue_.first_urgent_read() : DieQueue::none;
-      read != DieQueue::none) {
-    const Time wanted = std::max(
-        {queue_[read].breakdown.clock(), released_at_, event_queue_.now(), previous_.array_done});
-    if (wanted < next) return continue_at(wanted, &DieSequencer::suspend);
-  }
-  continue_at(next, &DieSequencer::read_status);
-}
-
-void DieSequencer::read_status() {
-  interruptible_ = false;
-  request_bus(OnfiCommand::status, &DieSequencer::on_status);
-}
-
-void DieSequencer::on_status() {
-  if (!tenure_.ready) {
-    ++busy_polls_;
-    return keep_waiting();
-  }
-  if (awaited_ == Awaited::status) return (this->*when_ready_)();
-  for (FlashOp* op : current_.ops) charge(*op, current_.array_done, Awaited::status);
-  continue_at(released_at_, when_ready_);
-}
-
-// A read: sense, wait, and output each plane in a tenure of its own. In a cache read the next
-// group is sensed while the current one is output.
-
-void DieSequencer::begin_read() {
-  add_steps(current_, OnfiCommand::read_plane, OnfiCommand::read);
-  request_bus(&DieSequencer::on_read_started);
-}
-
-void DieSequencer::on_read_started() {
-  start_array(current_);
-  await_ready(Awaited::data, &DieSequencer::on_sensed);
-}
-
-/// The current group is in the page registers or, in a cache read, on its way there.
-void DieSequencer::on_sensed() {
-  outputs_done_ = 0;
-  if (features_.cache_read && suspended_.empty() && (!next_.empty() || take_follower())) {
-    if (next_.arrival() > event_queue_.now())
-      return continue_at(next_.arrival(), &DieSequencer::on_sensed);
-    in_cache_read_ = true;
-    add_steps(next_, OnfiCommand::read_plane, OnfiCommand::cache_read);
-    return request_bus(&DieSequencer::on_cache_command);
-  }
-  if (std::exchange(in_cache_read_, false))
-    return request_bus(OnfiCommand::cache_read_end, &DieSequencer::on_cache_command);
-  output_next();
-}
-
-void DieSequencer::on_cache_command() {
-  for (FlashOp* op : current_.ops) charge(*op, current_.array_done);
-  current_.array_done = ready_at_;
-  start_array(next_);
-  await_ready(Awaited::data, &DieSequencer::output_next);
-}
-
-void DieSequencer::output_next() {
-  FlashOp* op = current_.ops[outputs_done_];
-  tenure_.steps.clear();
-  tenure_.steps.emplace_back(OnfiCommand::data_out, op, controller_.bus_bytes(*op));
-  request_bus(&DieSequencer::on_output);
-}
-
-void DieSequencer::on_output() {
-  FlashOp& op = *current_.ops[outputs_done_++];
-  charge(op, current_.array_done);
-  if (!controller_.deliver_read(op, {tenure_.erases, tenure_.ageing})) queue_.add_in_front(op);
-  if (outputs_done_ < current_.ops.size())
-    return continue_at(released_at_, &DieSequencer::output_next);
-  if (next_.empty()) return finish_at(released_at_);
-  std::swap(current_, next_);
-  next_.ops.clear();
-  continue_at(released_at_, &DieSequencer::on_sensed);
-}
-
 // A program, copy-back or erase: start it, wait, and read the status. In a cache program the status
 // of one group comes when the die is ready after the next. Reads can suspend the wait.
 
 void DieSequencer::begin_program() {
-  const bool cached = features_.cache_program && !read_would_suspend() && take_follower();
+  const bool cached =
+      features_.cache_program && !read_would_suspend() && take_follower(current_, next_);
   add_steps(current_, OnfiCommand::program_plane,
             cached ? OnfiCommand::cache_program : OnfiCommand::program);
+  if (word_lines_.applies_to(*current_.ops.front())) {
+    for (std::size_t page = 0; page < tenure_.steps.size(); ++page) {
+      if ((page + 1) % features_.word_line_pages != 0)
+        tenure_.steps[page].command = OnfiCommand::program_page;
+    }
+  }
   request_bus(&DieSequencer::on_write_started);
 }
 
@@ -347,6 +290,7 @@ void DieSequencer::program_copy() {
 }
 
 void DieSequencer::on_write_started() {
+  load_time_ = released_at_ - tenure_.requested;
   start_array(current_);
   // Until the earlier page is programmed, this one only waits in the cache register.
   for (std::size_t i = 0; !previous_.empty() && i < current_.ops.size(); ++i) {
@@ -358,18 +302,30 @@ void DieSequencer::on_write_started() {
 
 void DieSequencer::on_written() {
   finish_writes(previous_);
-  if (!next_.empty() &&
-      read_would_suspend()) {  // The run ends here, with the page now in the array.
-    for (; !next_.empty(); next_.ops.pop_back()) queue_.add_in_front(*next_.ops.back());
-    return continue_at(released_at_, &DieSequencer::suspend);
-  }
   if (next_.empty()) {
     finish_writes(current_);
     return finish_at(released_at_);
   }
+  // A die with its cache register loaded cannot be suspended, and a word line takes long. So the
+  // next is loaded as late as will still keep the array busy.
+  holding_back_ = features_.suspend_program && word_lines_.applies_to(*next_.ops.front()) &&
+                  !read_would_suspend() && released_at_ + load_time_ < current_.array_done;
+  if (holding_back_)
+    return continue_at(current_.array_done - load_time_, &DieSequencer::continue_run);
+  continue_run();
+}
+
+void DieSequencer::continue_run() {
+  holding_back_ = false;
+  const Time at = std::max(released_at_, event_queue_.now());
+  if (read_would_suspend()) {  // The run ends here, with the page now in the array.
+    for (; !next_.empty(); next_.ops.pop_back()) queue_.add_in_front(*next_.ops.back());
+    return continue_at(at, &DieSequencer::suspend);
+  }
   std::swap(previous_, current_);
   std::swap(current_, next_);
-  continue_at(released_at_, &DieSequencer::begin);
+  word_lines_.complete(current_);
+  continue_at(at, &DieSequencer::begin);
 }
 
 void DieSequencer::finish_writes(OpGroup& group) {
@@ -391,6 +347,17 @@ bool DieSequencer::may_suspend() const {
   return wanted && suspends_ < most_suspends_ && next_.empty();
 }
 
+bool DieSequencer::interrupts_wait(Time next) {
+  interruptible_ = most_suspends_ != 0 && may_suspend();
+  const std::size_t read = interruptible_ ? queue_.first_urgent_read() : DieQueue::none;
+  if (read == DieQueue::none) return false;
+  const Time wanted = std::max({queue_[read].breakdown.clock(), released_at_, event_queue_.now(),
+                                previous_.array_done, next_suspend_at_});
+  if (wanted >= next) return false;
+  continue_at(wanted, &DieSequencer::suspend);
+  return true;
+}
+
 void DieSequencer::suspend() {
   interruptible_ = false;
   ++suspends_;
@@ -410,15 +377,39 @@ void DieSequencer::on_suspend_command() {
 }
 
 void DieSequencer::serve_suspension() {
+  if (!readers_.empty()) return serve_suspension_by_planes();
   const std::size_t read = queue_.first_urgent_read();
   if (read != DieQueue::none && reads_in_suspension_ < most_reads_in_suspension_) {
     ++reads_in_suspension_;
     take(read, current_);
     return begin();
   }
+  resume();
+}
+
+void DieSequencer::serve_suspension_by_planes() {
+  planes_serve_suspension_ = true;
+  for (; reads_in_suspension_ < most_reads_in_suspension_; ++reads_in_suspension_) {
+    const std::size_t read = queue_.first_urgent_read(idle_planes_);
+    if (read == DieQueue::none) break;
+    hand_over(read);
+  }
+  if (planes_busy()) return;
+  if (planes_free_at_ > event_queue_.now())
+    return continue_at(planes_free_at_, &DieSequencer::serve_suspension_by_planes);
+  planes_serve_suspension_ = false;
+  resume();
+}
+
+void DieSequencer::resume() {
   std::swap(current_, suspended_);
   suspended_.ops.clear();
-  request_bus(OnfiCommand::resume, &DieSequencer::on_write_started);
+  request_bus(OnfiCommand::resume, &DieSequencer::on_resumed);
+}
+
+void DieSequencer::on_resumed() {
+  next_suspend_at_ = released_at_ + suspend_interval_;
+  on_write_started();
 }
 
 }  // namespace ssdtlm

@@ -4,21 +4,15 @@
 #include <memory>
 #include <vector>
 
-#include "hw/base/latency/holders.hpp"
-#include "hw/context.hpp"
+#include "hw/flash_controller/plane_sequencer.hpp"
 #include "hw/flash_controller/scheduler.hpp"
-#include "hw/nand/nand_features.hpp"
-#include "hw/protocol/sockets.hpp"
+#include "hw/flash_controller/word_lines.hpp"
 
 namespace ssdtlm {
 
-class QueuedController;
-
-/// Drives one die: takes operations from its queue, and turns them into tenures of the bus.
-///
-/// It is a state machine whose states are member functions. Each ends by naming the next, which
-/// runs at a time, at the grant of a tenure, or when the die is ready.
-class DieSequencer {
+/// Drives one die: takes operations from its queue, and runs them. If the die's planes read
+/// independently, it hands each read to their sequencers, and runs all else when those are idle.
+class DieSequencer final : public Sequencer {
  public:
   DieSequencer(QueuedController& controller, HardwareContext& context, std::uint32_t channel,
                std::uint32_t die);
@@ -31,57 +25,34 @@ class DieSequencer {
 
   /// Returns the operations that have not begun.
   void drop_queue();
-  [[nodiscard]] bool at_rest() const {
-    return idle_ && queue_.empty() && free_at_ <= event_queue_.now();
-  }
-
-  /// The bus has granted this die's tenure, and the die has taken it.
-  void on_granted(Time released, Time ready) {
-    released_at_ = released;
-    ready_at_ = ready;
-    wants_bus_ = false;
-    (this->*state_)();
-  }
-
-  /// Since when it has been waiting for the bus; the present if it is not.
-  [[nodiscard]] Time wants_bus_since() const {
-    return wants_bus_ ? tenure_.requested : event_queue_.now();
-  }
+  [[nodiscard]] bool at_rest() const;
+  /// Since when it or any of its planes has been waiting for the bus; the present if none is.
+  [[nodiscard]] Time oldest_bus_wait() const;
 
  private:
-  using State = void (DieSequencer::*)();
+  friend class PlaneSequencer;
 
-  /// Why the sequencer waits for ready. Only after a program or erase must it read the status.
-  enum class Awaited : std::uint8_t { data, status };
-
-  // Choosing work, using the bus, and waiting.
+  // Choosing work.
   void start_next();
   void take(std::size_t place, OpGroup& group);
-  /// Takes the next operations into `next_` if they can follow the current ones as a cache
-  /// operation.
-  bool take_follower();
+  /// Takes the next operations if they can follow `running` as a cache operation.
+  bool take_follower(const OpGroup& running, OpGroup& follower);
+  bool take_cache_read(const OpGroup& running, OpGroup& follower) {
+    return suspended_.empty() && take_follower(running, follower);
+  }
+  bool take_next_read() override { return take_cache_read(current_, next_); }
+  void retry(FlashOp& op) override { queue_.add_in_front(op); }
   [[nodiscard]] bool lacks_data(const FlashOp* op) const;
   void begin();
-  void finish_at(Time end);
-  void continue_at(Time at, State next);
-  void add_steps(const OpGroup& group, OnfiCommand per_plane, OnfiCommand last);
-  void request_bus(State next);
-  void request_bus(OnfiCommand command, State next);
-  void charge(FlashOp& op, Time array_done, Awaited awaited = Awaited::data) const;
-  [[nodiscard]] Time oldest_wait() const;
-  void start_array(OpGroup& group);
-  void await_ready(Awaited awaited, State next);
-  void keep_waiting();
-  void read_status();
-  void on_status();
+  void finish_at(Time end) override;
+  [[nodiscard]] Time oldest_wait() const override;
 
-  // Reads.
-  void begin_read();
-  void on_read_started();
-  void on_sensed();
-  void on_cache_command();
-  void output_next();
-  void on_output();
+  // Independent plane reads.
+  [[nodiscard]] std::size_t choose_among(PlaneSet planes) const;
+  void hand_over(std::size_t read);
+  void hand_over_reads();
+  void planes_finished(PlaneSet planes, Time end);
+  [[nodiscard]] bool planes_busy() const { return idle_planes_.bits != all_planes_; }
 
   // Programs, copy-backs and erases, and their suspension.
   void begin_program();
@@ -90,50 +61,47 @@ class DieSequencer {
   void program_copy();
   void on_write_started();
   void on_written();
+  void continue_run();
   void finish_writes(OpGroup& group);
   [[nodiscard]] bool may_suspend() const;
   [[nodiscard]] bool read_would_suspend() const;
+  bool interrupts_wait(Time next) override;
   void suspend();
   void on_suspend_command();
   void serve_suspension();
+  void serve_suspension_by_planes();
+  void resume();
+  void on_resumed();
 
-  QueuedController& controller_;
-  EventQueue& event_queue_;
-  NandFeatures features_;
   std::uint32_t most_planes_;
-  Time poll_interval_;
   std::uint32_t most_suspends_ = 0;
   std::uint32_t most_reads_in_suspension_ = 0;
+  Time suspend_interval_{};
   std::unique_ptr<Scheduler> scheduler_;
   DieQueue queue_;
+  WordLines word_lines_;
 
-  State state_ = nullptr;
-  State when_ready_ = nullptr;
-  Awaited awaited_ = Awaited::data;
+  PlaneGroups groups_;
+  std::vector<std::unique_ptr<PlaneSequencer>> readers_;  ///< None unless they are independent.
+  std::uint64_t all_planes_ = 0;
+  PlaneSet idle_planes_{&groups_};
+  Time planes_free_at_{};
+
   bool idle_ = true;
-  bool interruptible_ = false;  ///< A timer runs, which a new read may bring forward to suspend.
-  bool in_cache_read_ = false;
-  bool wants_bus_ = false;
-  bool starved_ = false;  ///< The current group waits for a DMA.
+  bool starved_ = false;       ///< The current group waits for a DMA.
+  bool holding_back_ = false;  ///< It is too early to load the next word lines of a cache program.
+  bool planes_serve_suspension_ = false;
   Time free_at_{};
-  Time released_at_{};  ///< The end of its last tenure.
-  Time ready_at_{};     ///< When the die is ready after that.
-  Timer timer_;
-  TenurePayload tenure_;
-  Holders holders_{[this] { return oldest_wait(); }};
+  Time next_suspend_at_{};  ///< At the earliest.
+  Time load_time_{};        ///< Of the last word lines, with their wait for the bus.
 
-  OpGroup current_;
-  OpGroup next_;      ///< Follows in a cache operation.
   OpGroup previous_;  ///< A cache program whose status is still to come.
   OpGroup suspended_;
   std::vector<const FlashOp*> without_data_;
-  std::size_t outputs_done_ = 0;
   std::uint32_t suspends_ = 0;
   std::uint32_t reads_in_suspension_ = 0;
 
-  TimeSum& queue_wait_;
   std::uint64_t& overtakes_;
-  std::uint64_t& busy_polls_;
   Signal queue_signal_;
 };
 

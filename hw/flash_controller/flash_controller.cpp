@@ -12,6 +12,17 @@ const ChoiceSetting flash_controller_model{
 
 }  // namespace
 
+Settings limit_to_controller(Settings settings) {
+  if (settings.holds(flash_controller_model.key(), "queued")) return settings;
+  const auto turn_off = [&](const char* key, const char* off) {
+    settings.set(key, off);
+    settings.note_read(key);
+  };
+  if (settings.holds("flash.one_shot", "auto")) turn_off("flash.one_shot", "off");
+  if (!settings.given("flash.plane_reads")) turn_off("flash.plane_reads", "false");
+  return settings;
+}
+
 std::unique_ptr<FlashController> make_flash_controller(const char* name, HardwareContext& context,
                                                        std::uint32_t channel) {
   return Registry<FlashControllerFactory>::find(context.settings.get(flash_controller_model))

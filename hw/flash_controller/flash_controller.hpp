@@ -76,6 +76,10 @@ class FlashController : public sc_core::sc_module {
 using FlashControllerFactory =
     Factory<FlashController, const sc_core::sc_module_name&, HardwareContext&, std::uint32_t>;
 
+/// Turns off the defaults that change what a die takes from its controller, unless that is the
+/// shipped one. A user's model that keeps their rules has them given.
+Settings limit_to_controller(Settings settings);
+
 /// The model that `flash.controller` names.
 std::unique_ptr<FlashController> make_flash_controller(const char* name, HardwareContext& context,
                                                        std::uint32_t channel);

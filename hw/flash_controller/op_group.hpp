@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "hw/flash_controller/plane_set.hpp"
 #include "hw/protocol/flash_op.hpp"
 
 namespace ssdtlm {
@@ -15,8 +16,10 @@ struct OpGroup {
   /// The rule of a multi-plane command.
   [[nodiscard]] bool admits(const FlashOp& op) const {
     if (op.command != command() || op.command == FlashCommand::copy_back) return false;
-    if (op.command != FlashCommand::erase && op.address.page != ops.front()->address.page)
+    if (op.command != FlashCommand::erase &&
+        (op.address.page != ops.front()->address.page || op.slc != ops.front()->slc))
       return false;
+    if (!planes.contains(op)) return false;
     return std::ranges::none_of(
         ops, [&](const FlashOp* member) { return member->address.plane == op.address.plane; });
   }
@@ -30,6 +33,7 @@ struct OpGroup {
 
   std::vector<FlashOp*> ops;
   Time array_done{};
+  PlaneSet planes;  ///< Those that can take part.
 };
 
 }  // namespace ssdtlm

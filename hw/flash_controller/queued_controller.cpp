@@ -48,6 +48,17 @@ std::uint32_t QueuedController::bus_bytes(const FlashOp& op) const {
   return data + spare_bytes(data);
 }
 
+std::uint32_t QueuedController::sensed_bytes(const OpGroup& group) const {
+  std::uint64_t segments = 0;
+  for (const FlashOp* op : group.ops) {
+    if (op->sectors == 0) return 0;  // The spare area is spread over all segments.
+    const std::uint32_t first = op->first_sector * sector_size / ecc_.codeword() * ecc_.codeword();
+    segments = std::max(segments, divide_up(first % segment_size + data_bytes(*op), segment_size));
+  }
+  const auto bytes = static_cast<std::uint32_t>(segments * segment_size);
+  return bytes < context_.geometry.page_size ? bytes : 0;
+}
+
 std::uint32_t QueuedController::spare_bytes(std::uint32_t data) const {
   return spare_ratio_ == 0 ? 0 : static_cast<std::uint32_t>(std::lrint(data * spare_ratio_));
 }
@@ -74,12 +85,12 @@ void QueuedController::dma_ended(FlashOp& op) {
 void QueuedController::granted(TenurePayload& tenure, Time released, Time ready) {
   const Time now = context_.event_queue.now();
   if (released != now) bus_holders_.hold(now, traffic_class_of(*tenure.steps.front().op));
-  sequencers_[tenure.die]->on_granted(released, ready);
+  static_cast<Sequencer::BusRequest&>(tenure).sender->on_granted(released, ready);
 }
 
 Time QueuedController::oldest_bus_wait() const {
   Time oldest = Time::max();
-  for (const auto& sequencer : sequencers_) oldest = std::min(oldest, sequencer->wants_bus_since());
+  for (const auto& sequencer : sequencers_) oldest = std::min(oldest, sequencer->oldest_bus_wait());
   return oldest;
 }
 

@@ -22,6 +22,7 @@ class QueuedController final : public FlashController {
 
  private:
   friend class DieSequencer;
+  friend class Sequencer;
 
   void accept(FlashOp& op, Time arrival) override;
   void granted(TenurePayload& tenure, Time released, Time ready) override;
@@ -40,6 +41,8 @@ class QueuedController final : public FlashController {
   [[nodiscard]] std::uint32_t data_bytes(const FlashOp& op) const;
   /// The data bytes with their share of the spare area.
   [[nodiscard]] std::uint32_t bus_bytes(const FlashOp& op) const;
+  /// What a partial-page read of the group senses in each plane; zero if it needs a whole page.
+  [[nodiscard]] std::uint32_t sensed_bytes(const OpGroup& group) const;
 
   [[nodiscard]] std::uint32_t spare_bytes(std::uint32_t data) const;
   [[nodiscard]] std::uint32_t spare_bytes_of_page() const {

@@ -25,6 +25,16 @@ class Scheduler {
     const std::size_t place = next(queue);
     return place != DieQueue::none && group.admits(queue[place]) ? place : DieQueue::none;
   }
+
+  /// Asked when `next` has chosen a read whose plane is busy: the place of a read for one of the
+  /// `idle` planes, or DieQueue::none. By default it passes only other reads.
+  [[nodiscard]] virtual std::size_t read_for(const DieQueue& queue, PlaneSet idle) const {
+    for (std::size_t place = 0; place < queue.size(); ++place) {
+      if (queue[place].command != FlashCommand::read) break;
+      if (idle.contains(queue[place])) return place;
+    }
+    return DieQueue::none;
+  }
 };
 
 using SchedulerFactory = Factory<Scheduler, const Settings&>;

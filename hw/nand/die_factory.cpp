@@ -26,6 +26,8 @@ constexpr auto feature_switches = std::to_array<FeatureSwitch>({
     {&DieFeatures::cache_program, "flash.cache_program", "false"},
     {&DieFeatures::suspend, "flash.suspend", "none"},
     {&DieFeatures::copy_back, "gc.copy_back", "false"},
+    {&DieFeatures::plane_reads, "flash.plane_reads", "false"},
+    {&DieFeatures::partial_reads, "flash.partial_reads", "false"},
 });
 
 }  // namespace

@@ -18,6 +18,8 @@ struct DieFeatures {
   bool cache_program = false;
   bool suspend = false;
   bool copy_back = false;
+  bool plane_reads = false;
+  bool partial_reads = false;
 };
 
 /// A model of a die, and what its datasheet says.

@@ -25,8 +25,9 @@ class DieShares {
         (command == OnfiCommand::status || command == OnfiCommand::suspend))
       book_wait(poll_wait_, booked_until_, tenure.requested);
     if (start != tenure.requested) book_wait(bus_wait_, tenure.requested, start);
+    if (tenure.end() <= booked_until_) return;
     bus_from_ = std::max(booked_until_, start);
-    booked_until_ = bus_until_ = std::max(booked_until_, tenure.end());
+    booked_until_ = bus_until_ = tenure.end();
     const Time held = bus_until_ - bus_from_;
     on_bus_ += held;
     busy_ += held;
@@ -34,6 +35,7 @@ class DieShares {
 
   /// The array works from the end of all that is booked.
   void array_works_until(Time until) {
+    until = std::max(until, booked_until_);  // Other planes may read for longer.
     array_ += until - booked_until_;
     busy_ += until - booked_until_;
     booked_until_ = until;

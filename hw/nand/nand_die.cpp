@@ -27,7 +27,10 @@ NandDie::NandDie(const sc_core::sc_module_name& name, HardwareContext& context,
       geometry_(context.geometry),
       event_queue_(context.event_queue),
       array_(context, position),
-      state_(context, position),
+      groups_(context.settings, geometry_),
+      state_(context, position, groups_),
+      latches_(geometry_, pages_per_program(context.settings, geometry_)),
+      registers_(groups_.count()),
       reads_(context, position, "reads"),
       programs_(context, position, "programs"),
       erases_(context, position, "erases"),
@@ -40,7 +43,16 @@ NandDie::NandDie(const sc_core::sc_module_name& name, HardwareContext& context,
           "flash.cache_programs", "Programs during which the next page could cross the bus.")),
       copy_backs_(context.statistics.counter(
           "flash.copy_backs",
-          "Pages moved within their plane. Each is also a read and a program.")) {
+          "Pages moved within their plane. Each is also a read and a program.")),
+      word_lines_(context.statistics.counter("flash.one_shot_programs",
+                                             "Word lines that were programmed in one shot.")),
+      slc_reads_(context.statistics.counter("flash.slc_reads", "The reads that were in SLC mode.")),
+      slc_programs_(
+          context.statistics.counter("flash.slc_programs", "The programs that were in SLC mode.")),
+      partial_reads_(context.statistics.counter(
+          "flash.partial_reads", "The reads that sensed only a part of their page.")),
+      unsensed_bytes_(context.statistics.counter("flash.unsensed_bytes",
+                                                 "What those left out of their pages.")) {
   bus.register_nb_transport_fw(this, &NandDie::receive);
   bus.register_b_transport(this, &NandDie::receive_untimed);
   context.statistics.constant(geometry_.figure(position, "channel"), "The die's channel.",
@@ -60,6 +72,7 @@ tlm::tlm_sync_enum NandDie::receive(TenurePayload& tenure, tlm::tlm_phase& /*pha
     if (&step != &last && acts_on_array(step.command)) [[unlikely]]
       throw Fault("broken NAND rule: a command in the tenure that has made the die busy");
     state_.admit(step);
+    latches_.admit(step);
     planes = apply(step, tenure);
   }
   const Time end = event_queue_.time_after(delay);
@@ -68,27 +81,54 @@ tlm::tlm_sync_enum NandDie::receive(TenurePayload& tenure, tlm::tlm_phase& /*pha
       (last.command != OnfiCommand::suspend || state_.can_suspend(end))) {
     start_array(tenure, planes, delay);
   } else {
-    delay = event_queue_.delay_until(std::max(state_.ready_at(), end));
+    delay = event_queue_.delay_until(std::max(state_.ready_at(last), end));
   }
-  tenure.ready = state_.ready_at() <= last.start;
-  tenure.array_ready_at = state_.array_ready_at();
+  tenure.ready = state_.ready_at(last) <= last.start;
+  tenure.array_ready_at = state_.array_ready_at(last);
   tenure.suspended = state_.suspended();
+  state_.answered(tenure);
   if (started_) [[unlikely]]
     follow_changes(tenure);
   return tlm::TLM_COMPLETED;
 }
 
 void NandDie::start_array(Tenure& tenure, std::size_t planes, sc_core::sc_time& delay) {
-  const OnfiCommand command = tenure.steps.back().command;
+  const OnfiStep& step = tenure.steps.back();
+  const OnfiCommand command = step.command;
   const Time end = event_queue_.time_after(delay);
-  tenure.array_ready_at = state_.array_ready_at();
-  operate(tenure, delay);
+  tenure.array_ready_at = state_.array_ready_at(step);
+  if (latches_.empty()) {
+    operate(tenure, delay);
+  } else {
+    operate_on_word_lines(tenure, delay);
+  }
   const Time ready_at = event_queue_.time_after(delay);
   if (ready_at < end) [[unlikely]]
     throw Fault(fmt::format("nand.model: {} has reduced the annotated delay", name()));
   const bool cached = command == OnfiCommand::cache_read || command == OnfiCommand::cache_program;
-  state_.start(command, planes, end, ready_at,
+  state_.start(step, planes, end, ready_at,
                cached ? std::max(ready_at, tenure.array_ready_at) : ready_at);
+}
+
+// A model knows only the programs of pages. It times the lower pages as on an idle array, and then
+// the last page as the real command, whose work is longer by their times.
+void NandDie::operate_on_word_lines(Tenure& tenure, sc_core::sc_time& delay) {
+  const std::uint32_t last_page = latches_.pages() - 1;
+  Time lower_pages{};
+  for (std::uint32_t page = 0; page < last_page; ++page) {
+    Tenure& part = latches_.program_of_page(page, tenure, OnfiCommand::program);
+    part.array_ready_at = tenure.end();
+    sc_core::sc_time until_ready = delay;
+    operate(part, until_ready);
+    lower_pages += from_sc(std::max(until_ready, delay) - delay);
+  }
+  const OnfiCommand command = tenure.steps.back().command;
+  Tenure& last = latches_.program_of_page(last_page, tenure, command);
+  operate(last, delay);
+  tenure.array_ready_at = last.array_ready_at + lower_pages;
+  if (command == OnfiCommand::program) delay += to_sc(lower_pages);
+  if (cells_respond()) word_lines_ += last.steps.size();
+  latches_.clear();
 }
 
 void NandDie::receive_untimed(TenurePayload& tenure, sc_core::sc_time& /*delay*/) {
@@ -146,6 +186,8 @@ std::size_t NandDie::apply(const OnfiStep& step, Tenure& tenure) {
     case OnfiCommand::program_plane:
     case OnfiCommand::erase_plane:
       check_joins(*step.op);
+      [[fallthrough]];
+    case OnfiCommand::program_page:
       queued_.push_back(step.op);
       return 0;
     case OnfiCommand::data_out:
@@ -156,32 +198,40 @@ std::size_t NandDie::apply(const OnfiStep& step, Tenure& tenure) {
       }
       return 0;
     case OnfiCommand::cache_read_end:
-      move_to_cache();
+      registers_of(*step.op).move_to_cache();
       return 0;
     case OnfiCommand::status:
     case OnfiCommand::suspend:
     case OnfiCommand::resume:
       return 0;
     case OnfiCommand::cache_read:
-      move_to_cache();
+      registers_of(*step.op).move_to_cache();
       ++cache_reads_;
-      return start(step.command, *step.op);
+      return start(step);
+    case OnfiCommand::read:
+      registers_of(*step.op).clear();
+      return start(step);
     case OnfiCommand::cache_program:
       ++cache_programs_;
       break;
     case OnfiCommand::copy_back_program:
-      require_in_register(step.op->source);
+      registers_of(*step.op).require(geometry_, step.op->source, 0, 0);
       break;
     default:
       break;
   }
-  in_cache_read_ = false;
-  page_registers_.clear();
-  return start(step.command, *step.op);
+  for (PageRegisters& each : registers_) each.clear();
+  return start(step);
 }
 
 void NandDie::check_joins(const FlashOp& op) const {
   for (const FlashOp* other : queued_) {
+    if (op.command == other->command && op.command != FlashCommand::erase && op.slc != other->slc)
+      throw Fault("broken NAND rule: a multi-plane command with planes in and out of SLC mode");
+    if (op.command == FlashCommand::read &&
+        groups_.of(op.address.plane) != groups_.of(other->address.plane))
+      throw Fault("broken NAND rule: a multi-plane read across independent groups of planes");
+    if (op.command == other->command && latches_.is_lower_page(*other)) continue;
     const bool same_page =
         op.command == FlashCommand::erase || op.address.page == other->address.page;
     if (op.command == other->command && op.address.plane != other->address.plane && same_page)
@@ -195,73 +245,71 @@ void NandDie::check_joins(const FlashOp& op) const {
   }
 }
 
-std::size_t NandDie::start(OnfiCommand command, FlashOp& last) {
-  const std::size_t planes = queued_.size() + 1;
-  if (planes > 1) {
-    check_joins(last);
-    for (FlashOp* op : queued_) execute(command, *op);
+std::size_t NandDie::start(const OnfiStep& last) {
+  std::size_t planes = 1;
+  if (!queued_.empty()) {
+    check_joins(*last.op);
+    planes = (queued_.size() + 1) / latches_.pages_with(*last.op);
+    for (FlashOp* op : queued_) execute(last, *op);
     queued_.clear();
-    ++multi_plane_;
+    multi_plane_ += planes > 1 ? 1 : 0;
   }
-  execute(command, last);
+  execute(last, *last.op);
   return planes;
 }
 
-void NandDie::execute(OnfiCommand command, FlashOp& op) {
-  if (!powered_ || array_.dead()) [[unlikely]] {
-    op.die_failed = array_.dead();
-    op.failed = op.die_failed && op.command != FlashCommand::read;
-    if (op.command == FlashCommand::read) page_registers_.push_back(op.address);
-    if (command == OnfiCommand::copy_back_read) page_registers_.push_back(op.source);
+void NandDie::execute(const OnfiStep& last, FlashOp& op) {
+  if (last.command == OnfiCommand::copy_back_read) return sense(op, op.source, 0);
+  if (last.command == OnfiCommand::read || last.command == OnfiCommand::cache_read)
+    return sense(op, op.address, last.sensed);
+  if (!cells_respond()) [[unlikely]] {
+    op.failed = op.die_failed = array_.dead();
     return;
   }
-  switch (command) {
-    case OnfiCommand::copy_back_read:
-      return sense(op.source, op.cause);
-    case OnfiCommand::copy_back_program:
-      ++copy_backs_;
-      op.failed = !array_.copy_back(op.source, op.address);
-      return programs_.add(op.cause);
-    case OnfiCommand::program:
-    case OnfiCommand::cache_program:
-      op.failed = !array_.program(op.address, op.slots);
-      return programs_.add(op.cause);
-    case OnfiCommand::erase:
-      op.failed = !array_.erase(op.address);
-      return erases_.add(op.cause);
-    default:
-      return sense(op.address, op.cause);
+  if (last.command == OnfiCommand::erase) {
+    op.failed = !array_.erase(op.address);
+    return erases_.add(op.cause);
   }
+  if (last.command == OnfiCommand::copy_back_program) {
+    ++copy_backs_;
+    op.failed = !array_.copy_back(op.source, op.address, op.slc);
+  } else {
+    op.failed = !array_.program(op.address, op.slots, op.slc);
+  }
+  programs_.add(op.cause);
+  if (op.slc) ++slc_programs_;
 }
 
-void NandDie::sense(PageAddress address, Cause cause) {
+void NandDie::sense(const FlashOp& op, PageAddress address, std::uint32_t bytes) {
+  registers_of(op).sense(address, op.first_sector, bytes);
+  if (!cells_respond()) [[unlikely]]
+    return;
+  array_.disturb(address);
   const std::span<const Slot> slots = array_.page(address).slots;
   load_soon(slots.data());
-  if (cause == Cause::map && !slots.empty()) slots.front().data.prefetch();
-  page_registers_.push_back(address);
-  array_.disturb(address);
-  reads_.add(cause);
-}
-
-void NandDie::move_to_cache() {
-  if (page_registers_.empty()) throw Fault("broken NAND rule: a cache read with no read before it");
-  cache_registers_.swap(page_registers_);
-  page_registers_.clear();
-  in_cache_read_ = true;
-}
-
-void NandDie::require_in_register(PageAddress address) const {
-  const std::vector<PageAddress>& registers = in_cache_read_ ? cache_registers_ : page_registers_;
-  if (std::ranges::find(registers, address) != registers.end()) return;
-  throw Fault(fmt::format("broken NAND rule: {} is not in the page register",
-                          geometry_.page_name(address)));
+  if (op.cause == Cause::map && !slots.empty()) slots.front().data.prefetch();
+  reads_.add(op.cause);
+  if (op.slc) ++slc_reads_;
+  if (bytes == 0) return;
+  ++partial_reads_;
+  unsensed_bytes_ += geometry_.page_size - bytes;
 }
 
 void NandDie::output(FlashOp& op, Tenure& tenure) {
   const bool copied = op.command == FlashCommand::copy_back;
   const PageAddress address = copied ? op.source : op.address;
-  require_in_register(address);
-  const NandArray::Page page = array_.page(address);
+  registers_of(op).require(geometry_, address, op.first_sector, copied ? 0 : op.sectors);
+  NandArray::Page page = array_.page(address);
+  if ((op.slc || page.mode == NandArray::Mode::slc) && cells_respond()) [[unlikely]] {
+    // The spare area may be tried in the wrong mode: that is how firmware learns a block's mode.
+    op.failed = !copied && op.sectors == 0 &&
+                page.mode == (op.slc ? NandArray::Mode::native : NandArray::Mode::slc);
+    if (op.failed) {
+      page.slots = {};
+    } else {
+      array_.require_mode(address, op.slc);
+    }
+  }
   tenure.erases = page.erases;
   tenure.ageing = array_.ageing(address);
   op.slots.clear();

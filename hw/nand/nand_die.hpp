@@ -9,6 +9,8 @@
 #include "hw/context.hpp"
 #include "hw/nand/die_state.hpp"
 #include "hw/nand/nand_array.hpp"
+#include "hw/nand/page_registers.hpp"
+#include "hw/nand/word_line_latches.hpp"
 #include "hw/protocol/sockets.hpp"
 
 namespace ssdtlm {
@@ -41,7 +43,8 @@ class NandDie : public sc_core::sc_module {
   /// The tenure's last step acts on the array, and the cells have changed. `delay` reaches to the
   /// end of the tenure: add the time for which the ready/busy line shows busy after it.
   /// `tenure.array_ready_at` comes in as the end of the array's earlier work. A cache read or cache
-  /// program sets it to the end of its own.
+  /// program sets it to the end of its own. For a one-shot program it is called once for each page
+  /// of the word line, and the times add up.
   virtual void operate(Tenure& tenure, sc_core::sc_time& delay) = 0;
   /// Of that page's block, with those of preconditioning and the one that has just begun.
   std::uint32_t erases(PageAddress address) { return array_.page(address).erases; }
@@ -71,27 +74,28 @@ class NandDie : public sc_core::sc_module {
   tlm::tlm_sync_enum receive(TenurePayload& tenure, tlm::tlm_phase& phase, sc_core::sc_time& delay);
   void receive_untimed(TenurePayload& tenure, sc_core::sc_time& delay);
   void start_array(Tenure& tenure, std::size_t planes, sc_core::sc_time& delay);
+  void operate_on_word_lines(Tenure& tenure, sc_core::sc_time& delay);
   /// Returns the planes on which the step starts an operation.
   std::size_t apply(const OnfiStep& step, Tenure& tenure);
-  std::size_t start(OnfiCommand command, FlashOp& last);
+  std::size_t start(const OnfiStep& last);
   void check_joins(const FlashOp& op) const;
-  void execute(OnfiCommand command, FlashOp& op);
+  void execute(const OnfiStep& last, FlashOp& op);
   void follow_changes(const Tenure& tenure);
-  void sense(PageAddress address, Cause cause);
-  void move_to_cache();
+  void sense(const FlashOp& op, PageAddress address, std::uint32_t bytes);
   void output(FlashOp& op, Tenure& tenure);
-  void require_in_register(PageAddress address) const;
+  [[nodiscard]] bool cells_respond() const { return powered_ && !array_.dead(); }
+  PageRegisters& registers_of(const FlashOp& op) {
+    return registers_[groups_.of(op.address.plane)];
+  }
 
   const Geometry& geometry_;
   const EventQueue& event_queue_;
   NandArray array_;
+  PlaneGroups groups_;
   DieState state_;
-  std::vector<FlashOp*> queued_;  ///< The planes of a multi-plane command so far.
-  // The pages in the planes' registers. Data leaves from the cache registers, which are the page
-  // registers' twins except in a cache read.
-  std::vector<PageAddress> page_registers_;
-  std::vector<PageAddress> cache_registers_;
-  bool in_cache_read_ = false;
+  WordLineLatches latches_;
+  std::vector<FlashOp*> queued_;  ///< The pages of a multi-plane or one-shot command so far.
+  std::vector<PageRegisters> registers_;  ///< Of each group of planes.
 
   std::function<void(Time)> started_;
   std::vector<Change> changes_;
@@ -104,6 +108,11 @@ class NandDie : public sc_core::sc_module {
   std::uint64_t& cache_reads_;
   std::uint64_t& cache_programs_;
   std::uint64_t& copy_backs_;
+  std::uint64_t& word_lines_;
+  std::uint64_t& slc_reads_;
+  std::uint64_t& slc_programs_;
+  std::uint64_t& partial_reads_;
+  std::uint64_t& unsensed_bytes_;
 };
 
 }  // namespace ssdtlm

@@ -10,7 +10,8 @@
 namespace ssdtlm {
 
 /// A sequence of bus cycles that a die takes as one command. A `_plane` command queues one plane of
-/// a multi-plane operation, which the command for the last plane starts.
+/// a multi-plane operation, which the command for the last plane starts. `program_page` loads a
+/// page of a word line that is not its last.
 enum class OnfiCommand : std::uint8_t {
   read_plane,
   read,
@@ -27,19 +28,29 @@ enum class OnfiCommand : std::uint8_t {
   status,
   suspend,
   resume,
+  program_page,
 };
 
 inline constexpr auto onfi_command_names = std::to_array<std::string_view>(
     {"multi-plane read", "read", "cache read", "cache read end", "copy-back read", "data output",
      "multi-plane program", "program", "cache program", "copy-back program", "multi-plane erase",
-     "erase", "status", "suspend", "resume"});
+     "erase", "status", "suspend", "resume", "word-line page"});
 
 /// Whether the command sets the die's array to work, or interrupts that work.
 constexpr bool acts_on_array(OnfiCommand command) {
   return command != OnfiCommand::status && command != OnfiCommand::data_out &&
          command != OnfiCommand::read_plane && command != OnfiCommand::program_plane &&
-         command != OnfiCommand::erase_plane;
+         command != OnfiCommand::erase_plane && command != OnfiCommand::program_page;
 }
+
+/// Whether the command brings the die a page to program.
+constexpr bool loads_page(OnfiCommand command) {
+  return command == OnfiCommand::program || command == OnfiCommand::program_plane ||
+         command == OnfiCommand::cache_program || command == OnfiCommand::program_page;
+}
+
+/// A partial-page read senses whole segments.
+inline constexpr std::uint32_t segment_size = 4096;
 
 struct OnfiStep {
   OnfiCommand command = OnfiCommand::status;
@@ -48,7 +59,14 @@ struct OnfiStep {
   // The bus fills these in.
   Time start{};
   Time end{};
+  /// Of a partial-page read: the bytes to sense, from the segment of the operation's first sector.
+  /// Zero for the whole page.
+  std::uint32_t sensed = 0;
 };
+
+/// Whether the step is part of a read, and so under `flash.plane_reads` concerns only the group of
+/// its plane.
+inline bool serves_read(const OnfiStep& step) { return step.op->command == FlashCommand::read; }
 
 /// One hold of a channel's bus for one die. Only its last step may act on the array.
 ///

@@ -134,7 +134,7 @@ struct DriveModel::Parts {
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings,
                        std::unique_ptr<Wiring> wiring)
     : sc_module(name),
-      shown_settings_(limit_to_die_features(std::move(settings))),
+      shown_settings_(limit_to_controller(limit_to_die_features(std::move(settings)))),
       settings_(resolve_yielding_defaults(suit_recovery_to_cuts(shown_settings_))),
       geometry_(settings_),
       context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_},

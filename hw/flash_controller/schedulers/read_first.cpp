@@ -26,4 +26,11 @@ std::size_t ReadFirstScheduler::next(const DieQueue& queue) const {
   return read == DieQueue::none ? 0 : read;
 }
 
+// The bound needs no test here. Once it is reached `next` chooses the oldest, so that is a read,
+// which gets its plane as soon as that is free.
+std::size_t ReadFirstScheduler::read_for(const DieQueue& queue, PlaneSet idle) const {
+  const std::size_t read = queue.first_urgent_read(idle);
+  return read == DieQueue::none ? Scheduler::read_for(queue, idle) : read;
+}
+
 }  // namespace ssdtlm

@@ -13,6 +13,7 @@ class ReadFirstScheduler : public Scheduler {
   explicit ReadFirstScheduler(const Settings& settings);
 
   [[nodiscard]] std::size_t next(const DieQueue& queue) const override;
+  [[nodiscard]] std::size_t read_for(const DieQueue& queue, PlaneSet idle) const override;
 
  private:
   std::uint32_t most_overtakes_;

@@ -26,10 +26,10 @@ class DatasheetDie final : public NandDie {
         lead = times_.t_rcbsy;
         [[fallthrough]];
       case OnfiCommand::read:
-        duration = times_.read(op.address.page);
+        duration = read_time(step, op.address.page);
         break;
       case OnfiCommand::copy_back_read:
-        duration = times_.read(op.source.page);
+        duration = read_time(step, op.source.page);
         break;
       case OnfiCommand::cache_read_end:
         lead = times_.t_rcbsy;
@@ -40,7 +40,7 @@ class DatasheetDie final : public NandDie {
         [[fallthrough]];
       case OnfiCommand::program:
       case OnfiCommand::copy_back_program:
-        duration = times_.program(op.address.page);
+        duration = op.slc ? times_.slc_program() : times_.program(op.address.page);
         break;
       case OnfiCommand::suspend:
         remaining_ = tenure.array_ready_at - std::max(step.end, progress_from_);
@@ -59,6 +59,11 @@ class DatasheetDie final : public NandDie {
     delay += to_sc((cached ? progress_from_ : tenure.array_ready_at) - step.end);
   }
 
+  Time read_time(const OnfiStep& step, std::uint32_t page) {
+    const Time whole = step.op->slc ? times_.slc_read() : times_.read(page);
+    return step.sensed == 0 ? whole : times_.partial(whole, step.sensed);
+  }
+
   ArrayTimes times_;
   Time progress_from_{};
   Time remaining_{};  ///< Of what is suspended.
@@ -72,7 +77,9 @@ const Registration<DieFactory> datasheet_registration{
                   .cache_read = true,
                   .cache_program = true,
                   .suspend = true,
-                  .copy_back = true},
+                  .copy_back = true,
+                  .plane_reads = true,
+                  .partial_reads = true},
      .least_times = [](const Settings& settings) { return ArrayTimes(settings); }}};
 
 }  // namespace

@@ -28,6 +28,7 @@ RESOURCE_NAMES = {
     "channels": "bus",
     "channels encoder": "ECC encoder",
     "channels decoder": "ECC decoder",
+    "dies plane": "planes",
     "dram": "DRAM",
     "sram": "SRAM",
 }

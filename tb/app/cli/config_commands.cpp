@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "hw/flash_controller/flash_controller.hpp"
 #include "hw/nand/die_factory.hpp"
 #include "tb/app/cli/settings_options.hpp"
 #include "tb/app/config/settings_file.hpp"
@@ -22,7 +23,7 @@ ExitStatus print_document(const nlohmann::ordered_json& document) {
 
 /// What a drive with these settings would show in its results.
 nlohmann::ordered_json shown_json(Settings settings) {
-  return to_json(limit_to_die_features(std::move(settings)));
+  return to_json(limit_to_controller(limit_to_die_features(std::move(settings))));
 }
 
 /// The settings with a variant's assignments, or why there are none, as a string.

@@ -26,10 +26,14 @@ struct Resource {
 };
 
 /// Any part, a plugin's too, takes part by a figure whose name ends in "utilization".
-Resource busiest_resource(const Measurement& run) {
+/// A die that reads with one of its independent planes has room, so its planes stand for it.
+Resource busiest_resource(const Measurement& run, const Json& results) {
+  const bool by_planes = results["dies"][0].contains("plane_utilization");
   Resource busiest;
   for (const Statistics::Figure& figure : run.drive.statistics().figures()) {
     if (!figure.name.ends_with("utilization")) continue;
+    if (by_planes && figure.name.starts_with("dies.") && figure.name.ends_with(".utilization"))
+      continue;
     const Statistics::Value value = figure.read(run.time);
     const double* share = std::get_if<double>(&value);
     if (share != nullptr && *share > busiest.utilization) busiest = {figure.name, *share};
@@ -86,8 +90,8 @@ struct Limit {
 std::optional<Limit> held_die(const Json& results) {
   if (results["simulated_time_us"] == 0) return std::nullopt;
   const auto taken = [](const Json& die) {
-    return die["utilization"].get<double>() + die["bus_wait_share"].get<double>() +
-           die["poll_wait_share"].get<double>();
+    return die.value("plane_utilization", die["utilization"].get<double>()) +
+           die["bus_wait_share"].get<double>() + die["poll_wait_share"].get<double>();
   };
   const Json& dies = results["dies"];
   const Json& die = *std::max_element(
@@ -150,7 +154,7 @@ Limit limit_of_load(const Measurement& run, const Json& results) {
 Json find_bottleneck(const Measurement& run, const Json& results) {
   const Json& mean = results["latency_us"]["all"]["mean"];
   if (mean.is_null()) return nullptr;
-  Resource busiest = busiest_resource(run);
+  Resource busiest = busiest_resource(run, results);
   name_resource(busiest, results);
   std::string kind = busiest.kind;
   std::string text = fmt::format("{}, {:.0f}% busy", busiest.name, 100 * busiest.utilization);

@@ -141,10 +141,7 @@ class MonitoredWiring final : public Wiring {
       if (step.command == OnfiCommand::data_out && step.bytes < step.op->sectors * sector_size &&
           step.op->command == FlashCommand::read)
         return "took fewer bytes out of a die than the read wants";
-      const bool loads = step.command == OnfiCommand::program ||
-                         step.command == OnfiCommand::program_plane ||
-                         step.command == OnfiCommand::cache_program;
-      if (loads && step.bytes < geometry.page_size)
+      if (loads_page(step.command) && step.bytes < geometry.page_size)
         return "sent a die less than the page to program";
       if (at < step.op->breakdown.clock() && acts_on_array(step.command) &&
           step.command != OnfiCommand::suspend && step.command != OnfiCommand::resume)

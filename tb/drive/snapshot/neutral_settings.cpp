@@ -37,7 +37,9 @@ constexpr std::string_view timed_hardware_keys =
     "pcie.generation pcie.lane_rate pcie.lanes pcie.max_payload pcie.packet_overhead "
     "host.memory_latency nvme.host_memory nvme.host_memory_reads read_cache.size "
     "sata.frame_overhead sata.generation "
-    "sata.queued_trim sata.tags sram.latency sram.rate";
+    "sata.queued_trim sata.tags sram.latency sram.rate "
+    "energy.slc_program flash.partial_reads flash.plane_reads flash.suspend_interval "
+    "nand.partial_read_ratio nand.planes_per_group nand.slc.t_program nand.slc.t_read";
 
 /// The firmware reads these, for what its steps cost, for idle time and for its report of wear.
 constexpr std::string_view timed_firmware_keys =

@@ -8,7 +8,11 @@
 namespace ssdtlm {
 
 FlashHistory::FlashHistory(HardwareContext& hardware)
-    : geometry_(hardware.geometry), dies_(geometry_.dies), buses_(geometry_.channels) {
+    : geometry_(hardware.geometry),
+      groups_(hardware.settings, geometry_),
+      dies_(geometry_.dies),
+      plane_reads_(groups_.independent() ? std::size_t{geometry_.dies} * groups_.count() : 0),
+      buses_(geometry_.channels) {
   hardware.grants.bind(*this);
 }
 
@@ -20,7 +24,10 @@ void FlashHistory::write(const Grant& grant) {
   buses_[grant.channel].push_back({work, tenure.start(), tenure.end()});
 
   // As in the latency stages, a die belongs to the operation that last asked for the bus.
-  Track& die = dies_[raw(op.address.plane) % geometry_.dies];
+  const std::size_t number = geometry_.die_of(op.address.plane);
+  Track& die = groups_.independent() && op.command == FlashCommand::read
+                   ? plane_reads_[number * groups_.count() + groups_.of(op.address.plane)]
+                   : dies_[number];
   if (die.empty() || die.back().work != work) {
     if (!die.empty()) die.back().to = std::min(die.back().to, tenure.requested);
     die.push_back({work, tenure.requested});
@@ -45,9 +52,15 @@ void FlashHistory::collect(const Track& track, Time from, Time to, std::vector<H
   }
 }
 
-std::vector<FlashHistory::Hold> FlashHistory::on_die(PlaneId plane, Time from, Time to) const {
+std::vector<FlashHistory::Hold> FlashHistory::on_die(PlaneId plane, bool read, Time from,
+                                                     Time to) const {
   std::vector<Hold> holds;
-  collect(dies_[raw(plane) % geometry_.dies], from, to, holds);
+  const std::size_t number = geometry_.die_of(plane);
+  collect(dies_[number], from, to, holds);
+  for (std::uint32_t group = 0; groups_.independent() && group < groups_.count(); ++group) {
+    if (!read || group == groups_.of(plane))
+      collect(plane_reads_[number * groups_.count() + group], from, to, holds);
+  }
   return holds;
 }
 
@@ -60,11 +73,12 @@ std::vector<FlashHistory::Hold> FlashHistory::on_bus(PlaneId plane, Time from, T
 std::vector<FlashHistory::Hold> FlashHistory::on_all_dies(Time from, Time to) const {
   std::vector<Hold> holds;
   for (const Track& die : dies_) collect(die, from, to, holds);
+  for (const Track& group : plane_reads_) collect(group, from, to, holds);
   return holds;
 }
 
 void FlashHistory::forget_before(Time time) {
-  for (std::vector<Track>* tracks : {&dies_, &buses_}) {
+  for (std::vector<Track>* tracks : {&dies_, &plane_reads_, &buses_}) {
     for (Track& track : *tracks)
       track.erase(track.begin(), std::ranges::lower_bound(track, time, {}, &Spell::to));
   }

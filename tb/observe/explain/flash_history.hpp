@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hw/context.hpp"
+#include "hw/nand/nand_features.hpp"
 
 namespace ssdtlm {
 
@@ -31,7 +32,8 @@ class FlashHistory final : tlm::tlm_analysis_if<Grant> {
   explicit FlashHistory(HardwareContext& hardware);
 
   /// In each of these, an operation stands once, and one of several planes for them all.
-  [[nodiscard]] std::vector<Hold> on_die(PlaneId plane, Time from, Time to) const;
+  /// A read waits for no other group of planes that reads independently.
+  [[nodiscard]] std::vector<Hold> on_die(PlaneId plane, bool read, Time from, Time to) const;
   [[nodiscard]] std::vector<Hold> on_bus(PlaneId plane, Time from, Time to) const;
   [[nodiscard]] std::vector<Hold> on_all_dies(Time from, Time to) const;
 
@@ -50,7 +52,9 @@ class FlashHistory final : tlm::tlm_analysis_if<Grant> {
   static void collect(const Track& track, Time from, Time to, std::vector<Hold>& holds);
 
   const Geometry& geometry_;
+  PlaneGroups groups_;
   std::vector<Track> dies_;
+  std::vector<Track> plane_reads_;  ///< Of each independent group, die by die.
   std::vector<Track> buses_;
 };
 

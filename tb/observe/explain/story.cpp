@@ -27,7 +27,8 @@ std::vector<FlashHistory::Hold> obstacles_of(const StoryStep& step, const FlashH
   constexpr auto waits = std::to_array(
       {Stage::lock_wait, Stage::buffer_wait, Stage::space_wait, Stage::map_miss, Stage::die_wait});
   if (step.operation && step.stage == Stage::die_wait)
-    return history.on_die(step.operation->address.plane, step.from, step.to);
+    return history.on_die(step.operation->address.plane, step.operation->command == "read",
+                          step.from, step.to);
   if (step.operation && step.stage == Stage::bus_wait)
     return history.on_bus(step.operation->address.plane, step.from, step.to);
   if (!step.parts.empty() || std::ranges::count(waits, step.stage) == 0) return {};

@@ -40,6 +40,7 @@ std::string_view array_work_of(const OnfiStep& step) {
 Perfetto::Perfetto(const std::filesystem::path& path, const Selection& selection,
                    HardwareContext& hardware)
     : hardware_(hardware),
+      groups_(hardware.settings, hardware.geometry),
       window_(selection.window),
       events_(path, window_),
       channels_(hardware.geometry.channels) {
@@ -48,9 +49,15 @@ Perfetto::Perfetto(const std::filesystem::path& path, const Selection& selection
     const TraceEvents::Group group = events_.add_group(fmt::format("channel {}", number));
     channels_[number].bus = events_.add_track(group, fmt::format("bus {}", number));
     for (std::uint32_t chip = 0; chip < hardware.geometry.chips_per_channel; ++chip) {
-      for (std::uint32_t die = 0; die < hardware.geometry.dies_per_chip; ++die)
-        channels_[number].dies.push_back(
-            {.track = events_.add_track(group, DiePosition{number, chip, die}.name())});
+      for (std::uint32_t die = 0; die < hardware.geometry.dies_per_chip; ++die) {
+        const std::string name = DiePosition{number, chip, die}.name();
+        channels_[number].dies.push_back({.track = events_.add_track(group, name)});
+        for (std::uint32_t place = 0; groups_.independent() && place < groups_.count(); ++place) {
+          const char* kind = groups_.planes_each() == 1 ? "plane" : "plane group";
+          channels_[number].groups.push_back(
+              {.track = events_.add_track(group, fmt::format("{} {} {}", name, kind, place))});
+        }
+      }
     }
   }
   hardware.submissions.bind(*this);
@@ -92,7 +99,11 @@ void Perfetto::write(const Grant& grant) {
   Channel& channel = channels_[grant.channel];
   if (channel.dies.empty()) return;
   const Tenure& tenure = grant.tenure;
-  Die& die = channel.dies[owner_number(hardware_.geometry, grant)];
+  const std::size_t owner = owner_number(hardware_.geometry, grant);
+  const OnfiStep& step = tenure.steps.back();
+  Die& die = groups_.independent() && serves_read(step)
+                 ? channel.groups[owner * groups_.count() + groups_.of(step.op->address.plane)]
+                 : channel.dies[owner];
   // A wait shows only where it keeps the array idle.
   if (const Time idle_from = std::max(tenure.requested, die.to); idle_from < tenure.start())
     events_.slice(die.track, "waiting for the bus", idle_from, tenure.start(), "");
@@ -128,8 +139,10 @@ void Perfetto::start_array_work(Die& die, const Tenure& tenure) {
   const PageAddress at = last.command == OnfiCommand::copy_back_read ? op.source : op.address;
   die.name = with_cause(array_work_of(last), op.cause);
   die.arguments = fmt::format(
-      R"("plane":{},"block":{}{}{})", hardware_.geometry.plane_in_die(at.plane), at.block,
+      R"("plane":{},"block":{}{}{}{}{})", hardware_.geometry.plane_in_die(at.plane), at.block,
       op.command == FlashCommand::erase ? "" : fmt::format(R"(,"page":{})", at.page),
+      op.slc ? R"(,"slc":true)" : "",
+      last.sensed == 0 ? "" : fmt::format(R"(,"sensed_bytes":{})", last.sensed),
       request_argument(op.request));
   std::uint64_t previous = no_request;
   for (const OnfiStep& step : tenure.steps) {
@@ -196,8 +209,10 @@ void Perfetto::draw_arrows() {
 void Perfetto::commit(OutputSet& set) {
   draw_arrows();
   for (const Channel& channel : channels_) {
-    for (const Die& die : channel.dies)
-      events_.slice(die.track, die.name, die.from, die.to, die.arguments);
+    for (const std::vector<Die>* arrays : {&channel.dies, &channel.groups}) {
+      for (const Die& die : *arrays)
+        events_.slice(die.track, die.name, die.from, die.to, die.arguments);
+    }
   }
   events_.commit(set);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hw/context.hpp"
+#include "hw/nand/nand_features.hpp"
 #include "hw/protocol/onfi.hpp"
 #include "tb/observe/host_request.hpp"
 #include "tb/observe/waveform/selection.hpp"
@@ -32,7 +33,8 @@ class Perfetto final : public CompletionListener,
  private:
   using Track = TraceEvents::Track;
 
-  /// A die's last array work. It is written when the next begins, since a suspend can cut it.
+  /// The last array work of a die, or of a group of its planes. It is written when the next begins,
+  /// since a suspend can cut it.
   struct Die {
     Track track = 0;
     std::string name;
@@ -42,7 +44,8 @@ class Perfetto final : public CompletionListener,
   };
   struct Channel {
     Track bus = 0;
-    std::vector<Die> dies;  ///< None if the channel is left out.
+    std::vector<Die> dies;    ///< None if the channel is left out.
+    std::vector<Die> groups;  ///< Of planes that read independently, die by die.
   };
   struct Tracks {
     TraceEvents::Group group;
@@ -62,6 +65,7 @@ class Perfetto final : public CompletionListener,
   void draw_arrows();
 
   const HardwareContext& hardware_;
+  PlaneGroups groups_;
   Window window_;
   TraceEvents events_;
   Tracks lanes_{events_.add_group("host requests")};

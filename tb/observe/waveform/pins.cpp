@@ -1,5 +1,6 @@
 #include "tb/observe/waveform/pins.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include <fmt/format.h>
@@ -24,6 +25,7 @@ Pins::Pins(const Geometry& geometry, std::uint32_t channel, WaveLayout& layout,
     for (std::uint32_t die = 0; die < geometry.dies_per_chip; ++die)
       rb_n_.push_back(declare(fmt::format("rb{}_{}_n", chip, die), 1));
   }
+  reading_until_.resize(rb_n_.size());
 }
 
 void Pins::show(const BusSpan& span) {
@@ -37,7 +39,7 @@ void Pins::show(const BusSpan& span) {
     case BusPhase::status:
       return pulse(dq_, span.from, span.to, wave_unknown, wave_floating);
     case BusPhase::t_dbsy:
-      return pulse(ready_line(span.die), span.from, span.to, 0, 1);
+      return show_busy(span.die, *span.op, span.from, span.to);
     default:
       return;
   }
@@ -48,7 +50,15 @@ void Pins::show(const Tenure& tenure) {
   if (tenure.start() != tenure.end()) pulse(ce_n_[die.chip], tenure.start(), tenure.end(), 0, 1);
   const OnfiCommand command = tenure.steps.back().command;
   if (command != OnfiCommand::status && command != OnfiCommand::data_out)
-    pulse(ready_line(die), tenure.end(), tenure.ready_at, 0, 1);
+    show_busy(die, *tenure.steps.back().op, tenure.end(), tenure.ready_at);
+}
+
+/// A die whose planes read independently shows busy while any of them is.
+void Pins::show_busy(DiePosition die, const FlashOp& op, Time from, Time to) {
+  const std::size_t line = die.chip * geometry_.dies_per_chip + die.die;
+  if (op.command == FlashCommand::read)
+    to = reading_until_[line] = std::max(reading_until_[line], to);
+  pulse(rb_n_[line], from, to, 0, 1);
 }
 
 /// The die latches each byte as WE# rises, in the middle of its cycle.

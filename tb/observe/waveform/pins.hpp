@@ -21,9 +21,7 @@ class Pins {
   void latch_cycles(const BusSpan& span, std::uint32_t enable, std::uint64_t bytes);
   /// The address cycles, with the first in the lowest byte.
   [[nodiscard]] std::uint64_t address_of(const BusSpan& span) const;
-  [[nodiscard]] std::uint32_t ready_line(DiePosition die) const {
-    return rb_n_[die.chip * geometry_.dies_per_chip + die.die];
-  }
+  void show_busy(DiePosition die, const FlashOp& op, Time from, Time to);
   void pulse(std::uint32_t pin, Time from, Time to, std::uint64_t during, std::uint64_t after) {
     changes_.change(pin, from, during);
     changes_.change(pin, to, after);
@@ -38,6 +36,7 @@ class Pins {
   std::uint32_t dq_ = 0;
   std::vector<std::uint32_t> ce_n_;
   std::vector<std::uint32_t> rb_n_;
+  std::vector<Time> reading_until_;  ///< For each of those lines.
 };
 
 }  // namespace ssdtlm

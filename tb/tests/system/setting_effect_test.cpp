@@ -64,6 +64,8 @@ std::vector<Scene> effect_scenes() {
        "flash.cache_program=true bus.rate=100MT/s",
        "overtakes search_window bsy arbiter"},
       {"flash.suspend=both", "suspend resume"},
+      {"flash.plane_reads=true flash.partial_reads=true geometry.page_size=16KiB",
+       "planes_per_group partial_read"},
       {"nand.bit_error_rate=0.014 nand.endurance=20", "error retr initial_erases correctable"},
       {"nand.bit_error_rate=0.004 nand.retention_time=20ms", "retention initial_age disturb"},
       {"nand.program_failure_rate=0.02 nand.erase_failure_rate=0.1", "grown"},
