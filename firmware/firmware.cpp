@@ -9,6 +9,7 @@
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/recovery/recovery_setting.hpp"
+#include "firmware/superblocks/block_replacer.hpp"
 #include "firmware/superblocks/superblocks.hpp"
 #include "hw/base/util/errors.hpp"
 
@@ -51,7 +52,9 @@ void Firmware::build(Signals& signals) {
   const Environment environment{settings_, environment_.geometry, environment_.statistics, signals,
                                 environment_.random};
   if (const auto shape = SuperblockShape::of(settings_, environment.geometry)) {
-    superblocks_ = std::make_unique<Superblocks>(environment, hal_, *shape);
+    if (BlockReplacer::needed(settings_, environment.geometry))
+      replacer_ = std::make_unique<BlockReplacer>(environment, hal_);
+    superblocks_ = std::make_unique<Superblocks>(environment, hal_, replacer_.get(), *shape);
     context_.emplace(environment, superblocks_->map().seen(), *superblocks_);
     context_->superblocks = superblocks_.get();
     context_->program_unit = superblocks_->map().layout(false).unit();
@@ -96,8 +99,10 @@ void Firmware::go_cold() {
 
 void Firmware::begin_preconditioning() {
   context_->idle.suspend(true);
-  hal_.start({TrafficClass::map, "booting"},
-             [this](Task& task) { context_->factory_bad.scan(hal_, task); });
+  hal_.start({TrafficClass::map, "booting"}, [this](Task& task) {
+    if (replacer_) replacer_->boot(task);
+    context_->factory_bad.scan(hal_, task);
+  });
 }
 
 void Firmware::end_preconditioning() {
@@ -116,6 +121,7 @@ void Firmware::lose_ram() {
   ftl_.reset();
   context_.reset();
   superblocks_.reset();
+  replacer_.reset();
   build(relay_.fresh());
   relay_.connect();
   for (const auto& [figure, value] : at_start)
@@ -124,6 +130,7 @@ void Firmware::lose_ram() {
 
 void Firmware::recover(std::function<void()> done) {
   hal_.start({TrafficClass::map, "recovery"}, [this, done = std::move(done)](Task& task) {
+    if (replacer_) replacer_->boot(task);
     ftl_->recover(task);
     task.settle();
     done();
@@ -153,6 +160,7 @@ void Firmware::persist(Archive& archive) {
   archive.section("firmware");
   archive(context_->host_writes, *wear_, *ftl_);
   if (superblocks_) archive(*superblocks_);
+  if (replacer_) archive(*replacer_);
 }
 
 }  // namespace ssdtlm

@@ -14,6 +14,8 @@
 
 namespace ssdtlm {
 
+class BlockReplacer;
+
 /// All of a drive's firmware. Between commands, once its background jobs have ended, no state of it
 /// lives on any thread's stack.
 class Firmware {
@@ -72,6 +74,7 @@ class Firmware {
   Environment environment_;
   Hal& hal_;
   SignalRelay relay_;
+  std::unique_ptr<BlockReplacer> replacer_;
   std::unique_ptr<Superblocks> superblocks_;
   std::optional<FirmwareContext> context_;
   RangeLocks locks_;

@@ -24,7 +24,7 @@ SavedBlockTable::SavedBlockTable(FirmwareContext& context, RecordStore& store,
       covered_(std::size_t{context.geometry.planes} * context.geometry.blocks_per_plane),
       records_written_(context.statistics.counter(
           "ftl.records.block_table", "Slots written to save erase counts and bad blocks.")) {
-  if (context.superblocks == nullptr || context.superblocks->first_block({}))
+  if (context.superblocks == nullptr || context.superblocks->keeps_its_blocks())
     context.worn_blocks = [this] { return worn_blocks(); };
   context.at_start.emplace_back([this] {
     recovering_ = false;
@@ -44,8 +44,7 @@ std::vector<WornBlock> SavedBlockTable::worn_blocks() const {
     }
   }
   if (context_.superblocks == nullptr) return worn;
-  for (WornBlock& each : worn)
-    each.address = context_.superblocks->first_block(each.address).value();
+  for (WornBlock& each : worn) each.address = context_.superblocks->first_block(each.address);
   std::ranges::sort(worn, {}, [](const WornBlock& each) {
     return std::pair(each.address.plane, each.address.block);
   });

@@ -93,10 +93,6 @@ void check_sets(const Settings& settings, const Geometry& flash, const Superbloc
         "gc.copy_back: the copies out of a superblock go to other dies, so it needs "
         "ftl.superblock_dies=off");
   }
-  if (factory_bad_blocks_per_plane(settings, flash) != 0 ||
-      most_grown_bad_blocks_per_plane(settings, flash) != 0) {
-    throw InputError("ftl.superblock_dies: superblocks need a flash without bad blocks");
-  }
 }
 
 void check_stripe(const Geometry& flash, const SuperblockShape& shape) {

@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "firmware/superblocks/block_replacer.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
 
-Superblocks::Superblocks(const Environment& environment, Hal& below, const SuperblockShape& shape)
-    : HalLayer(below),
-      map_(environment, shape, environment.geometry.blocks_per_plane),
+Superblocks::Superblocks(const Environment& environment, Hal& below, BlockReplacer* replacer,
+                         const SuperblockShape& shape)
+    : HalLayer(replacer != nullptr ? *replacer : below),
+      replacer_(replacer),
+      map_(environment, shape,
+           BlockReplacer::blocks_per_plane(environment.settings, environment.geometry)),
       open_(shape.sets) {
   if (shape.stripe != 0) parity_.emplace(environment, below_, map_);
   Statistics& statistics = environment.statistics;
@@ -139,8 +143,13 @@ void Superblocks::forget_page(PageAddress page) {
   if (!parity_) below_.forget_page(map_.physical(page, map_.shape().word_line > 1));
 }
 
-std::optional<PageAddress> Superblocks::first_block(PageAddress block) const {
-  return map_.member(block, 0, 0);
+bool Superblocks::keeps_its_blocks() const {
+  return replacer_ == nullptr || !replacer_->has_stand_ins();
+}
+
+PageAddress Superblocks::first_block(PageAddress block) const {
+  const PageAddress first = map_.member(block, 0, 0);
+  return replacer_ == nullptr ? first : replacer_->physical(first);
 }
 
 void Superblocks::persist(Archive& archive) {

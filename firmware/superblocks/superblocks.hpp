@@ -10,6 +10,8 @@
 
 namespace ssdtlm {
 
+class BlockReplacer;
+
 /// Shows a scheme superblocks in place of blocks; see SuperblockMap. It gathers pages into program
 /// units, and keeps the parity. The pages of a superblock must come in order, and none is sent on
 /// until its program unit is whole.
@@ -19,7 +21,9 @@ namespace ssdtlm {
 /// A superblock whose first page cannot be read therefore holds nothing that counts.
 class Superblocks final : public HalLayer {
  public:
-  Superblocks(const Environment& environment, Hal& below, const SuperblockShape& shape);
+  /// A flash that can have bad blocks is reached through `replacer`, which is otherwise null.
+  Superblocks(const Environment& environment, Hal& below, BlockReplacer* replacer,
+              const SuperblockShape& shape);
 
   [[nodiscard]] const SuperblockMap& map() const { return map_; }
 
@@ -30,8 +34,10 @@ class Superblocks final : public HalLayer {
   /// Erases the superblock's blocks on `count` of its dies. Those from 0 on come first.
   void erase(Task& task, Cause cause, PageAddress block, std::uint32_t first, std::uint32_t count);
 
-  /// The address in the dies of a superblock's first block, unless blocks can be replaced.
-  [[nodiscard]] std::optional<PageAddress> first_block(PageAddress block) const;
+  /// Whether a superblock always has the same blocks, none being replaced.
+  [[nodiscard]] bool keeps_its_blocks() const;
+  /// The address in the dies of a superblock's first block.
+  [[nodiscard]] PageAddress first_block(PageAddress block) const;
 
   void persist(Archive& archive);
 
@@ -62,6 +68,7 @@ class Superblocks final : public HalLayer {
   void serve(FlashOp& op, const char* duty, std::function<void(Task&)> work);
   Open& open(PageAddress block);
 
+  const BlockReplacer* replacer_;
   SuperblockMap map_;
   std::optional<StripeParity> parity_;
   std::vector<std::vector<Open>> open_;  ///< By set.
