@@ -9,7 +9,8 @@
 namespace ssdtlm {
 
 BlockSupply::BlockSupply(FirmwareContext& context, std::uint32_t map_blocks)
-    : commons(context, map_blocks) {
+    : commons(context, map_blocks), refresher(Refresher::make(context)) {
+  commons.refresher = refresher.get();
   for (std::uint32_t plane = 0; plane < context.geometry.planes; ++plane)
     planes.emplace_back(context, commons, PlaneId{plane});
 }

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 
 #include "firmware/space/free_blocks.hpp"
+#include "firmware/space/refresher.hpp"
 
 namespace ssdtlm {
 
@@ -25,6 +27,7 @@ struct BlockSupply {
 
   PoolCommons commons;
   std::deque<FreeBlocks> planes;
+  std::unique_ptr<Refresher> refresher;
 };
 
 }  // namespace ssdtlm

@@ -79,6 +79,7 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner,
                  [this](PlaneId plane) {
                    writers_of_plane_[raw(plane)].signal();
                    for (Turnstile& line : writers_) line.signal();
+                   if (supply_->refresher) supply_->refresher->advance(region_.of_map, plane);
                  }),
       chooser_(context, pools_, region_),
       padder_(context, region_, io_, [this](PlanePool& pool) { collector_.check(pool); }),
@@ -173,6 +174,9 @@ void FlashSpace::make_pools() {
     pools_.emplace_back(context_, supply_->commons, region_, supply_->planes[plane], PlaneId{plane},
                         policy);
   for (PlanePool& pool : pools_) collector_.add_plane(pool);
+  if (supply_->refresher)
+    supply_->refresher->serve(region_.of_map, pools_,
+                              [this](PageAddress block) { rewrite(block); });
 }
 
 // Allocation passes a stuck plane by, so it is enough that not all of them can be stuck at once.

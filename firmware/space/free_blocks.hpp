@@ -15,6 +15,7 @@
 
 namespace ssdtlm {
 
+class Refresher;
 class SavedBlockTable;
 class StripeLayout;
 
@@ -40,6 +41,7 @@ struct PoolCommons {
   Gauge free_blocks;
   Gauge retired_blocks;
   SlotNumbers numbers{geometry};
+  Refresher* refresher = nullptr;
 
   // Only on a drive that prepares for recovery.
   std::optional<SpareField> erase_count;  ///< Of the block into which a slot came over the bus.

@@ -205,7 +205,10 @@ bool GarbageCollector::choose(Task& task, Plane& plane) {
   const bool needs_room = short_of_space(plane, free_space(plane, true)) ||
                           (context_.idle && pool.has_cached_data() && !pool.can_fold());
   const bool makes_room = needs_room && (pool.can_gain() || pool.can_repay());
-  if (const auto block = upkeep || !makes_room ? pool.take_rewrite() : std::nullopt) {
+  const bool may_rewrite = upkeep || !makes_room;
+  if (const auto stream = may_rewrite ? pool.take_open_rewrite() : std::nullopt) {
+    close_open_block(task, pool, *stream);
+  } else if (const auto block = may_rewrite ? pool.take_rewrite() : std::nullopt) {
     begin(plane, {.block = *block, .cause = Cause::refresh});
   } else if (makes_room) {
     make_room(task, plane);
@@ -290,6 +293,21 @@ void GarbageCollector::fold(Plane& plane) {
                 .cause = Cause::fold,
                 .waits_for_host = !for_host,
                 .fixed_allowance = for_host ? pool.pages_of(block) : 0});
+}
+
+/// Only a full block can be a victim. Between victims no copy counts on the room that this takes.
+void GarbageCollector::close_open_block(Task& task, PlanePool& pool, Stream stream) {
+  const std::uint32_t at_once = context_.flash.planes / context_.geometry.planes;
+  for (bool open = true; open;) {
+    FlashBatch batch(context_.hal, task);
+    std::span<Slot> none;
+    while (pool.next_page(stream) != 0 && (batch.size() < at_once || pool.unit_is_open(stream)))
+      io_.add_program(batch, Cause::refresh, pool.allocate(stream), none);
+    batch.run();
+    for (std::size_t index = 0; index < batch.size(); ++index) io_.enter(batch[index], 0);
+    open = pool.stream_filling(batch[0].address.block).has_value();
+  }
+  client_.on_progress(pool.plane());
 }
 
 /// At most one block for each victim, so that levelling cannot starve the host.

@@ -88,6 +88,7 @@ class GarbageCollector {
   void make_room(Task& task, Plane& plane);
   void collect(Plane& plane, std::uint32_t victim);
   void fold(Plane& plane);
+  void close_open_block(Task& task, PlanePool& pool, Stream stream);
   bool level_wear(Task& task, Plane& plane);
   void begin(Plane& plane, Evacuation::Victim victim);
   void finish(Task& task, Plane& plane);

@@ -256,6 +256,22 @@ std::uint32_t PlanePool::take_cached_block() {
   return block;
 }
 
+std::optional<Stream> PlanePool::stream_filling(std::uint32_t block) const {
+  for (std::size_t stream = 0; stream < frontiers_.size(); ++stream) {
+    if (frontiers_[stream].page != 0 && frontiers_[stream].block == block)
+      return static_cast<Stream>(stream);
+  }
+  return std::nullopt;
+}
+
+std::optional<Stream> PlanePool::take_open_rewrite() {
+  if (rewrites_.empty()) return std::nullopt;
+  const auto [block, erases] = rewrites_.front();
+  const auto stream = blocks_[block].erases == erases ? stream_filling(block) : std::nullopt;
+  if (stream) rewrites_.pop();
+  return stream;
+}
+
 std::optional<std::uint32_t> PlanePool::take_rewrite() {
   while (!rewrites_.empty()) {
     const auto [block, erases] = rewrites_.pop();

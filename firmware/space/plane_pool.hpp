@@ -184,6 +184,10 @@ class PlanePool {
   /// Asks the collector to empty that block, if it is a candidate then and has not been erased.
   void request_rewrite(std::uint32_t block) { rewrites_.push({block, blocks_[block].erases}); }
   [[nodiscard]] bool has_rewrite() const { return !rewrites_.empty(); }
+  /// The stream that has pages of the block still to allocate, if any.
+  [[nodiscard]] std::optional<Stream> stream_filling(std::uint32_t block) const;
+  /// If the first such block is still being filled, takes the request and gives its stream.
+  std::optional<Stream> take_open_rewrite();
   /// Makes the first such block the victim.
   std::optional<std::uint32_t> take_rewrite();
 

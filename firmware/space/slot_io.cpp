@@ -13,6 +13,7 @@ SlotIo::SlotIo(FirmwareContext& context, std::vector<PlanePool>& pools, const Po
       geometry_(context.geometry),
       pools_(pools),
       numbers_(commons.numbers),
+      refresher_(commons.refresher),
       flash_op_(context.cost(flash_op_cycles)),
       erase_count_(commons.erase_count),
       failed_programs_(context.statistics.counter(
@@ -69,6 +70,7 @@ void SlotIo::read(Task& task, Cause cause, std::span<SlotRead> reads) {
   }
   for (std::size_t index = 0; index < batch.size(); ++index) {
     pools_[raw(batch[index].address.plane)].end_read(batch[index].address.block);
+    if (refresher_ != nullptr) refresher_->was_read(batch[index]);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "firmware/hal/flash_batch.hpp"
 #include "firmware/space/plane_pool.hpp"
+#include "firmware/space/refresher.hpp"
 
 namespace ssdtlm {
 
@@ -81,6 +82,7 @@ class SlotIo {
       return false;
     }
     pool.programmed(op.address, slots);
+    if (refresher_ != nullptr) refresher_->was_programmed(op);
     return true;
   }
 
@@ -97,6 +99,7 @@ class SlotIo {
   const Geometry& geometry_;
   std::vector<PlanePool>& pools_;
   const SlotNumbers& numbers_;
+  Refresher* refresher_;
   Cost flash_op_;
   const std::optional<SpareField>& erase_count_;
   std::uint64_t& failed_programs_;

@@ -27,9 +27,9 @@ constexpr std::string_view timed_hardware_keys =
     "flash.max_overtakes flash.max_suspends flash.multi_plane flash.reads_per_suspend "
     "flash.scheduler flash.search_window flash.status_polling flash.suspend host.ideal_link "
     "host.interface host.link_latency host.queue_depth memory.buffers memory.tables "
-    "nand.die_fails_after nand.disturb_reads nand.initial_age nand.retention_time "
+    "nand.die_fails_after nand.disturb_reads nand.retention_time "
     "nand.slc_error_factor "
-    "nand.bit_error_rate nand.error_growth nand.initial_erases nand.retry_gain nand.t_cbsy "
+    "nand.error_growth nand.initial_erases nand.retry_gain nand.t_cbsy "
     "nand.t_erase nand.t_program nand.t_rcbsy nand.t_read nand.t_resume nand.t_suspend "
     "nvme.arbitration nvme.arbitration_burst nvme.coalesce_count nvme.coalesce_time "
     "nvme.interrupt_latency nvme.interrupts onfi.mode onfi.row_cycles onfi.t_adl onfi.t_ccs "
@@ -41,12 +41,14 @@ constexpr std::string_view timed_hardware_keys =
     "energy.slc_program flash.partial_reads flash.plane_reads flash.suspend_interval "
     "nand.partial_read_ratio nand.planes_per_group nand.slc.t_program nand.slc.t_read";
 
-/// The firmware reads these, for what its steps cost, for idle time and for its report of wear.
+/// The firmware reads these, for what its steps cost, for idle time, for refresh and for its report
+/// of wear.
 constexpr std::string_view timed_firmware_keys =
     "buffer.whole_commands accelerators.gc_copy.enabled accelerators.map_lookup.enabled "
     "accelerators.victim_search.enabled controller.frequency controller.idle_time "
     "power.free_flush power.hold_up read_cache.streams read_cache.trigger "
-    "gc.idle_threshold nand.endurance";
+    "gc.idle_threshold nand.endurance nand.bit_error_rate nand.initial_age refresh.max_age "
+    "refresh.max_reads";
 
 constexpr std::string_view load_groups = "fio flow phase trace warmup workload";
 /// `geometry.fit` only chooses the value of another setting.

@@ -18,6 +18,7 @@ struct BareFlash {
   FlashOp run(FlashCommand command, PageAddress address, std::uint32_t sectors = 8) const {
     FlashBatch batch(context.hal, task);
     FlashOp& op = batch.add(command, Cause::host, address);
+    op.slc = slc;
     op.first_sector = 0;
     op.sectors = sectors;
     op.slots.assign(1, {Data::stamped(7), {.address = 1, .kind = kind}});
@@ -33,6 +34,7 @@ struct BareFlash {
   }
 
   SlotKind kind = SlotKind::data;
+  bool slc = false;
 };
 
 std::function<void(BareFlash)> bare_script;
@@ -101,6 +103,15 @@ TEST(ReadDisturb, ErrorsGrowWithTheBlocksReadsUntilItsErase) {
   double expected = 0;
   for (int reads = 1001; reads <= 3000; ++reads) expected += 2 * chance_of_loss(1 + reads / 200.0);
   expect_losses(result, expected);
+}
+
+TEST(ReadErrors, AreFewerInSlcMode) {
+  const Result result = run_bare(no_correction + "nand.bit_error_rate=2e-4", [](BareFlash flash) {
+    flash.slc = true;
+    flash.run(FlashCommand::program, {});
+    flash.read_often({}, 4000);
+  });
+  expect_losses(result, 4000 * chance_of_loss(100 * 0.01));
 }
 
 TEST(ReadErrors, ParityIsLostLikeData) {

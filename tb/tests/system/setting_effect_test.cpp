@@ -67,7 +67,13 @@ std::vector<Scene> effect_scenes() {
       {"flash.plane_reads=true flash.partial_reads=true geometry.page_size=16KiB",
        "planes_per_group partial_read"},
       {"nand.bit_error_rate=0.014 nand.endurance=20", "error retr initial_erases correctable"},
-      {"nand.bit_error_rate=0.004 nand.retention_time=20ms", "retention initial_age disturb"},
+      {"nand.bit_error_rate=0.004 nand.retention_time=20ms",
+       "retention initial_age disturb refresh."},
+      {"nand.bit_error_rate=0.03 ftl.superblock_dies=4 geometry.pages_per_block=12 slc.cache=on "
+       "slc.fixed=0.05 workload.span=256KiB",
+       "slc_error"},
+      {"ftl.superblock_dies=4 ftl.parity_stripe=4 ftl.spare_factor=0.6 nand.failed_die=0.0.0",
+       "failed_die die_fails"},
       {"nand.program_failure_rate=0.02 nand.erase_failure_rate=0.1", "grown"},
       {"gc.policy=d-choices gc.copy_back=true workload.requests=2000",
        "gc.choices copy_back copy_to wear."},
@@ -136,6 +142,7 @@ void write_effect_traces(const Sandbox& sandbox) {
 const std::map<std::string, std::string> chosen_values{
     {"fio.file", "job.fio"},
     {"flow.name", "other"},
+    {"nand.failed_die", "1.0.1"},
     {"phase.name", "other"},
     {"ftl.map_spare_factor", "0.95"},
     {"trace.columns", "time=1,op=2,offset=4,size=4"},
