@@ -69,6 +69,8 @@ void Firmware::build(Signals& signals) {
   if (last_command_issued_) context_->idle.last_command_issued();
 }
 
+bool Firmware::has_open_stripe() const { return superblocks_ && superblocks_->has_open_stripe(); }
+
 void Firmware::last_command_issued() {
   last_command_issued_ = true;
   context_->idle.last_command_issued();

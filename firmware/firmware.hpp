@@ -28,6 +28,8 @@ class Firmware {
 
   [[nodiscard]] const FirmwareContext& context() const { return *context_; }
 
+  [[nodiscard]] bool has_open_stripe() const;
+
   void accept(HostCommand& command) { dispatcher_->accept(command); }
   void erased(PageAddress block) { wear_->erased(block); }
   /// The erases that have been sent to the block since the drive was new.

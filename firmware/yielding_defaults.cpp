@@ -17,6 +17,7 @@
 #include "firmware/core/scheme_defaults.hpp"
 #include "firmware/firmware.hpp"
 #include "firmware/superblocks/superblock_shape.hpp"
+#include "hw/base/nand_limits.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -87,6 +88,7 @@ constexpr std::array superblock_features{"flash.one_shot", "slc.cache", "ftl.par
 
 /// The key of what the user has asked for, and only a drive with superblocks has; null for none.
 const char* asks_for_superblocks(const Settings& settings) {
+  if (a_die_will_fail(settings)) return "nand.failed_die";
   for (const char* key : superblock_features) {
     if (!settings.holds(key, "auto") && !settings.holds(key, "off")) return key;
   }
@@ -100,21 +102,12 @@ Settings with_usual_superblocks(const Settings& settings) {
               std::to_string(SuperblockShape::usual_dies(settings.apart(), Geometry(settings))));
 }
 
-/// With no more than the user has asked for.
-Settings without_optional_features(Settings settings) {
-  for (const char* key : superblock_features) {
-    if (settings.holds(key, "auto")) settings.set(key, "off");
-  }
-  if (!settings.holds("ftl.superblock_dies", "auto")) return settings;
-  return asks_for_superblocks(settings) != nullptr ? with_usual_superblocks(settings)
-                                                   : with(settings, "ftl.superblock_dies", "off");
-}
-
 void refuse_superblocks_without_flash_space(Settings settings) {
   const char* key = asks_for_superblocks(settings);
   if (key == nullptr) return;
   for (const char* each : superblock_features) settings.set(each, "off");
   settings.set("ftl.reserved_namespaces", "0");
+  settings.set("nand.failed_die", "none");
   if (try_to_build(with(settings, "ftl.superblock_dies", "off")).value_or(true)) return;
   throw InputError(fmt::format(
       "{}: it needs superblocks, and `{}` places its data in the flash's blocks itself; the "
@@ -134,9 +127,25 @@ std::string usual_value(std::string_view key, const Settings& drive) {
   if (key == "slc.cache")
     return drive.holds("slc.fixed", "0") && drive.holds("slc.borrowed", "0") ? "off" : "on";
   const std::uint32_t stripe =
-      SuperblockShape::usual_stripe(static_cast<std::uint32_t>(count("ftl.superblock_dies")),
-                                    std::get<double>(drive.value("ftl.spare_factor")));
-  return stripe == 0 ? "off" : std::to_string(stripe);
+      SuperblockShape::usual_stripe(static_cast<std::uint32_t>(count("ftl.superblock_dies")));
+  const bool affordable = stripe * std::get<double>(drive.value("ftl.spare_factor")) >= 3;
+  return stripe > 1 && (affordable || a_die_will_fail(drive)) ? std::to_string(stripe) : "off";
+}
+
+/// With no more than the user has asked for.
+Settings without_optional_features(const Settings& given) {
+  Settings drive = given;
+  for (const char* key : superblock_features) {
+    if (given.holds(key, "auto")) drive.set(key, "off");
+  }
+  if (given.holds("ftl.superblock_dies", "auto")) {
+    drive = asks_for_superblocks(given) != nullptr ? with_usual_superblocks(drive)
+                                                   : with(drive, "ftl.superblock_dies", "off");
+  }
+  const char* parity = "ftl.parity_stripe";
+  if (a_die_will_fail(given) && given.holds(parity, "auto"))
+    drive.set(parity, usual_value(parity, drive));
+  return drive;
 }
 
 /// Adds to the drive, one by one, those features that are `auto` in `given` and that it can have.

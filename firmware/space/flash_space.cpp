@@ -102,6 +102,8 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
   supply_->commons.copies_to_current = context.settings.get(gc_copy_to) == "current-block";
   supply_->commons.frees_reserve_early = gc_is_paced(context.settings);
   context.has_flash_space = true;
+  // A scheme chooses a stream for each write, so the pages of a program unit gather here instead.
+  if (host_streams > 1) context.program_unit = 1;
   if (records) keep_records(*records);
   context.require_spare(most_valid_slots());
   context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",

@@ -37,7 +37,7 @@ const CountSetting ftl_parity_stripe{
      .other_words = {{"off", 0}},
      .description = "One page in so many is the XOR of the others, and rebuilds any one of them. "
                     "`auto` has a page on each die of the superblock, up to 32, and is off where "
-                    "that would take over a third of the spare."}};
+                    "that would take over a third of the spare, unless a die is to fail."}};
 const CountSetting ftl_reserved_namespaces{
     {.key = "ftl.reserved_namespaces",
      .initial = "0",
@@ -114,6 +114,11 @@ std::optional<SuperblockShape> SuperblockShape::of(const Settings& settings,
                         .word_line = pages_per_program(settings, flash),
                         .namespaces = namespaces_that_matter(settings),
                         .reserved_namespaces = settings.get32(ftl_reserved_namespaces)};
+  if (a_die_will_fail(settings) && (shape.stripe == 0 || shape.stripe > shape.dies)) {
+    throw InputError(
+        "nand.failed_die: only parity with each page of a stripe on another die survives it; "
+        "ftl.parity_stripe must be on, and at most ftl.superblock_dies");
+  }
   if (shape.dies == 0) {
     refuse_what_needs_superblocks(settings, shape);
     return std::nullopt;
@@ -128,11 +133,11 @@ std::uint32_t SuperblockShape::usual_dies(const Settings& settings, const Geomet
   return std::max(1U, flash.dies / namespaces_that_matter(settings));
 }
 
-std::uint32_t SuperblockShape::usual_stripe(std::uint32_t dies, double spare_factor) {
+std::uint32_t SuperblockShape::usual_stripe(std::uint32_t dies) {
   constexpr std::uint32_t longest = 32;
-  std::uint32_t stripe = std::min(dies, longest);
+  std::uint32_t stripe = std::clamp(dies, 1U, longest);
   while (dies % stripe != 0) --stripe;
-  return stripe * spare_factor >= 3 ? stripe : 0;
+  return stripe;
 }
 
 ReservedDies SuperblockShape::reserved_dies(std::uint32_t units, std::uint32_t page_units) const {

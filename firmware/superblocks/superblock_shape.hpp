@@ -14,9 +14,9 @@ struct SuperblockShape {
   static std::optional<SuperblockShape> of(const Settings& settings, const Geometry& flash);
 
   /// What `auto` stands for: the widest superblock, and the stripe of a drive with so many dies in
-  /// one. The stripe is zero if parity would take over a third of the spare.
+  /// one.
   static std::uint32_t usual_dies(const Settings& settings, const Geometry& flash);
-  static std::uint32_t usual_stripe(std::uint32_t dies, double spare_factor);
+  static std::uint32_t usual_stripe(std::uint32_t dies);
 
   [[nodiscard]] ReservedDies reserved_dies(std::uint32_t units, std::uint32_t page_units) const;
 

@@ -27,6 +27,8 @@ class Superblocks final : public HalLayer {
 
   [[nodiscard]] const SuperblockMap& map() const { return map_; }
 
+  [[nodiscard]] bool has_open_stripe() const { return parity_ && parity_->has_open_stripe(); }
+
   void submit(FlashOp& op) override;
   void forget_block(PageAddress block) override;
   void forget_page(PageAddress page) override;

@@ -1,5 +1,6 @@
 #include "tb/drive/power_plan.hpp"
 
+#include "hw/base/nand_limits.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -54,6 +55,12 @@ Settings suit_recovery_to_cuts(Settings settings) {
     throw InputError(
         "ftl.recovery: with `off` the drive cannot recover from the power cut that "
         "power.cut_after, power.cut_at_operation or power.expect_cuts asks for");
+  }
+  if (a_die_will_fail(settings)) {
+    throw InputError(
+        "nand.failed_die: it cannot be combined with power cuts. An open stripe has its parity "
+        "only "
+        "in RAM, so a cut would lose its pages on that die");
   }
   if (!settings.holds("ftl.recovery", "oob-only")) settings.set("ftl.recovery", "on");
   return settings;

@@ -154,6 +154,9 @@ void PowerSupply::go_dark() {
   signal_.set(raw(state_));
   if (drive_.hal.any_operation([](const FlashOp& op) { return op.cause == Cause::gc; }))
     ++count_.in_gc;
+  if (drive_.hal.any_operation([](const FlashOp& op) { return op.cause == Cause::fold; }))
+    ++count_.in_fold;
+  if (drive_.firmware.has_open_stripe()) ++count_.in_stripe;
   if (drive_.hal.any_operation([](const FlashOp& op) {
         return op.cause == Cause::map && op.command == FlashCommand::program;
       })) {

@@ -116,6 +116,10 @@ class PowerSupply {
     std::uint64_t& in_gc = count("cuts_during.gc", "Those with an operation of GC under way.");
     std::uint64_t& in_map =
         count("cuts_during.map_write", "Those with a translation page being written.");
+    std::uint64_t& in_fold =
+        count("cuts_during.fold", "Those while the SLC cache was being folded.");
+    std::uint64_t& in_stripe =
+        count("cuts_during.open_stripe", "Those with some parity only in RAM.");
     std::uint64_t& in_recovery = count("cuts_during.recovery", "Those before recovery had ended.");
     std::uint64_t& saved =
         count("buffers_saved", "Those after which the capacitor lasted to empty the buffer.");

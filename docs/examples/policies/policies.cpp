@@ -1,4 +1,5 @@
-// One policy of each kind: for garbage collection, for a die's queue and for a channel's bus.
+// One policy of each kind: for the victims and the pace of garbage collection, for a die's queue
+// and for a channel's bus.
 
 #include <algorithm>
 #include <ssdtlm/arbiter.hpp>
@@ -40,6 +41,14 @@ class WindowedGreedy final : public VictimPolicy {
   std::vector<std::uint32_t> by_age_;
 };
 
+class FixedRatio final : public GcPace {
+ public:
+  bool wants_victim(const FreeSpace& space) override { return space.blocks <= space.threshold; }
+  double allowance(const Collection& collection) override {
+    return collection.done * collection.gain;
+  }
+};
+
 class MapFirst final : public Scheduler {
  public:
   [[nodiscard]] std::size_t next(const DieQueue& queue) const override {
@@ -60,6 +69,9 @@ class ShortestFirst final : public Arbiter {
 
 const Registration<VictimPolicyFactory> windowed{{"windowed", "The emptiest of the oldest blocks.",
                                                   VictimPolicyFactory::construct<WindowedGreedy>}};
+const Registration<GcPaceFactory> fixed_ratio{
+    {"fixed-ratio", "The host gets just what the victim has given so far.",
+     GcPaceFactory::construct<FixedRatio>}};
 const Registration<SchedulerFactory> map_first{
     {"map-first", "Reads of the map before all else.", SchedulerFactory::construct<MapFirst>}};
 const Registration<ArbiterFactory> shortest_first{

@@ -69,8 +69,6 @@ class HotColdLayout final : public PageMappedFtl {
         cluster_(context.cost(cluster_cycles)),
         signal_(context.signals.declare({"firmware.asa.temperature", temperature_names})),
         clusterings_(context.statistics.counter("asa.clusterings", "Renewals of the limits.")) {
-    // The pieces of a write share a temperature, so the buffer must not bring many at once.
-    context.program_unit = 1;
     for (std::uint32_t group = 0; group < temperatures; ++group) {
       const std::string name = "asa." + std::string(temperature_names[group]);
       units_[group] = &context.statistics.counter(name + "_units", "Units written as such.");

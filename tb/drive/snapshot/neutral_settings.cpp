@@ -48,7 +48,7 @@ constexpr std::string_view timed_firmware_keys =
     "accelerators.victim_search.enabled controller.frequency controller.idle_time "
     "power.free_flush power.hold_up read_cache.streams read_cache.trigger "
     "gc.idle_threshold nand.endurance nand.bit_error_rate nand.initial_age refresh.max_age "
-    "refresh.max_reads";
+    "refresh.max_reads ftl.padding_delay";
 
 constexpr std::string_view load_groups = "fio flow phase trace warmup workload";
 /// `geometry.fit` only chooses the value of another setting.

@@ -123,6 +123,19 @@ struct Victims final : VictimPolicy {
   std::uint32_t choose(std::uint64_t& examined) override { return examined++; }
 };
 
+struct Pace final : GcPace {
+  bool wants_victim(const FreeSpace& space) override {
+    use(space.blocks, space.pages, space.block_pages, space.host_streams, space.threshold,
+        space.usual_gain);
+    return space.collecting;
+  }
+  double allowance(const Collection& collection) override {
+    use<FreeSpace>(collection.at_start);
+    use(collection.gain, collection.done);
+    return unlimited;
+  }
+};
+
 struct Order final : Scheduler {
   explicit Order(const Settings& /*settings*/) {}
   [[nodiscard]] std::size_t next(const DieQueue& queue) const override {
@@ -143,6 +156,7 @@ void registrations(FirmwareContext& context) {
   use(Registration<FtlFactory>({"", "", FtlFactory::construct<Scheme>}),
       Registration<LayoutFactory>({"", "", LayoutFactory::construct<Layout>}),
       Registration<VictimPolicyFactory>({"", "", VictimPolicyFactory::construct<Victims>}),
+      Registration<GcPaceFactory>({"", "", GcPaceFactory::construct<Pace>}),
       Registration<SchedulerFactory>({"", "", SchedulerFactory::construct<Order>}),
       Registration<ArbiterFactory>({"", "", ArbiterFactory::construct<Grants>}));
   use<std::unique_ptr<Ftl>>(compose_page_mapped(context, {.layout = "", .store = ""}));

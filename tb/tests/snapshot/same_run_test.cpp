@@ -60,7 +60,12 @@ INSTANTIATE_TEST_SUITE_P(
         "ftl.scheme=s-ftl ftl.map_cache=2KiB power.cut_at_operation=120 gc.policy=fifo",
         "ftl.scheme=asa asa.sample_size=8 gc.policy=d-choices ftl.mapping_unit=512B",
         "gc.policy=random ftl.allocation=static buffer.size=32KiB workload.trim_fraction=0.1",
-        "precondition.mode=none", "precondition.mode=full precondition.fill=0.7 ftl.scheme=vpi",
+        "ftl.superblock_dies=2 ftl.parity_stripe=2 gc.pace=paced ftl.spare_factor=0.7",
+        "ftl.superblock_dies=2 gc.pace=paced nand.bits_per_cell=2 flash.one_shot=on slc.cache=on "
+        "slc.fixed=0.05 ftl.scheme=dftl ftl.map_cache=512B power.cut_at_operation=400 "
+        "ftl.spare_factor=0.5 buffer.size=16KiB",
+        "gc.pace=paced gc.batch_pages=1", "precondition.mode=none",
+        "precondition.mode=full precondition.fill=0.7 ftl.scheme=vpi",
         "ftl.scheme=vpi vbp.stripe_width=1 precondition.fill=0.7 vpi.reused_share=1",
         "precondition.mode=aged ftl.scheme=combined", "precondition.mode=aged ftl.scheme=last",
         "host.interface=sata warmup.requests=20 gc.idle_threshold=0.3 workload.arrivals=poisson "

@@ -2,18 +2,11 @@
 #include <cmath>
 
 #include "firmware/space/gc/victim_policy.hpp"
+#include "tb/tests/support/amplification.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {
 namespace {
-
-/// Desnoyers' a / (a + W(-a e^-a)), by way of its fixed point: a victim keeps the share u = e^(-a(1
-/// - u)).
-double fifo_amplification(double a) {
-  double kept = 0;
-  for (int i = 0; i < 10'000; ++i) kept = std::exp(-a * (1 - kept));
-  return 1 / (1 - kept);
-}
 
 double greedy_amplification(double a, double pages_per_block) {
   const double c = 1 + 1 / (2 * pages_per_block);
