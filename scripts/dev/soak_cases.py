@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from random import Random
 from typing import Any
 
@@ -31,11 +32,14 @@ OF_THE_DEFAULT_DRIVE = (
     "flash.multi_plane",
 )
 
+DIE_LEVELS = ("channels", "chips_per_channel", "dies_per_chip")
+NOT_ON_SUPERBLOCKS = ("ftl.allocation", "gc.copy_back")
+
 # Values of other settings, mostly at the edges of what is sensible.
 VALUES = {
-    "across.spare_share": "0.1 0.3",
     "accelerators.gc_copy.queue_depth": "1",
     "accelerators.map_lookup.queue_depth": "1",
+    "across.spare_share": "0.1 0.3",
     "asa.sample_size": "4",
     "block.replacement_blocks": "1 8",
     "blog.blocks_per_log": "1 8",
@@ -56,6 +60,7 @@ VALUES = {
     "flash.reads_per_suspend": "1",
     "flash.search_window": "1 4",
     "flash.status_polling": "40us 150us",
+    "flash.suspend_interval": "0s 300us",
     "ftl.bitmap_bits": "2 auto",
     "ftl.dirty_area": "1 8",
     "ftl.log_fraction": "0.1 0.2",
@@ -63,23 +68,39 @@ VALUES = {
     "ftl.map_cache": "64B 1KiB 4KiB 24KiB",
     "ftl.map_prefetch": "1 16",
     "ftl.map_spare_factor": "0 0.9",
+    "ftl.padding_delay": "0s 2ms",
     "ftl.queue_depth": "1 4",
     "ftl.write_back_batch": "1 64",
     "gc.batch_pages": "1 3 64",
+    "gc.erase_dies": "1 3",
     "gc.idle_threshold": "0.3",
     "gc.stop_threshold": "0.15",
     "gc.threshold": "0.1 0.2",
+    "host.completion_time": "3us",
+    "host.memory_latency": "5us",
     "host.queue_depth": "1 7",
+    "host.software_latency": "4us",
+    "host.submit_time": "2us 50us",
+    "host.threads": "1 2",
     "kast.associativity": "1 16",
     "log.cached_pieces": "2 256",
     "log.merge_batch_pages": "1 64",
     "nand.copy_back_limit": "1",
+    "nand.partial_read_ratio": "0.2",
+    "nand.planes_per_group": "1 2",
+    "nand.slc.t_program": "3us 900us",
+    "nand.slc.t_read": "2us 90us",
     "nand.t_erase": "10us",
     "nand.t_program": "5us 200us,900us,2ms",
     "nand.t_read": "20us,70us 3us",
     "nvme.arbitration_burst": "2 64",
     "nvme.coalesce_count": "5",
+    "nvme.host_memory": "8KiB 1MiB",
+    "nvme.host_memory_reads": "1",
     "precondition.fill": "0.6",
+    "read_cache.size": "0B 32KiB 1MiB",
+    "read_cache.streams": "1 3",
+    "read_cache.trigger": "1 4",
     "sata.tags": "1 5",
     "superblock.extra_blocks": "1 2",
     "superblock.logical_blocks": "1 3",
@@ -92,10 +113,14 @@ VALUES = {
 }
 FAULTS = {
     "nand.bit_error_rate": "3e-4 5e-3",
+    "nand.disturb_reads": "20 1000",
     "nand.erase_failure_rate": "0.001 0.02",
     "nand.factory_bad_blocks": "0.04",
     "nand.grown_bad_blocks": "0.08",
+    "nand.initial_age": "1s 60d",
     "nand.program_failure_rate": "0.0001 0.005",
+    "nand.retention_time": "100ms 30d",
+    "nand.slc_error_factor": "1",
 }
 LOADS = {
     "workload.across_fraction": "0.3",
@@ -111,6 +136,13 @@ LOADS = {
     "workload.span": "96KiB 512KiB",
     "workload.trim_fraction": "0.02 0.3",
 }
+SUPERBLOCKS = {
+    "flash.one_shot": "on",
+    "ftl.parity_stripe": "2 3 4",
+    "gc.pace": "paced",
+    "nand.bits_per_cell": "2",
+}
+SLC_CACHE = {"slc.borrowed": "0.1 0.5", "slc.fixed": "0.05 0.15"}
 CUTS = {
     "buffer.size": "32KiB 256KiB",
     "power.directory_interval": "4KiB 64KiB 1MiB",
@@ -139,6 +171,7 @@ class Offer:
 
     choices: Mapping[str, Sequence[str]]
     recovering_schemes: Sequence[str]
+    superblock_schemes: Sequence[str] = ()
 
 
 def draw_from(table: Mapping[str, str], chance: float, random: Random) -> Case:
@@ -188,6 +221,25 @@ def on_default_drive(case: Case, random: Random) -> Case:
     return kept | {"defaults": "modern", "geometry.page_size": random.choice(["8KiB", "16KiB"])}
 
 
+def on_superblocks(case: Case, random: Random) -> Case:
+    """With what is built on them, and without what they cannot have."""
+    dies = prod(int(case[f"geometry.{level}"]) for level in DIE_LEVELS)
+    width = random.choice([count for count in range(1, dies + 1) if dies % count == 0])
+    case = {key: value for key, value in case.items() if key not in NOT_ON_SUPERBLOCKS}
+    case |= draw_from(SUPERBLOCKS, 0.6, random) | {
+        "ftl.superblock_dies": str(width),
+        "geometry.pages_per_block": random.choice(["6", "12", "18"]),
+    }
+    if random.randrange(3) == 0:
+        case |= {"slc.cache": "on"} | draw_from(SLC_CACHE, 0.7, random)
+    if width < dies and random.randrange(2) == 0:
+        case |= {"nvme.namespaces": str(dies // width), "ftl.reserved_namespaces": "1"}
+    if width > 1 and random.randrange(4) == 0:
+        case |= {"nand.failed_die": "0.0.0", "ftl.parity_stripe": str(width)}
+        case |= draw_from({"nand.die_fails_after": "5ms 200ms"}, 0.7, random)
+    return case
+
+
 def draw_load(random: Random) -> Case:
     load = draw_from(LOADS, 0.4, random)
     load["workload.pattern"] = random.choice(["randrw", "randrw", "randrw", "rw"])
@@ -226,4 +278,6 @@ def draw_case(seed: int, offer: Offer, requests: int) -> Case:
         case |= draw_crowded_map(random)
     elif random.randrange(3) == 0:
         case = on_default_drive(case, random)
+    if case["ftl.scheme"] in offer.superblock_schemes and random.randrange(2) == 0:
+        case = on_superblocks(case, random)
     return case | {"workload.requests": str(requests)}

@@ -76,13 +76,16 @@ class Simulator:
         choices = dict(choices_in(schema))
         choices["ftl.scheme"] = schemes or choices["ftl.scheme"]
 
-        def recovers(scheme: str) -> bool:
-            line = self.command(
-                "counters", f"--set=ftl.scheme={scheme}", "--set=power.cut_after=1s"
-            )
-            return subprocess.run(line, capture_output=True, check=False).returncode == 0
+        def schemes_with(setting: str) -> list[str]:
+            def takes(scheme: str) -> bool:
+                line = self.command("counters", f"--set=ftl.scheme={scheme}", f"--set={setting}")
+                return subprocess.run(line, capture_output=True, check=False).returncode == 0
 
-        return Offer(choices, list(filter(recovers, choices["ftl.scheme"])))
+            return list(filter(takes, choices["ftl.scheme"]))
+
+        return Offer(
+            choices, schemes_with("power.cut_after=1s"), schemes_with("ftl.superblock_dies=32")
+        )
 
     def run_once(self, case: Case, *words: str) -> Outcome:
         with tempfile.TemporaryDirectory() as folder:
