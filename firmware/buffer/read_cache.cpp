@@ -30,7 +30,8 @@ const SizeSetting read_cache_size{
      .word = "auto",
      .word_value = automatic_read_cache,
      .description = "The read cache, which holds what is read ahead of sequential reads. `0B` is "
-                    "none. `auto` is two pages a plane, but at most 8MiB, 1MiB in SRAM, and 1/2048 "
+                    "none. `auto` is two pages a plane, or two word lines under one-shot programs, "
+                    "but at most 8MiB, 1MiB in SRAM, and 1/2048 "
                     "of the flash; it is none under `ftl.ram`, or if that leaves less than eight "
                     "pages."}};
 const CountSetting read_cache_streams{
@@ -52,10 +53,12 @@ const auto read_cache_cycles =
 /// What one thread reads ahead, unless a page is larger.
 constexpr std::uint32_t read_chunk_bytes = 64U << 10U;
 
-std::uint64_t usual_read_cache_size(const Geometry& flash, const Settings& settings) {
+std::uint64_t usual_read_cache_size(const FirmwareContext& context, const Settings& settings) {
   // A budget is for comparing schemes, which are to have all of it.
   if (!settings.holds("ftl.ram", "unlimited")) return 0;
-  constexpr std::uint64_t pages_per_plane = 2;
+  const Geometry& flash = context.flash;
+  // A stream's half then reaches all planes, even if it was written a word line at a time.
+  const std::uint64_t pages_per_plane = std::uint64_t{2} * context.word_line;
   constexpr std::uint64_t flash_per_cache = 2048;
   constexpr std::uint64_t least_pages = 8;
   const std::uint64_t most_bytes = settings.holds("memory.buffers", "sram") ? 1U << 20U : 8U << 20U;
@@ -295,7 +298,7 @@ std::unique_ptr<Ftl> with_read_cache(FirmwareContext& context, std::unique_ptr<F
   const Settings settings = context.settings.unwatched();  // Preconditioning reads nothing ahead.
   const Geometry& flash = context.flash;
   std::uint64_t bytes = settings.get(read_cache_size);
-  if (bytes == automatic_read_cache) bytes = usual_read_cache_size(flash, settings);
+  if (bytes == automatic_read_cache) bytes = usual_read_cache_size(context, settings);
   if (bytes == 0) return below;
   if (bytes < std::uint64_t{2} * flash.page_size) {
     throw InputError(fmt::format("read_cache.size: {}B cannot hold two pages of {}B; 0B is none",

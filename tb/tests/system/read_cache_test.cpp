@@ -108,7 +108,7 @@ TEST(ReadCache, ItsDefaultYields) {
     const Result run = simulate("defaults=modern workload.requests=1 " + words);
     return run.json.contains("read_cache") ? run["read_cache.size_bytes"] : 0;
   };
-  EXPECT_EQ(size_of(""), 2 * 128 * 16'384);
+  EXPECT_EQ(size_of("flash.one_shot=off"), 2 * 128 * 16'384);
   EXPECT_EQ(size_of("memory.buffers=sram"), 1 << 20);
   for (const char* words : {"defaults=plain", "ideal", "tiny defaults=modern", "ftl.ram=1GiB"})
     EXPECT_EQ(size_of(words), 0) << words;
