@@ -145,6 +145,7 @@ class PlanePool {
            (cache_.borrowed >= region_.cache.borrowed || free_blocks_ <= least_free_to_borrow_);
   }
   [[nodiscard]] bool has_cached_data() const { return !cache_.full.empty(); }
+  [[nodiscard]] bool is_folding() const { return cache_.being_folded != 0; }
   /// Whether a fold would give a borrowed block back.
   [[nodiscard]] bool can_repay() const { return has_cached_data() && cache_.borrowed != 0; }
   /// Any other takes room for good, and so needs a block beside the reserve.
@@ -252,7 +253,7 @@ class PlanePool {
     return next_page(cache_stream()) != 0 || !cache_full();
   }
   [[nodiscard]] bool waits_for_fold() const {
-    return region_.cache.folds_when_full && cache_.being_folded != 0;
+    return region_.cache.folds_when_full && is_folding();
   }
   void take_for_cache();
   void make_victim(std::uint32_t block);

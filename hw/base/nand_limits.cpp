@@ -138,8 +138,9 @@ std::uint32_t most_grown_bad_blocks_per_plane(const Settings& settings, const Ge
 }
 
 std::uint32_t pages_per_program(const Settings& settings, const Geometry& geometry) {
-  if (settings.get(flash_one_shot) != "on") return 1;
+  // It also counts where it has led `auto` to programs of single pages.
   const std::uint32_t pages = settings.get32(nand_bits_per_cell);
+  if (settings.get(flash_one_shot) != "on") return 1;
   if (geometry.pages_per_block % pages == 0) return pages;
   throw InputError(
       fmt::format("flash.one_shot: it needs blocks of whole word lines, and "

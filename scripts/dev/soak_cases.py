@@ -121,6 +121,8 @@ FAULTS = {
     "nand.program_failure_rate": "0.0001 0.005",
     "nand.retention_time": "100ms 30d",
     "nand.slc_error_factor": "1",
+    "refresh.max_age": "30ms 400ms",
+    "refresh.max_reads": "5 30",
 }
 LOADS = {
     "workload.across_fraction": "0.3",

@@ -27,8 +27,10 @@ class Paced final : public GcPace {
   /// With the target free at a victim's start, the host has a block to open during it, however much
   /// is left of each open one.
   static double surplus(const FreeSpace& space) {
+    constexpr double margin = 1.05;  // For what the host writes between two victims.
     const double blocks = space.threshold + (space.host_streams - 1.0);
-    return static_cast<double>(space.pages) - blocks * space.block_pages - space.usual_gain;
+    return static_cast<double>(space.pages) - blocks * space.block_pages -
+           margin * space.usual_gain;
   }
 };
 

@@ -11,7 +11,8 @@ namespace {
 
 bool gc_was_configured(const Settings& settings) {
   for (const auto& [key, spec] : declared_settings()) {
-    if (key.starts_with("gc.") && !settings.holds(key, spec.initial)) return true;
+    if (!key.starts_with("gc.") || settings.holds(key, spec.initial)) continue;
+    if (settings.value(key) != spec.plain_value()) return true;
   }
   return false;
 }

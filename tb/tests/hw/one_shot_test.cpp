@@ -49,7 +49,7 @@ class OnlyNext final : public Scheduler {
 
 TEST(OneShot, WorksUnderEverySchedulerAndOnAUsersDie) {
   Registry<SchedulerFactory>::add({"only-next", "", SchedulerFactory::construct<OnlyNext>});
-  Registry<DieFactory>::add({.name = "sloped", .make = DieFactory::construct<SlopedDie>});
+  Registry<DieFactory>::add({.name = "own", .make = DieFactory::construct<SlopedDie>});
   std::deque<FlashRig> rigs;
   std::vector<std::pair<const FlashOp*, double>> ends;
   const auto expect = [&](const std::string& words, double end) {
@@ -59,7 +59,7 @@ TEST(OneShot, WorksUnderEverySchedulerAndOnAUsersDie) {
   for (const std::string& name : Registry<SchedulerFactory>::names())
     expect("flash.scheduler=" + name, 2 * (192 + 1500));
   expect("flash.multi_plane=false", 8 * (48 + 1500));
-  expect("nand.model=sloped", 2 * (192 + 3 * 300));
+  expect("nand.model=own", 2 * (192 + 3 * 300));
   sc_core::sc_start();
   for (const auto& [op, end] : ends) EXPECT_EQ(FlashRig::end(*op), end);
 }

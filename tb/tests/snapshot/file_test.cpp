@@ -104,8 +104,8 @@ TEST_F(BadSnapshot, CutOffDamagedForeignAndNewerFilesAreRefused) {
 }
 
 TEST_F(BadSnapshot, AWholeFileWithOtherContentsIsRefused) {
-  forge([](Archive& file) { file.section("die", 2); });
-  expect_refusal("bad", "its section 'die' has version 2, and this program reads up to 1");
+  forge([](Archive& file) { file.section("die", 99); });
+  expect_refusal("bad", "its section 'die' has version 99, and this program reads up to");
   forge([](Archive& file) { file.section("dice"); });
   expect_refusal("bad", "it does not hold the state of this drive");
   forge([](Archive& file) {

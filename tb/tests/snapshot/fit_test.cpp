@@ -132,8 +132,7 @@ std::string saved_state(const Sandbox& sandbox, const std::string& words) {
   ZSTD_outBuffer out{sections.data(), sections.size(), 0};
   EXPECT_EQ(ZSTD_decompressStream(zstd.get(), &out, &in), 0U);
   sections.resize(out.pos);
-  return Snapshot(sandbox.path("aged")).identity().key() +
-         sections.substr(sections.find("\3die\1"));
+  return Snapshot(sandbox.path("aged")).identity().key() + sections.substr(sections.find("\3die"));
 }
 
 class NeutralSettings : public testing::TestWithParam<std::string> {};

@@ -53,8 +53,9 @@ TEST(PacedGc, ErasesAFewDiesAtATime) {
     const Sandbox sandbox;
     simulate(sandbox, words + dies + " --perfetto=spans.json");
     std::map<long, std::set<int>> by_start;
-    for (const auto& span : nlohmann::json::parse(sandbox.read("spans.json"))["traceEvents"]) {
-      if (span.value("dur", 0.0) > 49'000 && span.value("name", "").starts_with("erase"))
+    const auto recording = nlohmann::json::parse(sandbox.read("spans.json"));
+    for (const auto& span : recording["traceEvents"]) {
+      if (span.value("dur", 0.0) > 49'000 && span.value("name", "").starts_with("erasing ("))
         by_start[std::lround(span["ts"].get<double>() / 10'000)].insert(span["tid"].get<int>());
     }
     std::size_t most = 0;

@@ -67,8 +67,10 @@ TEST(SlcCache, IsFoldedWhileTheDriveIsIdleAndIsThenFastAgain) {
   };
   const double pages = 40 * slc_superblock;
   const Result rested = second_burst(2e6);
-  EXPECT_NEAR(rested.rows[1].at("latency_ns") / 1e9 * in_slc / pages, 1, 0.03);
-  EXPECT_EQ(rested["slc.blocks_folded"], 39);  // The buffer holds the end of the last.
+  // The buffer has kept the end of the last superblock, so its 128 pages are not folded.
+  EXPECT_EQ(rested["slc.blocks_folded"], 39);
+  EXPECT_NEAR(rested.rows[1].at("latency_ns") / 1e9 / ((pages - 128) / in_slc + 128 / in_tlc), 1,
+              0.03);
   const Result hurried = second_burst(130e3);
   EXPECT_NEAR(hurried.rows[1].at("latency_ns") / 1e9 * in_tlc / pages, 1, 0.03);
 }

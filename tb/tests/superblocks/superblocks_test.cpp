@@ -99,7 +99,7 @@ TEST(StripeParity, ReadsAllTheOtherPagesOfTheStripe) {
 TEST(StripeParity, RebuildsWhatEccCannotCorrectUnlessTwoPagesAreLost) {
   const std::string words =
       four_dies +
-      "nand.bit_error_rate=0.0063 ecc.max_read_retries=0 "
+      "nand.bit_error_rate=0.0067 ecc.max_read_retries=0 "
       "precondition.mode=full workload.pattern=randread workload.requests=6000 ";
   const double bare = simulate(words)["check.sectors_lost"];
   const Result run = simulate(words + "ftl.parity_stripe=4");

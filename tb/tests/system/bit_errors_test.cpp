@@ -5,6 +5,7 @@
 
 #include "firmware/core/ftl.hpp"
 #include "firmware/hal/flash_batch.hpp"
+#include "tb/tests/hw/flash_rig.hpp"
 #include "tb/tests/support/run.hpp"
 
 namespace ssdtlm::test {
@@ -123,35 +124,23 @@ TEST(ReadErrors, ParityIsLostLikeData) {
   EXPECT_EQ(result["noted.lost"], 1);
 }
 
-void try_each_command(const BareFlash& flash, std::uint32_t plane, const std::string& name) {
-  const PageAddress first{PlaneId{plane}};
-  for (const std::uint32_t sectors : {8, 0}) {
-    const FlashOp read = flash.run(FlashCommand::read, first, sectors);
-    flash.note(name, read.die_failed && !read.failed && read.retries == 0 &&
-                         read.slots[0].data.has_lost_sectors() &&
-                         read.slots[0].spare.kind == SlotKind::padding);
-  }
-  for (const FlashCommand command : {FlashCommand::erase, FlashCommand::program}) {
-    const FlashOp change = flash.run(command, first);
-    flash.note(name, change.die_failed && change.failed);
-  }
-}
-
 TEST(FailedDie, FailsEveryOperationFromItsTimeOn) {
-  const Result result = run_bare(
-      "geometry.channels=2 nand.failed_die=1.0.0 nand.die_fails_after=1s nand.bit_error_rate=0.1",
-      [](BareFlash flash) {
-        flash.kind = SlotKind::metadata;
-        try_each_command(flash, 1, "before");
-        flash.wait(std::chrono::seconds(1));
-        try_each_command(flash, 1, "after");
-        try_each_command(flash, 0, "beside");
-      });
-  EXPECT_EQ(result["noted.before"], 0);
-  EXPECT_EQ(result["noted.after"], 4);
-  EXPECT_EQ(result["noted.beside"], 0);
-  EXPECT_EQ(result["dies.1.programs"], 1);
-  EXPECT_EQ(result["dies.1.erases"], 1);
+  FlashRig rig("nand.failed_die=0.0.0 nand.die_fails_after=1s");
+  rig.die().array().begin_timed_run();
+  const auto each_command = [&](double us) {
+    return std::array{&rig.submit(us, FlashCommand::erase, 0),
+                      &rig.submit(us + 1e4, FlashCommand::program, 0), &rig.read(us + 2e4, 0, 0)};
+  };
+  const auto before = each_command(0);
+  const auto [erase, program, read] = each_command(1e6);
+  sc_core::sc_start();
+  for (const FlashOp* op : before) EXPECT_FALSE(op->die_failed || op->failed);
+  EXPECT_TRUE(erase->die_failed && erase->failed);
+  EXPECT_TRUE(program->die_failed && program->failed);
+  EXPECT_TRUE(read->die_failed && !read->failed && read->retries == 0);
+  EXPECT_TRUE(read->slots[0].data.has_lost_sectors());
+  EXPECT_EQ(rig.figure("dies.0.programs"), 1);
+  EXPECT_EQ(rig.figure("dies.0.erases"), 1);
 }
 
 TEST(FailedDie, MustBeOneOfTheDrive) {

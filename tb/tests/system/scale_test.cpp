@@ -83,9 +83,10 @@ TEST_F(MemoryUse, IsFlatInTheLengthOfARunThatOverwrites) {
 
 TEST_F(MemoryUse, DoesNotKeepOutdatedTranslationPages) {
   // No translation block fills. Each further write makes a new version of one of the map's sectors,
-  // which would be 44 MiB if they were kept.
+  // which would be 44 MiB if they were kept, as they are where they serve a stripe.
   const std::string load =
-      "buffer.size=0B ftl.scheme=dftl ftl.map_cache=1KiB workload.span=256MiB "
+      "buffer.size=0B ftl.parity_stripe=off ftl.scheme=dftl ftl.map_cache=1KiB "
+      "workload.span=256MiB "
       "workload.pattern=randwrite workload.request_size=4KiB workload.requests=";
   EXPECT_LT(peak_mib(load + "100000"), peak_mib(load + "10000") + 44);
 }

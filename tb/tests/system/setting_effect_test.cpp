@@ -149,6 +149,7 @@ const std::map<std::string, std::string> chosen_values{
     {"nand.failed_die", "1.0.1"},
     {"phase.name", "other"},
     {"ftl.map_spare_factor", "0.95"},
+    {"slc.fixed", "0.1"},
     {"trace.columns", "time=1,op=2,offset=4,size=4"},
     {"trace.devices", "0"},
     {"trace.extent", "12KiB"},
