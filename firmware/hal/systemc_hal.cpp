@@ -256,7 +256,9 @@ void SystemcHal::discard_jobs() {
 }
 
 void SystemcHal::for_each_operation(const std::function<void(const FlashOp&)>& visit) const {
-  ops_.for_each_in_use(visit);
+  ops_.for_each_in_use([&](const FlashOp& op) {
+    if (op.with_hardware) visit(op);
+  });
 }
 
 bool SystemcHal::any_operation(const std::function<bool(const FlashOp&)>& matches) const {
@@ -286,6 +288,7 @@ void SystemcHal::submit(FlashOp& op) {
     return;
   }
   ++ops_out_;
+  op.with_hardware = true;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   interconnect->nb_transport_fw(payload, phase, delay);
 }
@@ -293,6 +296,7 @@ void SystemcHal::submit(FlashOp& op) {
 tlm::tlm_sync_enum SystemcHal::op_returned(FlashPayload& op, tlm::tlm_phase& /*phase*/,
                                            sc_core::sc_time& delay) {
   --ops_out_;
+  op.with_hardware = false;
   op.breakdown.charge_until(Stage::interconnect, event_queue_.time_after(delay));
   OpSender::of(op).returned(op);
   return tlm::TLM_COMPLETED;

@@ -67,6 +67,7 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   [[nodiscard]] bool flash_idle() const { return ops_out_ == 0; }
   /// Whether some thread has such an operation.
   [[nodiscard]] bool any_operation(const std::function<bool(const FlashOp&)>& matches) const;
+  /// Those that are with the hardware.
   void for_each_operation(const std::function<void(const FlashOp&)>& visit) const;
 
   void start(Duty duty, std::function<void(Task&)> job) override;

@@ -37,7 +37,10 @@ void Evacuation::rewind() {
                 client_.owner.slots_kept_together()});
 }
 
-void Evacuation::end() { active_ = false; }
+void Evacuation::end() {
+  active_ = false;
+  pool_.allow_writes(GcPace::unlimited);
+}
 
 double Evacuation::gain() const {
   const double to_move = moved_ + pool_.blocks()[victim_.block].valid;

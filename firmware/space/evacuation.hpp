@@ -48,7 +48,7 @@ class Evacuation {
   bool run(Task& task);
   /// While `run` lasts: starts a further thread if there is work for one.
   void add_thread();
-  /// The victim has been erased.
+  /// The victim has been erased, and the host is held back no more.
   void end();
 
   /// Only while it rests. It looks at the victim from its start again, as after a snapshot.

@@ -336,8 +336,6 @@ void GarbageCollector::begin(Plane& plane, Evacuation::Victim victim) {
 void GarbageCollector::finish(Task& task, Plane& plane) {
   const Evacuation::Victim victim = plane.evacuation.victim();
   const bool at_once = region_.of_map || plane.debt.open || victim.fixed_allowance != 0;
-  // The host has the other dies to itself while the first erases, and pays with the next victim.
-  if (plane.pool.allow_writes(GcPace::unlimited)) client_.on_progress(plane.pool.plane());
   eraser_.erase(task, plane.pool, victim.block, victim.cause, at_once);
   plane.evacuation.end();
   client_.on_progress(plane.pool.plane());

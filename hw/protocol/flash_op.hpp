@@ -84,6 +84,7 @@ struct FlashOp {
   bool failed = false;       ///< Comes back: the program or erase has failed, and the block is bad.
   bool die_failed = false;   ///< Comes back: the die is dead. All that a read returns is lost.
   std::uint8_t retries = 0;  ///< Of a read; the flash controller counts them.
+  bool with_hardware = false;  ///< Until then, and afterwards, its address may be a superblock's.
   LatencyBreakdown breakdown;
   void* sender = nullptr;  ///< The hardware returns it untouched.
 };

@@ -18,19 +18,23 @@ class Paced final : public GcPace {
     // So that neither a debt nor a victim that frees nothing stops the host.
     constexpr double least_share_of_usual = 0.85;
     const double ahead = surplus(collection.at_start);
-    return std::max(ahead, 0.0) +
-           collection.done * std::max(collection.gain + std::min(ahead, 0.0),
-                                      least_share_of_usual * collection.at_start.usual_gain);
+    const double usual = collection.at_start.usual_gain;
+    return std::max(ahead, 0.0) + (collection.done == 1 ? advance * usual : 0) +
+           collection.done *
+               std::max(collection.gain + std::min(ahead, 0.0), least_share_of_usual * usual);
   }
 
  private:
+  /// The share of the next victim's gain that the host gets ahead, so that the dies have work while
+  /// this one's erase begins.
+  static constexpr double advance = 0.03;
+
   /// With the target free at a victim's start, the host has a block to open during it, however much
   /// is left of each open one.
   static double surplus(const FreeSpace& space) {
-    constexpr double margin = 1.05;  // For what the host writes between two victims.
     const double blocks = space.threshold + (space.host_streams - 1.0);
     return static_cast<double>(space.pages) - blocks * space.block_pages -
-           margin * space.usual_gain;
+           (1 + 2 * advance) * space.usual_gain;
   }
 };
 

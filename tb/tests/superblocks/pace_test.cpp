@@ -44,6 +44,16 @@ TEST(PacedGc, MovesNoMoreThanTheHostsWritesNeed) {
   EXPECT_NEAR(few["write_amplification"] / steady, 1, 0.15);
 }
 
+TEST(PacedGc, NeverLeavesTheHostWithoutABlockWhereVictimsFreeLittle) {
+  const Result run = simulate(
+      "defaults=modern geometry.channels=2 geometry.blocks_per_plane=64 "
+      "geometry.pages_per_block=96 "
+      "precondition.mode=steady workload.pattern=randwrite workload.requests=40000");
+  EXPECT_GT(run["write_amplification"], 10);
+  EXPECT_GT(run["gc.victims"], 20);
+  EXPECT_LT(run["latency_us.write.max"], 50'000);
+}
+
 TEST(PacedGc, ErasesAFewDiesAtATime) {
   const std::string words = four_dies +
                             "nand.t_erase=50ms gc.threshold=0.2 precondition.mode=full "

@@ -46,6 +46,15 @@ TEST(SlcCache, TakesWritesAtItsOwnRateUntilItIsFull) {
   EXPECT_EQ(run["flash.programs.fold"], 0);
 }
 
+TEST(SlcCache, AWarmUpCanEndWhilePagesWaitForTheFirstOfTheirSuperblock) {
+  for (int warm_up = 250; warm_up < 300; warm_up += 7) {
+    const Result run = simulate(fmt::format(
+        "{}precondition.mode=none workload.pattern=write workload.requests=600 warmup.requests={}",
+        cached_drive, warm_up + 256));
+    EXPECT_NEAR(run["write_amplification"], 1, 0.1);
+  }
+}
+
 TEST(SlcCache, BorrowsOnlyWhatIsFree) {
   const Result run = simulate(cached_drive + long_write + "precondition.mode=full");
   // Of 144 superblocks 108 are full and 10 are fixed. It leaves five of the others free.
