@@ -35,7 +35,7 @@ const CountSetting write_depth{
      .max = "8192",
      .word = "auto",
      .description =
-         "Pages that are written out at once. `auto` is four a plane, or three word lines "
+         "Pages that are written out at once. `auto` is four a plane, or four word lines "
          "under one-shot programs, up to 2048 programs."}};
 const auto write_out_cycles =
     cycle_setting("buffer_write_out", "60", "Taking one mapping unit out of the buffer.");
@@ -49,9 +49,8 @@ std::uint32_t share_of(std::uint32_t capacity, double share) {
 std::uint32_t threads_for(const FirmwareContext& context, std::uint32_t batch_pages) {
   const std::uint32_t asked = context.settings.get32(write_depth);
   if (asked != 0) return static_cast<std::uint32_t>(divide_up(asked, batch_pages));
-  // A cache program holds three pages of each plane, and a fourth must be ready behind them. Of
-  // word lines it holds two.
-  const std::uint32_t pages = std::max(4U, 3 * context.word_line) * context.flash.planes;
+  // A cache program holds three word lines of each plane, and a fourth must be ready behind them.
+  const std::uint32_t pages = 4 * context.word_line * context.flash.planes;
   return std::min(static_cast<std::uint32_t>(divide_up(pages, batch_pages)), most_automatic_depth);
 }
 

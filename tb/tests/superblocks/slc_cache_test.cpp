@@ -48,9 +48,10 @@ TEST(SlcCache, TakesWritesAtItsOwnRateUntilItIsFull) {
 
 TEST(SlcCache, AWarmUpCanEndWhilePagesWaitForTheFirstOfTheirSuperblock) {
   for (int warm_up = 250; warm_up < 300; warm_up += 7) {
-    const Result run = simulate(fmt::format(
-        "{}precondition.mode=none workload.pattern=write workload.requests=600 warmup.requests={}",
-        cached_drive, warm_up + 256));
+    const Result run = simulate(
+        fmt::format("{}precondition.mode=none workload.pattern=write workload.requests=600 "
+                    "workload.queue_depth=1 warmup.requests={}",
+                    cached_drive, warm_up + 256));
     EXPECT_NEAR(run["write_amplification"], 1, 0.1);
   }
 }
