@@ -6,6 +6,7 @@
 
 #include "firmware/buffer/read_cache.hpp"
 #include "firmware/buffer/write_buffer.hpp"
+#include "firmware/computed/computed_state.hpp"
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/recovery/recovery_setting.hpp"
@@ -64,6 +65,7 @@ void Firmware::build(Signals& signals) {
   } else {
     context_.emplace(environment, hal_);
   }
+  context_->computed = computed_.get();
   ftl_ = with_read_cache(*context_, make_scheme(*context_), locks_);
   dispatcher_.emplace(*context_, *ftl_, locks_);
   if (last_command_issued_) context_->idle.last_command_issued();
@@ -110,6 +112,17 @@ void Firmware::begin_preconditioning() {
 void Firmware::end_preconditioning() {
   context_->idle.suspend(false);
   for (const auto& handler : context_->at_start) handler();
+}
+
+void Firmware::make_computed_state(const StateOrder& order) {
+  computed_ = std::make_shared<ComputedState>(context_->geometry, order);
+  context_->computed = computed_.get();
+  context_->hal.set_preloaded_contents(computed_);
+}
+
+void Firmware::compute(const StateOrder& order) {
+  make_computed_state(order);
+  ftl_->compute();
 }
 
 void Firmware::lose_ram() {
@@ -159,7 +172,12 @@ void Firmware::read_back(std::vector<std::uint32_t> units, std::function<void(co
 }
 
 void Firmware::persist(Archive& archive) {
-  archive.section("firmware");
+  bool computed = computed_ != nullptr;
+  if (archive.section("firmware", 2) > 1) archive(computed);
+  if (computed) {
+    if (archive.restoring()) make_computed_state({});
+    archive(*computed_);
+  }
   archive(context_->host_writes, *wear_, *ftl_);
   if (superblocks_) archive(*superblocks_);
   if (replacer_) archive(*replacer_);

@@ -9,6 +9,7 @@
 
 #include "firmware/core/context.hpp"
 #include "firmware/core/dispatcher.hpp"
+#include "firmware/core/state_order.hpp"
 #include "firmware/core/wear_report.hpp"
 #include "firmware/recovery/signal_relay.hpp"
 
@@ -32,6 +33,7 @@ class Firmware {
 
   void accept(HostCommand& command) { dispatcher_->accept(command); }
   void erased(PageAddress block) { wear_->erased(block); }
+  void preloaded(PageAddress block, std::uint32_t erases) { wear_->raise_erases(block, erases); }
   /// The erases that have been sent to the block since the drive was new.
   [[nodiscard]] std::uint32_t erases_of(PageAddress block) const { return wear_->erases_of(block); }
 
@@ -50,6 +52,10 @@ class Firmware {
   /// Both need the drive to be at rest. The first starts the job of the first boot.
   void begin_preconditioning();
   void end_preconditioning();
+
+  [[nodiscard]] bool can_compute(const StateOrder& order) const { return ftl_->can_compute(order); }
+  /// Puts the drive into that state. Only right after the first boot.
+  void compute(const StateOrder& order);
 
   /// Destroys all that it holds, and builds it anew as for an empty drive. No job may be left.
   void lose_ram();
@@ -70,6 +76,7 @@ class Firmware {
 
  private:
   void build(Signals& signals);
+  void make_computed_state(const StateOrder& order);
 
   std::set<std::string> consulted_;
   Settings settings_;
@@ -78,6 +85,7 @@ class Firmware {
   SignalRelay relay_;
   std::unique_ptr<BlockReplacer> replacer_;
   std::unique_ptr<Superblocks> superblocks_;
+  std::shared_ptr<ComputedState> computed_;  ///< It stands for flash, and so outlives a power cut.
   std::optional<FirmwareContext> context_;
   RangeLocks locks_;
   std::unique_ptr<Ftl> ftl_;

@@ -52,8 +52,6 @@ std::optional<bool> try_to_build(const Settings& choice) {
   }
 }
 
-bool can_be_built(const Settings& choice) { return try_to_build(choice).has_value(); }
-
 struct Sizes {
   std::uint64_t mapping_unit;
   std::uint64_t buffer;
@@ -170,6 +168,8 @@ Settings with_optional_features(Settings drive, const Settings& given) {
 }
 
 }  // namespace
+
+bool can_be_built(const Settings& choice) { return try_to_build(choice).has_value(); }
 
 Settings resolve_yielding_defaults(Settings settings) {
   const auto& schemes = Registry<SchemeDefaults>::all();

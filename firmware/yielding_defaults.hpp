@@ -9,4 +9,7 @@ namespace ssdtlm {
 /// built.
 Settings resolve_yielding_defaults(Settings settings);
 
+/// Whether the firmware accepts settings that are resolved.
+bool can_be_built(const Settings& choice);
+
 }  // namespace ssdtlm

@@ -120,6 +120,10 @@ class ReadCache final : public Ftl {
     below_->go_cold(task);
   }
   [[nodiscard]] bool merges_blocks() const override { return below_->merges_blocks(); }
+  [[nodiscard]] bool can_compute(const StateOrder& order) const override {
+    return below_->can_compute(order);
+  }
+  void compute() override { below_->compute(); }
   [[nodiscard]] bool can_recover() const override { return below_->can_recover(); }
   void recover(Task& task) override { below_->recover(task); }
   void persist(Archive& archive) override { below_->persist(archive); }

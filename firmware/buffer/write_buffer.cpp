@@ -103,6 +103,10 @@ class WriteBuffer final : public Ftl {
   }
 
   void go_cold(Task& task) override { scheme_->go_cold(task); }
+  [[nodiscard]] bool can_compute(const StateOrder& order) const override {
+    return scheme_->can_compute(order);
+  }
+  void compute() override { scheme_->compute(); }
   [[nodiscard]] bool merges_blocks() const override { return scheme_->merges_blocks(); }
 
   [[nodiscard]] bool can_recover() const override { return scheme_->can_recover(); }

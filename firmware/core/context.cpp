@@ -16,6 +16,13 @@ const NumberSetting spare_factor{
      .min = "0",
      .max = "0.99",
      .description = "(raw - exported) / raw capacity. The drive exports whole pages."}};
+const SizeSetting ftl_capacity{
+    {.key = "ftl.capacity",
+     .initial = "auto",
+     .min = "512B",
+     .word = "auto",
+     .description = "The bytes that the drive exports, rounded down to mapping units. If it is "
+                    "given, it decides the spare factor."}};
 
 /// A spare factor counts to nine decimals, so that its binary rounding cannot lose a page.
 constexpr std::uint64_t spare_scale = 1'000'000'000;
@@ -35,6 +42,14 @@ CountSetting cycle_setting(const std::string& step, const std::string& initial,
 }
 
 std::uint32_t exported_units(const Settings& settings, const Geometry& geometry) {
+  if (const std::uint64_t bytes = settings.get(ftl_capacity); bytes != 0) {
+    const std::uint64_t raw_bytes = geometry.pages() * geometry.page_size;
+    if (bytes < geometry.page_size || bytes > raw_bytes) {
+      throw InputError(fmt::format(
+          "ftl.capacity: {}B is not between a page and the {}B of the flash", bytes, raw_bytes));
+    }
+    return static_cast<std::uint32_t>(bytes / geometry.slot_size);
+  }
   const auto spare =
       static_cast<std::uint64_t>(std::llround(settings.get(spare_factor) * spare_scale));
   const std::uint64_t pages = exported_pages(geometry, spare);
@@ -64,6 +79,12 @@ Cost FirmwareContext::cost(const CountSetting& step) const {
 void FirmwareContext::require_spare(std::uint64_t most_units) const {
   if (units <= most_units) return;
   const std::uint64_t most_pages = most_units / geometry.slots_per_page;
+  if (most_pages != 0 && settings.get(ftl_capacity) != 0) {
+    throw InputError(
+        fmt::format("ftl.capacity: it leaves this scheme too few blocks to reclaim space with; "
+                    "the most that works on this drive is {}B",
+                    most_pages * geometry.page_size * shrink_factor(settings)));
+  }
   constexpr std::uint64_t step = spare_scale / 1'000'000;
   for (std::uint64_t spare = 0; most_pages != 0 && spare <= spare_scale / 100 * 99; spare += step) {
     if (exported_pages(flash, spare) > most_pages) continue;

@@ -31,6 +31,7 @@ struct WornBlock {
   bool bad = false;
 };
 
+class ComputedState;
 class Superblocks;
 
 /// What the parts of one drive's firmware share. On a drive with superblocks, `geometry` and `hal`
@@ -70,6 +71,8 @@ struct FirmwareContext : Environment {
   /// The scheme leaves the choice of blocks to a FlashSpace, and so can have superblocks.
   bool has_flash_space = false;
   std::uint32_t units;  ///< Exported.
+  /// Null unless the drive has started from one.
+  ComputedState* computed = nullptr;
 
   /// Mapping units written for the host so far. It orders versions, and is the clock by which
   /// policies measure age, since no time passes while preconditioning.

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "firmware/core/context.hpp"
+#include "firmware/core/state_order.hpp"
 #include "hw/base/util/registry.hpp"
 
 namespace ssdtlm {
@@ -36,6 +37,12 @@ class Ftl {
     write(task, pieces);
     flush(task);
   }
+
+  /// A scheme that says no is brought into that state by writes.
+  [[nodiscard]] virtual bool can_compute(const StateOrder& /*order*/) const { return false; }
+  /// Puts a new drive into the state that FirmwareContext::computed is ordered for, and fills that
+  /// in.
+  virtual void compute() {}
 
   /// Ends preconditioning, after a flush: writes back and empties every cache.
   virtual void go_cold(Task& /*task*/) {}

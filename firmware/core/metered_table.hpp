@@ -33,6 +33,9 @@ class MeteredTable {
   /// For hints to the simulator, and for an entry whose access the caller has paid for.
   [[nodiscard]] Value peek(std::uint32_t key) const { return table_.get(key); }
 
+  /// For a computed state.
+  void preset(std::uint32_t key, Value value) { table_.at(key) = value; }
+
   void prefetch(std::uint32_t key) const { table_.prefetch(key); }
 
   void persist(Archive& archive) { archive.table(table_); }

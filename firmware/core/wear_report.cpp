@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "hw/base/nand_limits.hpp"
 
@@ -14,11 +15,11 @@ WearReport::WearReport(FirmwareContext& context)
   report_lifetime(context.statistics);
 }
 
-void WearReport::erased(PageAddress block) {
+void WearReport::raise_erases(PageAddress block, std::uint32_t erases) {
   std::vector<std::uint32_t>& counts = counts_[raw(block.plane)];
   if (block.block >= counts.size()) counts.resize(block.block + 1);
-  most_ = std::max(most_, ++counts[block.block]);
-  ++erases_;
+  most_ = std::max(most_, erases);
+  erases_ += erases - std::exchange(counts[block.block], erases);
 }
 
 std::uint32_t WearReport::erases_of(PageAddress block) const {

@@ -13,7 +13,8 @@ class WearReport {
  public:
   explicit WearReport(FirmwareContext& context);
 
-  void erased(PageAddress block);
+  void erased(PageAddress block) { raise_erases(block, erases_of(block) + 1); }
+  void raise_erases(PageAddress block, std::uint32_t erases);
   [[nodiscard]] std::uint32_t erases_of(PageAddress block) const;
 
   void persist(Archive& archive);

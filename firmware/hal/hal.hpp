@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "firmware/hal/task.hpp"
 #include "hw/protocol/flash_op.hpp"
 #include "hw/protocol/host_command.hpp"
+#include "hw/protocol/preload.hpp"
 
 namespace ssdtlm {
 
@@ -62,6 +64,10 @@ class Hal {
   /// page, before it is erased.
   virtual void forget_block(PageAddress /*block*/) {}
   virtual void forget_page(PageAddress /*page*/) {}
+  /// The back door by which a new drive gets a computed state: what its blocks hold, and then each.
+  virtual void set_preloaded_contents(
+      const std::shared_ptr<const PreloadedContents>& /*contents*/) {}
+  virtual void preload(PageAddress /*block*/, const Preload& /*state*/) {}
 
   /// Starts a DMA of the command's next sectors, and moves its latency breakdown ahead to the end
   /// of it. It blocks while the memory has not told when that is.

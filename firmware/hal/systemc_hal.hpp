@@ -53,6 +53,15 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
     stale_page_ = std::move(page);
   }
 
+  using ContentsHandler = std::function<void(const std::shared_ptr<const PreloadedContents>&)>;
+
+  /// They take a computed state into the dies.
+  void on_preload(ContentsHandler contents,
+                  std::function<void(PageAddress, const Preload&)> block) {
+    preloaded_contents_ = std::move(contents);
+    preloaded_block_ = std::move(block);
+  }
+
   /// Adds a line for each thread that is in the middle of a job.
   void describe_waiting(std::vector<std::string>& lines) const;
 
@@ -83,6 +92,10 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   void forget_page(PageAddress page) override {
     if (stale_page_) stale_page_(page);
   }
+  void set_preloaded_contents(const std::shared_ptr<const PreloadedContents>& contents) override {
+    preloaded_contents_(contents);
+  }
+  void preload(PageAddress block, const Preload& state) override { preloaded_block_(block, state); }
   void move_data(HostCommand& command, std::uint32_t sectors) override;
   void complete(HostCommand& command) override;
 
@@ -109,6 +122,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   std::function<void(PageAddress)> erase_handler_;
   std::function<void(PageAddress)> stale_block_;
   std::function<void(PageAddress)> stale_page_;
+  ContentsHandler preloaded_contents_;
+  std::function<void(PageAddress, const Preload&)> preloaded_block_;
   std::function<void()> ring_;
   Timer alarm_{event_queue_, [this] { ring_(); }};
   PayloadPool<FlashPayload> ops_;

@@ -42,6 +42,10 @@ class DataQueue final : public Ftl {
     map_.release_batch();
   }
   void go_cold(Task& task) override { layout_->go_cold(task); }
+  [[nodiscard]] bool can_compute(const StateOrder& order) const override {
+    return layout_->can_compute(order);
+  }
+  void compute() override { layout_->compute(); }
   [[nodiscard]] bool can_recover() const override { return layout_->can_recover(); }
   void recover(Task& task) override { layout_->recover(task); }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "firmware/core/context.hpp"
+#include "firmware/core/state_order.hpp"
 #include "hw/base/util/archive.hpp"
 
 namespace ssdtlm {
@@ -90,6 +91,10 @@ class MapStore {
   virtual void release_batch() {}
   /// Writes back and empties the cache.
   virtual void go_cold(Task& /*task*/) {}
+
+  /// As those of Ftl. The layout of the data is filled in only after `compute`.
+  [[nodiscard]] virtual bool can_compute(const StateOrder& /*order*/) const { return false; }
+  virtual void compute() {}
 
   /// A store that says yes overrides the four that follow as it needs.
   [[nodiscard]] virtual bool can_recover() const { return false; }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "firmware/computed/computed_state.hpp"
 #include "firmware/core/costs.hpp"
 #include "firmware/page_mapped/map_design.hpp"
 #include "firmware/recovery/recovery_scan.hpp"
@@ -16,10 +17,19 @@ const Registration<MapStoreFactory> ram_store{
        return std::make_unique<RamMap>(context, extra);
      }}};
 
+/// The entry of a unit that a computed state has, and that is trimmed. No slot has its complement.
+constexpr std::uint32_t trimmed_entry = 1;
+
 }  // namespace
 
+inline SlotId RamMap::decode(MapKey key, std::uint32_t entry) const {
+  if (entry > trimmed_entry) return SlotId{~entry};
+  return entry == 0 && computed_ != nullptr ? computed_->slot_of(raw(key)) : no_slot;
+}
+
 RamMap::RamMap(FirmwareContext& context, std::uint32_t extra)
-    : table_(context, map_entries(context, extra)),
+    : context_(context),
+      table_(context, map_entries(context, extra)),
       lookup_(map_lookup_cost(context)),
       update_(context.cost(map_update_cycles)),
       lookups_(
@@ -29,7 +39,7 @@ RamMap::RamMap(FirmwareContext& context, std::uint32_t extra)
       [&lookups = lookups_](Time) { return Statistics::ratio(lookups, lookups); });
   context.cache_hints.lookup.emplace_back([this](LogicalUnit unit) { table_.prefetch(raw(unit)); });
   context.cache_hints.slot_of = [this](LogicalUnit unit) {
-    return SlotId{~table_.peek(raw(unit))};
+    return decode(MapKey{raw(unit)}, table_.peek(raw(unit)));
   };
 }
 
@@ -62,9 +72,13 @@ std::uint64_t RamMap::follow(Task& task, std::span<const Remap> copies) {
 
 void RamMap::find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) {
   task.look_up_entries(divide_up(unmapped.size(), map_entries_per_access));
-  for (std::uint32_t index = 0; index < unmapped.size(); ++index)
-    unmapped[index] = table_.is_zero(raw(first) + index);
+  for (std::uint32_t index = 0; index < unmapped.size(); ++index) {
+    const std::uint32_t key = raw(first) + index;
+    unmapped[index] = decode(MapKey{key}, table_.peek(key)) == no_slot;
+  }
 }
+
+void RamMap::compute() { computed_ = &context_.computed->data; }
 
 void RamMap::find_data(Task& task, RecoveryScan& scan) { scan.scan_data(task); }
 
@@ -77,24 +91,25 @@ void RamMap::recover(Task& task, RecoveryScan& scan) {
 SlotId RamMap::get(Task& task, MapKey key) {
   task.spend(lookup_);
   ++lookups_;
-  return SlotId{~table_.get(task, raw(key))};
+  return decode(key, table_.get(task, raw(key)));
 }
 
 SlotId RamMap::exchange(Task& task, MapKey key, SlotId slot) {
   task.spend(update_);
   ++lookups_;
   // A trim of what was never written must not make an entry in the simulator's hash.
-  if (slot == no_slot && table_.is_zero(raw(key))) {
+  if (slot == no_slot && decode(key, table_.peek(raw(key))) == no_slot) {
     task.look_up_entries(1);
     return no_slot;
   }
-  return SlotId{~std::exchange(table_.at(task, raw(key)), ~raw(slot))};
+  const std::uint32_t entry = slot == no_slot && computed_ != nullptr ? trimmed_entry : ~raw(slot);
+  return decode(key, std::exchange(table_.at(task, raw(key)), entry));
 }
 
 bool RamMap::move(Task& task, MapKey key, SlotId from, SlotId to) {
   task.spend(update_);
   std::uint32_t& entry = table_.at(task, raw(key));
-  if (entry != ~raw(from)) return false;
+  if (decode(key, entry) != from) return false;
   entry = ~raw(to);
   return true;
 }
@@ -102,6 +117,7 @@ bool RamMap::move(Task& task, MapKey key, SlotId from, SlotId to) {
 void RamMap::persist(Archive& archive) {
   archive.section("ram map");
   archive(table_);
+  if (context_.computed != nullptr) compute();
 }
 
 }  // namespace ssdtlm

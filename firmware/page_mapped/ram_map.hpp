@@ -7,6 +7,8 @@
 
 namespace ssdtlm {
 
+class ComputedLayout;
+
 /// The whole map in RAM, four bytes to an entry.
 class RamMap : public MapStore {
  public:
@@ -18,6 +20,8 @@ class RamMap : public MapStore {
   void assign(Task& task, Mapping mapping) override;
   void clear(Task& task, MapKey first, std::uint32_t count) override;
   std::uint64_t follow(Task& task, std::span<const Remap> copies) override;
+  [[nodiscard]] bool can_compute(const StateOrder& /*order*/) const override { return true; }
+  void compute() override;
   [[nodiscard]] bool can_recover() const override { return true; }
   void find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) override;
   void find_data(Task& task, RecoveryScan& scan) override;
@@ -33,7 +37,12 @@ class RamMap : public MapStore {
   virtual bool move(Task& task, MapKey key, SlotId from, SlotId to);
 
  private:
-  MeteredTable<std::uint32_t> table_;  ///< The slot's complement, so that zero is `no_slot`.
+  [[nodiscard]] SlotId decode(MapKey key, std::uint32_t entry) const;
+
+  FirmwareContext& context_;
+  /// The slot's complement. Zero is for an entry that is as at the start.
+  MeteredTable<std::uint32_t> table_;
+  const ComputedLayout* computed_ = nullptr;
   MappedSlots* slots_ = nullptr;
   Cost lookup_;
   Cost update_;

@@ -280,8 +280,10 @@ void FlashSpace::invalidate(SlotId slot) {
 
 void FlashSpace::persist(Archive& archive) {
   archive.section("space", 2);  // Version 1 had no records.
+  supply_->commons.has_computed_blocks = context_.computed != nullptr;
   if (!region_.of_map) archive(*supply_);
   for (PlanePool& pool : pools_) archive(pool);
+  if (context_.computed != nullptr) start_from_computed_state();
   archive(chooser_, collector_);
   if (saved_table_) archive(*records_, *saved_table_);
   if (partner_ == nullptr) return;

@@ -18,6 +18,7 @@ namespace ssdtlm {
 
 class RecordStore;
 class RecoveryScan;
+class StatePlanner;
 
 /// The records that the owner of a space keeps for recovery; see RecordStore.
 struct RecordPlan {
@@ -94,6 +95,14 @@ class FlashSpace {
   void pin(SlotId slot) { io_.begin_read(io_.numbers().locate(slot).page); }
   void unpin(SlotId slot);
 
+  // For a computed state, in which it holds so many units, or translation pages.
+
+  [[nodiscard]] bool can_compute(bool steady, std::uint32_t items) const;
+  /// The space for data does this first, and `compute` last.
+  void compute_wear(std::uint32_t items);
+  /// Returns a number above which the sequence numbers of its writes must go on.
+  std::uint64_t compute(std::uint32_t items);
+
   // For a space that prepares for recovery from a power cut.
 
   [[nodiscard]] RecordStore& records() const { return *records_; }
@@ -132,6 +141,9 @@ class FlashSpace {
              std::uint32_t host_streams);
   void make_pools();
   void restore_loans();
+  [[nodiscard]] StatePlanner planner(bool steady, std::uint32_t items) const;
+  void balance_loans(const StatePlanner& own);
+  void start_from_computed_state();
   void keep_records(RecordPlan plan);
 
   /// Waits for room, then adds programs for as many of the slots as there is room for.

@@ -157,6 +157,12 @@ void FreeBlocks::withdraw(std::uint32_t used, const std::vector<std::uint32_t>& 
   }
 }
 
+void FreeBlocks::wear(const std::function<std::uint32_t()>& erases) {
+  blocks_.reserve(commons_.geometry.blocks_per_plane);
+  while (unused_ != 0) erased_.push(take_unused());
+  for (const std::uint32_t block : erased_) blocks_[block].erases = erases();
+}
+
 void FreeBlocks::persist(Archive& archive) {
   archive.list(blocks_, [&](BlockInfo& block) {
     archive(block.state, block.bad, block.stream, block.of_map, block.valid, block.programmed,
@@ -165,6 +171,7 @@ void FreeBlocks::persist(Archive& archive) {
   archive(unused_, erased_);
   for (BlockInfo& block : blocks_) {
     if (commons_.superblocks != nullptr) archive(block.slc, block.of_cache);
+    if (commons_.has_computed_blocks) archive(block.computed);
   }
   archive.require(blocks_.size() + unused_ <= commons_.geometry.blocks_per_plane &&
                       std::ranges::all_of(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -42,6 +43,7 @@ struct PoolCommons {
   Gauge retired_blocks;
   SlotNumbers numbers{geometry};
   Refresher* refresher = nullptr;
+  bool has_computed_blocks = false;
 
   // Only on a drive that prepares for recovery.
   std::optional<SpareField> erase_count;  ///< Of the block into which a slot came over the bus.
@@ -93,6 +95,9 @@ class FreeBlocks {
   /// After a power cut: the blocks below `used` have been used before, and `blocks`, which are
   /// among them and in ascending order, are not free.
   void withdraw(std::uint32_t used, const std::vector<std::uint32_t>& blocks);
+
+  /// For a computed state, before any block is taken: all have been used, `erases()` times each.
+  void wear(const std::function<std::uint32_t()>& erases);
 
   [[nodiscard]] std::uint32_t size() const {
     return unused_ + static_cast<std::uint32_t>(erased_.size());

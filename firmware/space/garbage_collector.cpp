@@ -146,6 +146,32 @@ bool GarbageCollector::short_of_space(const Plane& plane, const FreeSpace& space
          (space.collecting && context_.idle && space.blocks < idle_free_);
 }
 
+GarbageCollector::Level GarbageCollector::steady_level(double gain) const {
+  const std::unique_ptr<GcPace> pace = make_pace(context_, region_);
+  FreeSpace space{.block_pages = region_.block_pages,
+                  .host_streams = region_.host_streams,
+                  .threshold = threshold_,
+                  .usual_gain = gain};
+  const auto enough = [&](bool collecting) {
+    space.collecting = collecting;
+    std::int64_t low = std::int64_t{PoolCommons::reserved_blocks + 1} * region_.block_pages;
+    std::int64_t high = std::int64_t{context_.geometry.blocks_per_plane} * region_.block_pages;
+    while (low < high) {
+      space.pages = (low + high) / 2;
+      space.blocks = static_cast<std::int32_t>(space.pages / region_.block_pages);
+      if (pace->wants_victim(space)) {
+        low = space.pages + 1;
+      } else {
+        high = space.pages;
+      }
+    }
+    return low;
+  };
+  const std::int64_t least = enough(false);
+  return {least, std::max(least, enough(true)),
+          pace->allowance({space, gain}) != GcPace::unlimited};
+}
+
 bool GarbageCollector::fold_is_due(const PlanePool& pool) const {
   return pool.can_fold() && (context_.idle || (region_.cache.folds_when_full && pool.cache_full()));
 }

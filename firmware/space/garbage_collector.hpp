@@ -53,6 +53,18 @@ class GarbageCollector {
     return planes_[raw(plane)]->evacuation.targets();
   }
 
+  /// The free pages with which it leaves a plane alone under steady writes.
+  struct Level {
+    std::int64_t least;
+    std::int64_t most;
+    bool paced;  ///< It then begins a victim just below the least, and the open blocks count.
+  };
+  /// With victims that free `gain` pages.
+  [[nodiscard]] Level steady_level(double gain) const;
+  void expect_gain(PlaneId plane, double gain) { planes_[raw(plane)]->usual_gain = gain; }
+  /// Zero if static wear levelling is off.
+  [[nodiscard]] std::uint32_t wear_gap() const { return wear_gap_; }
+
   /// Whether it may rest in the middle of a victim, which a snapshot must then hold.
   [[nodiscard]] bool can_rest() const { return can_rest_; }
   void persist(Archive& archive);
@@ -113,7 +125,7 @@ class GarbageCollector {
   bool can_rest_;
   std::int32_t threshold_;
   std::int32_t idle_free_;
-  std::uint32_t wear_gap_;  ///< Zero if static wear levelling is off.
+  std::uint32_t wear_gap_;
   Cost victim_search_;
   Gauge collecting_;
   Gauge levelling_;

@@ -72,6 +72,22 @@ PageAddress PlaneChooser::allocate(PlanePool& pool, Lane lane) {
   return address;
 }
 
+std::vector<std::uint32_t> PlaneChooser::planes_of_part(std::uint32_t part) const {
+  std::vector<std::uint32_t> planes = stripe_;
+  std::erase_if(planes, [&](std::uint32_t plane) { return reserved_.part_of_set(plane) != part; });
+  return planes;
+}
+
+void PlaneChooser::go_on_after(std::uint64_t turns) {
+  for (std::uint32_t part = 0; part < reserved_.parts; ++part) {
+    Turn& turn = turns_[number({Stream::host, part})];
+    turn.cursor = static_cast<std::uint32_t>(turns % geometry_.planes);
+    // Of a die's planes, the last has had the fewest turns.
+    for (const PlanePool& pool : pools_)
+      turn.rows[geometry_.die_of(pool.plane())] = pool.next_page(Stream::host);
+  }
+}
+
 void PlaneChooser::persist(Archive& archive) {
   for (Turn& turn : turns_) {
     archive(turn.cursor);

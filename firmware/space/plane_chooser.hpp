@@ -51,6 +51,11 @@ class PlaneChooser {
   /// Allocates a page in a plane with room, and passes the turn on after a program unit.
   PageAddress allocate(PlanePool& pool, Lane lane);
 
+  /// The planes of that part of the dies, in their turns.
+  [[nodiscard]] std::vector<std::uint32_t> planes_of_part(std::uint32_t part) const;
+  /// For a computed state: the host's writes have had so many turns, and go on in its open blocks.
+  void go_on_after(std::uint64_t turns);
+
   void persist(Archive& archive);
 
  private:

@@ -1,7 +1,6 @@
 #include "firmware/space/plane_pool.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -114,14 +113,19 @@ void PlanePool::take_for_cache() {
 
 std::uint32_t PlanePool::open_block(Stream stream) {
   forget_emptied_blocks();
+  if (stream == Stream::gc) credit_ = credit_ < 0 || !commons_.frees_reserve_early ? 0 : 1;
+  const std::uint32_t block = take_block(stream);
+  cover_all_blocks();
+  return block;
+}
+
+std::uint32_t PlanePool::take_block(Stream stream) {
   if (stream == cache_stream()) {
     take_for_cache();
   } else {
     --free_blocks_;
   }
-  if (stream == Stream::gc) credit_ = credit_ < 0 || !commons_.frees_reserve_early ? 0 : 1;
   const std::uint32_t block = free_.take(stream == Stream::gc, of_map_);
-  cover_all_blocks();
   blocks_[block].slc = region_.slc || stream == cache_stream();
   blocks_[block].state = BlockInfo::State::open;
   blocks_[block].stream = raw(stream);
@@ -197,7 +201,7 @@ void PlanePool::invalidate(SlotAddress at) {
     throw Fault(fmt::format("broken map: it led to slot {} of {}, which holds nothing valid",
                             at.slot, geometry_.page_name(at.page)));
   }
-  valid_[bit(at) / word_bits] &= ~mask(at);
+  valid_[bit(at) / word_bits] ^= mask(at);
   --valid_slots_;
   BlockInfo& block = blocks_[at.page.block];
   --block.valid;
@@ -322,6 +326,7 @@ BlockInfo& PlanePool::release(std::uint32_t victim, BlockInfo::State state) {
   if (!block.erasing) erase_began(victim);
   block.state = state;
   block.erasing = false;
+  if (std::exchange(block.computed, false)) forget_computed_slots(victim);
   if (std::exchange(block.slc, false) && !of_map_) --cache_.being_folded;
   commons_.numbers.closed({plane_, victim});
   if (std::exchange(block.of_cache, false)) {
@@ -367,13 +372,53 @@ void PlanePool::seal(std::uint32_t block, std::uint64_t filled_at) {
   close_block(block, filled_at);
 }
 
+std::uint32_t PlanePool::add_computed_block(Stream stream, std::uint32_t pages, std::uint32_t valid,
+                                            std::uint64_t filled_at) {
+  const std::uint32_t number = take_block(stream);
+  BlockInfo& block = blocks_[number];
+  block.computed = true;
+  block.programmed = pages;
+  block.valid = valid;
+  valid_slots_ += valid;
+  if (pages == pages_of(number)) {
+    close_block(number, filled_at);
+  } else {
+    frontiers_[raw(stream)] = {number, pages};
+  }
+  return number;
+}
+
+void PlanePool::forget_computed_slots(std::uint32_t block) {
+  const std::size_t end = bit({{plane_, block + 1}});
+  for (std::size_t next = bit({{plane_, block}}); next < end;) {
+    const std::size_t count = std::min(word_bits - next % word_bits, end - next);
+    valid_[next / word_bits] &= ~(~std::uint64_t{0} >> (word_bits - count) << next % word_bits);
+    next += count;
+  }
+}
+
 void PlanePool::persist(Archive& archive) {
   archive.require(failed_.empty(), "a failed block is still to be emptied");
   for (Frontier& frontier : frontiers_) archive(frontier.block, frontier.page);
-  archive(free_blocks_, gainful_, valid_, *policy_);
+  archive(free_blocks_, gainful_);
+  persist_valid_bits(archive);
+  archive(*policy_);
   valid_slots_ = 0;
-  for (const std::uint64_t word : valid_)
-    valid_slots_ += static_cast<unsigned>(std::popcount(word));
+  for (const BlockInfo& block : blocks_) valid_slots_ += block.of_map == of_map_ ? block.valid : 0;
+}
+
+// As a list, but a restored word that is zero stays untouched.
+void PlanePool::persist_valid_bits(Archive& archive) {
+  std::uint64_t words = valid_.size();
+  archive(words);
+  archive.require(words <= divide_up(blocks_.size() * geometry_.slots_per_block(), word_bits),
+                  "a plane has other blocks");
+  valid_.resize(words);
+  for (std::uint64_t& word : valid_) {
+    std::uint64_t stored = word;
+    archive(stored);
+    if (stored != 0) word = stored;
+  }
 }
 
 void PlanePool::persist_pace(Archive& archive) {

@@ -8,10 +8,12 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "firmware/computed/computed_layout.hpp"
 #include "firmware/core/tournament.hpp"
 #include "firmware/hal/turnstile.hpp"
 #include "firmware/space/free_blocks.hpp"
 #include "hw/base/util/cache_hint.hpp"
+#include "hw/base/util/lazy_zeros.hpp"
 
 namespace ssdtlm {
 
@@ -161,7 +163,9 @@ class PlanePool {
   void program_failed(PageAddress address);
 
   [[nodiscard]] bool valid(SlotAddress at) const {
-    return bit(at) / word_bits < valid_.size() && (valid_[bit(at) / word_bits] & mask(at)) != 0;
+    if (bit(at) / word_bits >= valid_.size()) return false;
+    const bool changed = (valid_[bit(at) / word_bits] & mask(at)) != 0;
+    return computed_ == nullptr ? changed : changed != was_valid(at);
   }
   /// A hint that speeds up the simulator: this valid slot is about to be invalidated.
   void prefetch(SlotAddress at) const {
@@ -208,6 +212,16 @@ class PlanePool {
   /// Makes a block without a valid slot the victim, if there is one whose erase adds a free block.
   std::optional<std::uint32_t> take_empty_block();
 
+  [[nodiscard]] VictimOrder victim_order() const { return policy_->order(); }
+  /// The blocks that are `computed` have the valid slots of this layout, and the changes since.
+  void start_from(const ComputedLayout& layout) {
+    computed_ = &layout;
+    cover_all_blocks();
+  }
+  /// For a computed state: the stream's next block has so many pages and valid slots.
+  std::uint32_t add_computed_block(Stream stream, std::uint32_t pages, std::uint32_t valid,
+                                   std::uint64_t filled_at);
+
   void persist(Archive& archive);
   /// What it holds only while the collector rests in a victim, or for the cache.
   void persist_pace(Archive& archive);
@@ -232,6 +246,11 @@ class PlanePool {
   [[nodiscard]] std::uint64_t mask(SlotAddress at) const {
     return std::uint64_t{1} << bit(at) % word_bits;
   }
+  [[nodiscard]] bool was_valid(SlotAddress at) const {
+    return at.page.block < blocks_.size() && blocks_[at.page.block].computed &&
+           blocks_[at.page.block].of_map == of_map_ && computed_->valid(at);
+  }
+  void forget_computed_slots(std::uint32_t block);
   void mark_valid(SlotAddress at) {
     valid_[bit(at) / word_bits] |= mask(at);
     ++valid_slots_;
@@ -258,8 +277,10 @@ class PlanePool {
   void take_for_cache();
   void make_victim(std::uint32_t block);
   void cover_all_blocks();
+  void persist_valid_bits(Archive& archive);
   void mark_bad(std::uint32_t block);
   std::uint32_t open_block(Stream stream);
+  std::uint32_t take_block(Stream stream);
   void forget_emptied_blocks();
   void forget_outdated_pages();
   [[nodiscard]] bool holds_valid_slot(PageAddress page) const;
@@ -288,7 +309,9 @@ class PlanePool {
   std::uint32_t gainful_ = 0;
   boost::container::small_vector<Frontier, 4> frontiers_;
   BlockTable& blocks_;
-  std::vector<std::uint64_t> valid_;  ///< A bit for each slot.
+  const ComputedLayout* computed_ = nullptr;
+  /// A bit for each slot: whether it is valid or, in a computed block, whether that has changed.
+  std::vector<std::uint64_t, LazyZeros<std::uint64_t>> valid_;
   std::uint64_t valid_slots_ = 0;
   /// The candidates by their erases, once static wear levelling has asked.
   std::optional<Tournament<std::uint32_t>> by_wear_;

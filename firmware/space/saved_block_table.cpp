@@ -1,6 +1,7 @@
 #include "firmware/space/saved_block_table.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "firmware/recovery/recovery_scan.hpp"
@@ -54,6 +55,11 @@ std::vector<WornBlock> SavedBlockTable::worn_blocks() const {
 void SavedBlockTable::make_due(std::size_t block) {
   const auto record = static_cast<std::uint32_t>(block / per_record_);
   if (std::ranges::find(due_, record) == due_.end()) due_.push_back(record);
+}
+
+void SavedBlockTable::make_all_due() {
+  due_.resize(records_needed(context_.geometry));
+  std::iota(due_.begin(), due_.end(), 0);
 }
 
 void SavedBlockTable::will_erase(PageAddress block) {

@@ -26,6 +26,8 @@ class SavedBlockTable {
   void will_erase(PageAddress block);
   /// The block has failed, or has been retired.
   void went_bad(PageAddress block);
+  /// The next flush saves all of it.
+  void make_all_due();
   /// Returns when all that it has been told is in flash.
   void flush(Task& task);
 

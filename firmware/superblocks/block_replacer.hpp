@@ -37,6 +37,12 @@ class BlockReplacer final : public HalLayer {
   void submit(FlashOp& op) override;
   void forget_block(PageAddress block) override { below_.forget_block(physical(block)); }
   void forget_page(PageAddress page) override { below_.forget_page(physical(page)); }
+  void set_preloaded_contents(const std::shared_ptr<const PreloadedContents>& contents) override {
+    below_.set_preloaded_contents(contents);
+  }
+  void preload(PageAddress block, const Preload& state) override {
+    below_.preload(physical(block), state);
+  }
 
   /// After `boot`.
   void persist(Archive& archive);

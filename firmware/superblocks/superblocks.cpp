@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "firmware/superblocks/block_replacer.hpp"
+#include "firmware/superblocks/preloaded_stripes.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -141,6 +142,22 @@ void Superblocks::forget_block(PageAddress block) {
 // Only translation pages are forgotten one by one. A stale page still serves its stripe.
 void Superblocks::forget_page(PageAddress page) {
   if (!parity_) below_.forget_page(map_.physical(page, map_.shape().word_line > 1));
+}
+
+void Superblocks::set_preloaded_contents(const std::shared_ptr<const PreloadedContents>& contents) {
+  below_.set_preloaded_contents(std::make_shared<PreloadedStripes>(map_, contents));
+}
+
+void Superblocks::preload(PageAddress block, const Preload& state) {
+  const StripeLayout& layout = map_.layout(state.slc);
+  const std::uint32_t planes = map_.flash().planes_per_die;
+  Preload member = state;
+  member.pages = state.pages / layout.row_pages() * layout.word_line();
+  member.tag = state.tag * map_.shape().dies * planes;
+  for (std::uint32_t die = 0; die < map_.shape().dies; ++die) {
+    for (std::uint32_t plane = 0; plane < planes; ++plane, ++member.tag)
+      below_.preload(map_.member(block, die, plane), member);
+  }
 }
 
 bool Superblocks::keeps_its_blocks() const {

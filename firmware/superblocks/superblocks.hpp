@@ -32,6 +32,9 @@ class Superblocks final : public HalLayer {
   void submit(FlashOp& op) override;
   void forget_block(PageAddress block) override;
   void forget_page(PageAddress page) override;
+  void set_preloaded_contents(const std::shared_ptr<const PreloadedContents>& contents) override;
+  /// Only whole rows can be, so that no stripe is open.
+  void preload(PageAddress block, const Preload& state) override;
 
   /// Erases the superblock's blocks on `count` of its dies. Those from 0 on come first.
   void erase(Task& task, Cause cause, PageAddress block, std::uint32_t first, std::uint32_t count);

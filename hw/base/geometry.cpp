@@ -65,8 +65,19 @@ const SizeSetting mapping_unit_setting{
                     "or stale on its own. `auto` is a page, and a quarter of one under `mrsm`. "
                     "`scheme` is 4KiB wherever the scheme and the drive can have it, and otherwise "
                     "as `auto`."}};
+const CountSetting shrink_setting{
+    {.key = "geometry.shrink",
+     .initial = "1",
+     .min = "1",
+     .max = "65536",
+     .description =
+         "Simulates a drive and a load that are so many times smaller, and give the same "
+         "rates: it divides the pages of a block, the erase time, the map's RAM, the spans "
+         "and the durations."}};
 
 }  // namespace
+
+std::uint32_t shrink_factor(const Settings& settings) { return settings.get32(shrink_setting); }
 
 std::string DiePosition::name() const { return fmt::format("die {}.{}.{}", channel, chip, die); }
 

@@ -111,4 +111,7 @@ struct Geometry {
   Divisor by_page_slots_;
 };
 
+/// `geometry.shrink`. The settings that a drive is built from are already divided by it.
+std::uint32_t shrink_factor(const Settings& settings);
+
 }  // namespace ssdtlm

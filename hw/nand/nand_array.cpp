@@ -26,6 +26,7 @@ NandArray::NandArray(const HardwareContext& context, DiePosition position)
       geometry_(context.geometry),
       planes_(geometry_.planes_per_die),
       marked_page_(geometry_.slots_per_page, {.spare = {.kind = SlotKind::bad_block_mark}}),
+      preloaded_page_(geometry_.slots_per_page),
       failure_rates_(failure_rates(settings_)),
       most_gone_bad_(most_grown_bad_blocks_per_plane(settings_, geometry_)),
       fails_after_(die_fails_after(settings_, geometry_, position)),
@@ -80,14 +81,34 @@ inline NandArray::Block& NandArray::block(PageAddress address) {
 inline NandArray::Block& NandArray::unpacked_block(PageAddress address) {
   Block& found = block(address);
   found.in_use = true;
-  if (found.packed) [[unlikely]]
+  if (found.packed || found.preloaded != 0) [[unlikely]]
     unpack(found);
   return found;
 }
 
 void NandArray::unpack(Block& block) const {
   block.slots.reserve(geometry_.slots_per_block());
-  std::exchange(block.packed, nullptr)->append_to(block.slots);
+  if (block.packed) return std::exchange(block.packed, nullptr)->append_to(block.slots);
+  const Preload state = preload_of(block);
+  for (std::uint32_t page = 0; page < state.pages; ++page) {
+    for (std::uint32_t slot = 0; slot < geometry_.slots_per_page; ++slot)
+      block.slots.push_back(contents_->slot(state, page, slot));
+  }
+  block.preloaded = 0;
+}
+
+std::size_t NandArray::programmed_slots(const Block& block) const {
+  if (block.packed) return block.packed->size();
+  return block.slots.size() + std::size_t{block.preloaded} * geometry_.slots_per_page;
+}
+
+void NandArray::preload(PageAddress address, const Preload& state) {
+  plane(address).blocks.reserve(geometry_.blocks_per_plane);
+  Block& target = block(address);
+  target.erases = state.erases;
+  target.preloaded = state.pages;
+  target.tag = state.tag;
+  if (state.pages != 0) target.mode = state.slc ? Mode::slc : Mode::native;
 }
 
 void NandArray::fill_page(PageAddress address, const Slot& slot) {
@@ -96,12 +117,14 @@ void NandArray::fill_page(PageAddress address, const Slot& slot) {
       std::span(unpacked_block(address).slots).subspan(first, geometry_.slots_per_page), slot);
 }
 
-void NandArray::forget_page(PageAddress address) { fill_page(address, forgotten_slot()); }
+void NandArray::forget_page(PageAddress address) {
+  if (block(address).preloaded == 0) fill_page(address, forgotten_slot());
+}
 
 void NandArray::forget_block(PageAddress address) {
   Block& stale = block(address);
-  stale.packed =
-      std::make_unique<PackedSlots>(stale.packed ? stale.packed->size() : stale.slots.size());
+  stale.packed = std::make_unique<PackedSlots>(programmed_slots(stale));
+  stale.preloaded = 0;
   stale.slots = std::vector<Slot>();
 }
 
@@ -125,12 +148,20 @@ void NandArray::pack_unused_blocks() {
       std::max({least_packing_period / geometry_.dies, unpacked / 4, blocks}));
 }
 
-NandArray::Page NandArray::page(PageAddress address) {
-  const Block& holder = unpacked_block(address);
-  const std::size_t first = std::size_t{address.page} * geometry_.slots_per_page;
-  if (first < holder.slots.size())
-    return {{&holder.slots[first], geometry_.slots_per_page}, holder.erases, holder.mode};
-  if (first == 0 && holder.health == Health::bad_from_factory) return {marked_page_, 0};
+NandArray::Page NandArray::page(PageAddress address, std::uint32_t first, std::uint32_t end) {
+  Block& holder = block(address);
+  if (address.page < holder.preloaded) {
+    for (std::uint32_t slot = first; slot < std::min(end, geometry_.slots_per_page); ++slot)
+      preloaded_page_[slot] = contents_->slot(preload_of(holder), address.page, slot);
+    return {preloaded_page_, holder.erases, holder.mode};
+  }
+  holder.in_use = true;
+  if (holder.packed) [[unlikely]]
+    unpack(holder);
+  const std::size_t start = std::size_t{address.page} * geometry_.slots_per_page;
+  if (start < holder.slots.size())
+    return {{&holder.slots[start], geometry_.slots_per_page}, holder.erases, holder.mode};
+  if (start == 0 && holder.health == Health::bad_from_factory) return {marked_page_, 0};
   return {{}, holder.erases, holder.mode};
 }
 
@@ -226,7 +257,7 @@ bool NandArray::erase(PageAddress address) {
     ++erase_failures_;
     return false;
   }
-  const std::size_t slots = target.packed ? target.packed->size() : target.slots.size();
+  const std::size_t slots = programmed_slots(target);
   const bool slc = std::exchange(target.mode, Mode::either) == Mode::slc;
   unused_pages_erased_ +=
       (slc ? slc_pages() : geometry_.pages_per_block) - slots / geometry_.slots_per_page;
@@ -235,6 +266,7 @@ bool NandArray::erase(PageAddress address) {
   }
   target.slots.clear();
   target.packed.reset();
+  target.preloaded = 0;
   target.bulky = false;
   ++target.erases;
   if (ageing_) ageing_->erased(address);
@@ -249,7 +281,7 @@ void NandArray::tear_block(PageAddress address) {
 }
 
 void NandArray::persist(Archive& archive, SlotArchive& slots) {
-  const unsigned version = archive.section("die", 2);
+  const unsigned version = archive.section("die", 3);
   gone_bad_ = 0;
   for (Plane& each : planes_) {
     archive.list(each.blocks, [&](Block& held) { persist_block(archive, slots, held); });
@@ -273,6 +305,10 @@ void NandArray::persist_modes(Archive& archive, unsigned version) {
       }
       archive(held.mode);
       archive.require(held.mode <= Mode::slc, "a block has an unknown mode");
+      if (version == 2) continue;
+      archive(held.preloaded);
+      if (held.preloaded != 0) archive(held.tag);
+      archive.require(held.preloaded <= geometry_.pages_per_block, "a block has other pages");
     }
   }
 }

@@ -9,7 +9,7 @@
 #include "hw/base/nand_limits.hpp"
 #include "hw/nand/cell_ageing.hpp"
 #include "hw/nand/packed_slots.hpp"
-#include "hw/protocol/flash_op.hpp"
+#include "hw/protocol/preload.hpp"
 
 namespace ssdtlm {
 
@@ -40,7 +40,14 @@ class NandArray {
   /// It takes no program or erase, and what it holds is out of reach.
   [[nodiscard]] bool dead() const { return fails_after_ && context_.event_queue.now() >= dies_at_; }
 
-  [[nodiscard]] Page page(PageAddress address);
+  /// Only before the first program. The blocks that are then preloaded hold these.
+  void set_preloaded_contents(std::shared_ptr<const PreloadedContents> contents) {
+    contents_ = std::move(contents);
+  }
+  void preload(PageAddress address, const Preload& state);
+
+  /// The slots last until the next call. Only those from `first` up to `end` need to be right.
+  [[nodiscard]] Page page(PageAddress address, std::uint32_t first = 0, std::uint32_t end = ~0U);
   /// The page is read, which disturbs its block.
   void disturb(PageAddress address) {
     if (ageing_) ageing_->sensed(address);
@@ -77,6 +84,8 @@ class NandArray {
   struct Block {
     std::vector<Slot> slots;  ///< Up to the last programmed page; skipped pages stay erased.
     std::unique_ptr<PackedSlots> packed;  ///< If set, it stands for `slots`, which is empty.
+    std::uint32_t preloaded = 0;          ///< Pages. If there are any, they stand for both.
+    std::uint32_t tag = 0;                ///< Of those.
     std::uint32_t erases = 0;
     Health health = Health::good;
     Mode mode = Mode::either;
@@ -95,6 +104,10 @@ class NandArray {
   Block& unpacked_block(PageAddress address);
   void fill_page(PageAddress address, const Slot& slot);
   void unpack(Block& block) const;
+  static Preload preload_of(const Block& block) {
+    return {block.erases, block.preloaded, block.tag, block.mode == Mode::slc};
+  }
+  [[nodiscard]] std::size_t programmed_slots(const Block& block) const;
   void pack_unused_blocks();
   void persist_block(Archive& archive, SlotArchive& slots, Block& held) const;
   void persist_modes(Archive& archive, unsigned version);
@@ -108,6 +121,8 @@ class NandArray {
   const Geometry& geometry_;
   std::vector<Plane> planes_;
   std::vector<Slot> marked_page_;  ///< The first page of each block that is bad from the factory.
+  std::shared_ptr<const PreloadedContents> contents_;
+  std::vector<Slot> preloaded_page_;  ///< The last that was asked for.
   FailureRates failure_rates_;
   std::uint32_t most_gone_bad_;
   Random* random_ = nullptr;

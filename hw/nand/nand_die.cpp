@@ -285,7 +285,7 @@ void NandDie::sense(const FlashOp& op, PageAddress address, std::uint32_t bytes)
   if (!cells_respond()) [[unlikely]]
     return;
   array_.disturb(address);
-  const std::span<const Slot> slots = array_.page(address).slots;
+  const std::span<const Slot> slots = array_.page(address, 0, 0).slots;
   load_soon(slots.data());
   if (op.cause == Cause::map && !slots.empty()) slots.front().data.prefetch();
   reads_.add(op.cause);
@@ -299,7 +299,12 @@ void NandDie::output(FlashOp& op, Tenure& tenure) {
   const bool copied = op.command == FlashCommand::copy_back;
   const PageAddress address = copied ? op.source : op.address;
   registers_of(op).require(geometry_, address, op.first_sector, copied ? 0 : op.sectors);
-  NandArray::Page page = array_.page(address);
+  const bool only_spares = copied || op.sectors == 0;
+  const std::uint32_t first = only_spares ? 0 : op.first_sector / geometry_.sectors_per_slot();
+  const std::uint32_t end =
+      only_spares ? geometry_.slots_per_page
+                  : (op.first_sector + op.sectors - 1) / geometry_.sectors_per_slot() + 1;
+  NandArray::Page page = array_.page(address, first, end);
   if ((op.slc || page.mode == NandArray::Mode::slc) && cells_respond()) [[unlikely]] {
     // The spare area may be tried in the wrong mode: that is how firmware learns a block's mode.
     op.failed = !copied && op.sectors == 0 &&
@@ -313,13 +318,12 @@ void NandDie::output(FlashOp& op, Tenure& tenure) {
   tenure.erases = page.erases;
   tenure.ageing = array_.ageing(address);
   op.slots.clear();
-  if (copied || op.sectors == 0) {
+  if (only_spares) {
     for (const Slot& slot : page.slots) op.slots.push_back({.spare = slot.spare});
     op.slots.resize(geometry_.slots_per_page);
     return;
   }
-  const std::uint32_t last = (op.first_sector + op.sectors - 1) / geometry_.sectors_per_slot();
-  for (std::uint32_t slot = op.first_sector / geometry_.sectors_per_slot(); slot <= last; ++slot) {
+  for (std::uint32_t slot = first; slot < end; ++slot) {
     if (slot < page.slots.size()) {
       op.slots.push_back(page.slots[slot]);
     } else {

@@ -47,7 +47,7 @@ class NandDie : public sc_core::sc_module {
   /// of the word line, and the times add up.
   virtual void operate(Tenure& tenure, sc_core::sc_time& delay) = 0;
   /// Of that page's block, with those of preconditioning and the one that has just begun.
-  std::uint32_t erases(PageAddress address) { return array_.page(address).erases; }
+  std::uint32_t erases(PageAddress address) { return array_.page(address, 0, 0).erases; }
 
  private:
   /// A program or erase that may not have ended.

@@ -22,6 +22,7 @@
 #include "hw/memory/memory_bus.hpp"
 #include "hw/nand/die_factory.hpp"
 #include "hw/nand/slot_archive.hpp"
+#include "tb/drive/drive_size.hpp"
 #include "tb/drive/power_plan.hpp"
 #include "tb/drive/power_supply.hpp"
 
@@ -69,6 +70,14 @@ struct DriveModel::Parts {
     });
     PowerSupply::Consumers consumers{hal, firmware, host_interface, memory, {}, {}};
     hal.on_erase([this](PageAddress block) { firmware.erased(block); });
+    hal.on_preload(
+        [this](const auto& contents) {
+          for (NandDie* die : dies) die->array().set_preloaded_contents(contents);
+        },
+        [this](PageAddress block, const Preload& state) {
+          array_of(block).preload(block, state);
+          firmware.preloaded(block, state.erases);
+        });
     if (!keeps_stale_pages(context.settings)) {
       hal.on_stale([this](PageAddress block) { array_of(block).forget_block(block); },
                    [this](PageAddress page) { array_of(page).forget_page(page); });
@@ -134,8 +143,9 @@ struct DriveModel::Parts {
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings,
                        std::unique_ptr<Wiring> wiring)
     : sc_module(name),
-      shown_settings_(limit_to_controller(limit_to_die_features(std::move(settings)))),
-      settings_(resolve_yielding_defaults(suit_recovery_to_cuts(shown_settings_))),
+      shown_settings_(
+          limit_to_controller(limit_to_die_features(with_spare_for_capacity(std::move(settings))))),
+      settings_(shrunk_drive(resolve_yielding_defaults(suit_recovery_to_cuts(shown_settings_)))),
       geometry_(settings_),
       context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_},
       wiring_(std::move(wiring)) {
@@ -166,6 +176,12 @@ void DriveModel::begin_preconditioning() {
   parts_->timed = false;
   parts_->firmware.begin_preconditioning();
 }
+
+bool DriveModel::can_compute(const StateOrder& order) const {
+  return parts_->firmware.can_compute(order);
+}
+
+void DriveModel::compute(const StateOrder& order) { parts_->firmware.compute(order); }
 
 void DriveModel::end_preconditioning() {
   context_.untimed = false;

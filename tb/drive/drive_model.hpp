@@ -12,6 +12,7 @@ namespace ssdtlm {
 
 class Archive;
 class PowerSupply;
+struct StateOrder;
 
 /// A whole SSD, hardware and firmware, behind one base-protocol target socket. It owns its
 /// settings, statistics and pools. The testbench steers and watches it from the inside.
@@ -26,7 +27,8 @@ class DriveModel : public sc_core::sc_module {
 
   /// As given, but without the commands that the die lacks. Results show these.
   [[nodiscard]] const Settings& shown_settings() const { return shown_settings_; }
-  /// With the sizes that `ftl.mapping_unit` and `buffer.size` have come to.
+  /// With the sizes that `ftl.mapping_unit` and `buffer.size` have come to, after any
+  /// `geometry.shrink`.
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   /// Exported bytes.
@@ -47,6 +49,10 @@ class DriveModel : public sc_core::sc_module {
 
   /// Until `end_preconditioning`, commands take no time. Both need the drive to be at rest.
   void begin_preconditioning();
+  /// Whether it can be put into that state without any write.
+  [[nodiscard]] bool can_compute(const StateOrder& order) const;
+  /// Only once the first boot has come to rest.
+  void compute(const StateOrder& order);
   /// Sets the statistics to zero.
   void end_preconditioning();
   /// Follows the reset of the statistics after a warm-up: counts what that has left in the buffers.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "firmware/computed/computed_state.hpp"
 #include "firmware/core/costs.hpp"
 #include "firmware/hal/single_stage.hpp"
 #include "hw/base/settings/former_value.hpp"
@@ -228,6 +229,14 @@ void DemandMap::go_cold(Task& task) {
   pager_->show_levels();
 }
 
+bool DemandMap::can_compute(const StateOrder& order) const {
+  return pages_->can_compute(order.steady, shape_.page_of(MapKey{order.units - 1}) + 1);
+}
+
+void DemandMap::compute() {
+  pages_->compute(shape_.page_of(MapKey{context_.computed->order().units - 1}) + 1);
+}
+
 void DemandMap::persist(Archive& archive) {
   archive.section("demand map");
   archive.require(pager_->cold() && unloaded_cached_.empty() && unloaded_uncached_.empty(),
@@ -249,7 +258,7 @@ void DemandMap::find_unmapped(Task& task, MapKey first, std::span<bool> unmapped
 
 void DemandMap::find_data(Task& task, RecoveryScan& scan) {
   scan.scan_map(task);
-  found_images_ = read_map_images(task, scan, context_.geometry, shape_);
+  found_images_ = read_map_images(task, scan, context_, shape_);
   const auto record = saved_ ? saved_->load(task, scan) : std::nullopt;
   if (!record) return scan.scan_data(task);
   context_.host_writes = std::max(context_.host_writes, record->host_writes);

@@ -60,6 +60,8 @@ class DemandMap final : public MapStore {
   void data_queue_emptied() override { scheduler_->data_queue_emptied(); }
   void release_batch() override { scheduler_->release_batch(); }
   void go_cold(Task& task) override;
+  [[nodiscard]] bool can_compute(const StateOrder& order) const override;
+  void compute() override;
   [[nodiscard]] bool can_recover() const override { return true; }
   void find_unmapped(Task& task, MapKey first, std::span<bool> unmapped) override;
   [[nodiscard]] std::uint64_t cache_bytes() const override { return pager_->cache().capacity(); }

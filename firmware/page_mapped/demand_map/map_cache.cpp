@@ -26,7 +26,9 @@ std::uint64_t claim_map_cache(FirmwareContext& context, std::uint64_t least, std
   std::uint64_t bytes = context.settings.get(map_cache_setting);
   if (bytes == 0) {
     // If the budget leaves too little, it is refused once all tables are known.
-    bytes = std::clamp(ram_left(context).value_or(unbudgeted_cache), least, most);
+    bytes =
+        std::clamp(ram_left(context).value_or(unbudgeted_cache / shrink_factor(context.settings)),
+                   least, most);
   } else if (bytes < least) {
     throw InputError(fmt::format(
         "ftl.map_cache: this scheme caches whole translation pages, so it needs at "

@@ -6,7 +6,7 @@
 
 namespace ssdtlm {
 
-MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geometry,
+MapImages read_map_images(Task& task, RecoveryScan& scan, const FirmwareContext& context,
                           MapShape shape) {
   std::vector<std::uint32_t> pages = scan.map.addresses();
   std::erase_if(pages, [&](std::uint32_t page) { return page >= shape.pages(); });
@@ -15,7 +15,8 @@ MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geomet
   for (const std::uint32_t page : pages) places.push_back(scan.map.find(page));
   MapImages images;
   scan.read_pages(task, places, [&](std::size_t index, std::span<Slot> slots) {
-    TranslationImage& image = images.try_emplace(pages[index], geometry).first->second;
+    TranslationImage& image =
+        images.try_emplace(pages[index], context.geometry, context.computed).first->second;
     std::ranges::transform(slots, image.parts().begin(), &Slot::data);
   });
   return images;

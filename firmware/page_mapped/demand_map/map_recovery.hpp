@@ -16,7 +16,8 @@ namespace ssdtlm {
 using MapImages = std::map<std::uint32_t, TranslationImage>;
 
 /// Reads the newest version of each translation page that the scan has found.
-MapImages read_map_images(Task& task, RecoveryScan& scan, const Geometry& geometry, MapShape shape);
+MapImages read_map_images(Task& task, RecoveryScan& scan, const FirmwareContext& context,
+                          MapShape shape);
 
 /// A block with the erase count that the record has is still as it was.
 void vouch_for_unchanged_blocks(RecoveryScan& scan, const SavedDirectory::Record& record);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "firmware/computed/computed_state.hpp"
+
 namespace ssdtlm {
 namespace {
 
-constexpr std::uint32_t entries_per_sector = sector_size / map_entry_bytes;
+constexpr std::uint32_t entries_per_sector = ComputedState::entries_per_sector;
 
 using SectorEntries = boost::container::small_vector<SlotId, 16 * entries_per_sector>;
 
@@ -15,15 +17,25 @@ void complement(std::span<SlotId> slots) {
 
 }  // namespace
 
-TranslationImage::TranslationImage(const Geometry& geometry)
-    : per_part_(geometry.slot_size / map_entry_bytes) {
+TranslationImage::TranslationImage(const Geometry& geometry, const ComputedState* computed)
+    : per_part_(geometry.slot_size / map_entry_bytes), computed_(computed) {
   parts_.resize(geometry.slots_per_page);
+}
+
+std::optional<std::uint32_t> TranslationImage::computed_sector(std::uint32_t index) const {
+  if (computed_ == nullptr) return std::nullopt;
+  return ComputedState::first_key_in(
+      parts_[index / per_part_].slice(index % per_part_ / entries_per_sector, 1));
 }
 
 void TranslationImage::read(std::uint32_t first, std::span<SlotId> slots) const {
   parts_[first / per_part_].read_bytes(std::size_t{first % per_part_} * map_entry_bytes,
                                        std::as_writable_bytes(slots));
   complement(slots);
+  for (std::uint32_t done = 0; done < slots.size(); done += entries_per_sector) {
+    if (const auto key = computed_sector(first + done))
+      std::ranges::copy(computed_->entries_from(*key), &slots[done]);
+  }
 }
 
 void TranslationImage::write(std::uint32_t first, std::span<const SlotId> slots) {
@@ -37,9 +49,12 @@ void TranslationImage::write(std::uint32_t first, std::span<const SlotId> slots)
 }
 
 SlotId TranslationImage::get(std::uint32_t index) const {
-  SlotId slot{};
-  read(index, {&slot, 1});
-  return slot;
+  if (const auto key = computed_sector(index))
+    return computed_->data.slot_of(*key + index % entries_per_sector);
+  SlotId stored{};
+  parts_[index / per_part_].read_bytes(std::size_t{index % per_part_} * map_entry_bytes,
+                                       std::as_writable_bytes(std::span(&stored, 1)));
+  return SlotId{~raw(stored)};
 }
 
 void TranslationImage::get_all(std::span<SlotId> slots) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "firmware/hal/scratch.hpp"
@@ -12,8 +13,9 @@ namespace ssdtlm {
 /// bytes. Zeros are therefore a page on which nothing is mapped.
 class TranslationImage {
  public:
-  /// All zeros.
-  explicit TranslationImage(const Geometry& geometry);
+  /// All zeros. One that gets its parts from flash needs the drive's computed state, if there is
+  /// one.
+  explicit TranslationImage(const Geometry& geometry, const ComputedState* computed = nullptr);
 
   [[nodiscard]] SlotId get(std::uint32_t index) const;
   void get_all(std::span<SlotId> slots) const;
@@ -27,11 +29,14 @@ class TranslationImage {
   std::span<Data> parts() { return parts_.all(); }
 
  private:
+  /// If the sector of that entry is still as computed: its first key.
+  [[nodiscard]] std::optional<std::uint32_t> computed_sector(std::uint32_t index) const;
+  /// Both are for whole sectors of one part.
   void read(std::uint32_t first, std::span<SlotId> slots) const;
-  /// Whole sectors of one part.
   void write(std::uint32_t first, std::span<const SlotId> slots);
 
   std::uint32_t per_part_;
+  const ComputedState* computed_;
   Scratch<Data> parts_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "firmware/computed/computed_state.hpp"
 #include "firmware/page_mapped/demand_map/saved_directory.hpp"
 #include "firmware/recovery/recovery_scan.hpp"
 
@@ -37,7 +38,8 @@ std::uint32_t TranslationPages::blocks_needed(const FirmwareContext& context, st
 
 TranslationPages::TranslationPages(FirmwareContext& context, std::uint32_t pages,
                                    std::uint32_t blocks, FlashSpace& data)
-    : geometry_(context.geometry),
+    : context_(context),
+      geometry_(context.geometry),
       flash_planes_(context.flash.planes),
       data_(data),
       space_(context, *this, data),
@@ -105,7 +107,7 @@ void TranslationPages::stage(std::uint32_t page, TranslationImage image) {
 
 TranslationImage TranslationPages::read(Task& task, std::uint32_t page) {
   if (const auto found = find_staged(page); found != staged_.end()) return found->image;
-  TranslationImage image(geometry_);
+  TranslationImage image(geometry_, context_.computed);
   const SlotId first{~gtd_.get(task, page)};
   if (first == no_slot) return image;
   Scratch<SlotRead> reads;
@@ -146,6 +148,12 @@ void TranslationPages::write_all(Task& task, std::span<Staged> pages) {
 }
 
 void TranslationPages::report(Mapping mapping) { saved_->changed(mapping); }
+
+void TranslationPages::compute(std::uint32_t pages) {
+  versions_ = space_.compute(pages);
+  for (std::uint32_t page = 0; page < pages; ++page)
+    gtd_.preset(page, ~raw(context_.computed->map.slot_of(page)));
+}
 
 void TranslationPages::recover(Task& task, RecoveryScan& scan) {
   space_.adopt(task, scan);

@@ -74,6 +74,11 @@ class TranslationPages final : public SlotOwner {
   void changed(Mapping mapping) {
     if (saved_ != nullptr) report(mapping);
   }
+  /// As those of FlashSpace, for so many pages from the first on.
+  [[nodiscard]] bool can_compute(bool steady, std::uint32_t pages) const {
+    return space_.can_compute(steady, pages);
+  }
+  void compute(std::uint32_t pages);
   /// After a power cut: takes over the translation blocks, and rebuilds the GTD.
   void recover(Task& task, RecoveryScan& scan);
 
@@ -87,6 +92,7 @@ class TranslationPages final : public SlotOwner {
   void unstage(std::uint32_t page);
   void invalidate_page(SlotId first);
 
+  const FirmwareContext& context_;
   const Geometry& geometry_;
   std::uint32_t flash_planes_;
   FlashSpace& data_;

@@ -16,6 +16,7 @@ class OldestBlock final : public VictimPolicy {
     return by_age_.front(0);
   }
 
+  [[nodiscard]] VictimOrder order() const override { return VictimOrder::oldest; }
   void persist(Archive& archive) override { archive(by_age_); }
 
  private:

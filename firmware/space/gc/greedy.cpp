@@ -30,6 +30,7 @@ class Greedy final : public VictimPolicy {
     return by_valid_.front(valid);
   }
 
+  [[nodiscard]] VictimOrder order() const override { return VictimOrder::fewest_valid; }
   void persist(Archive& archive) override { archive(by_valid_); }
 
  private:
@@ -47,6 +48,8 @@ class GreedyScan final : public CandidateSet {
       return std::pair(blocks_[block].valid, blocks_[block].filled_at);
     });
   }
+
+  [[nodiscard]] VictimOrder order() const override { return VictimOrder::fewest_valid; }
 
  private:
   const BlockTable& blocks_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "firmware/computed/valid_counts.hpp"
 #include "firmware/core/context.hpp"
 #include "hw/base/util/registry.hpp"
 
@@ -25,6 +26,7 @@ struct BlockInfo {
   bool slc = false;
   bool of_cache = false;  ///< It is a victim that goes back to the fixed part of the SLC cache.
   bool erasing = false;   ///< It is a victim whose erase has begun.
+  bool computed = false;  ///< It has not been erased since a computed state filled it.
   std::uint64_t filled_at = 0;  ///< In host writes.
 };
 
@@ -47,6 +49,9 @@ class VictimPolicy {
   /// The next victim. There is at least one candidate. Adds to `examined` the blocks or lists that
   /// it looked at, for which the firmware pays.
   virtual std::uint32_t choose(std::uint64_t& examined) = 0;
+
+  /// Unless it is known, the drive reaches its steady state by writes.
+  [[nodiscard]] virtual VictimOrder order() const { return VictimOrder::unknown; }
 
   /// Saves or restores its candidates and all else that it holds: a restored policy gets no `add`
   /// for them. Without it the drive has no snapshots.

@@ -12,7 +12,6 @@
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
 #include "tb/app/run/memory_estimate.hpp"
-#include "tb/app/run/precondition.hpp"
 #include "tb/files/command_files.hpp"
 
 namespace ssdtlm {
@@ -20,21 +19,13 @@ namespace {
 
 constexpr std::uint64_t image_pages_per_write = 16;
 
-/// What a platform will ask for is not known in advance, so it has no footprint.
-class UnknownWorkload final : public Workload {
- public:
-  bool next(Request& /*request*/) override { return false; }
-  [[nodiscard]] std::uint32_t queue_depth() const override { return 0; }
-  void rewind() override {}
-  [[nodiscard]] std::uint64_t requests() const override { return 0; }
-  [[nodiscard]] std::vector<std::string> description() const override { return {}; }
-};
-
-std::vector<std::unique_ptr<RequestSource>> plan_without_workload(DriveModel& drive) {
-  UnknownWorkload workload;
-  Preconditioning plan = plan_preconditioning(drive.hardware().settings, drive, workload);
+Preconditioning plan_without_workload(DriveModel& drive) {
+  if (shrink_factor(drive.settings()) != 1)
+    throw InputError("geometry.shrink: a platform's addresses cannot be made smaller");
+  Preconditioning plan = plan_preconditioning(drive.hardware().settings, drive, nullptr);
   require_memory_for(plan.filled_units, false);
-  return std::move(plan.phases);
+  if (plan.computed) plan.computed->current_stamp = plan.computed->outdated_stamp = 0;
+  return plan;
 }
 
 }  // namespace
@@ -74,7 +65,9 @@ void Loader::add_image(const std::string& path, std::uint64_t address) {
 void Loader::run() {
   begun_ = true;
   drive_.begin_preconditioning();
-  for (const auto& phase : std::exchange(preconditioning_, {})) play(*phase);
+  wait_for_rest();
+  if (preconditioning_.computed) drive_.compute(*preconditioning_.computed);
+  for (const auto& phase : std::exchange(preconditioning_.phases, {})) play(*phase);
   for (Image& image : images_) write(image);
   images_.clear();
   wait_for_rest();

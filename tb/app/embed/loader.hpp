@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hw/protocol/sockets.hpp"
+#include "tb/app/run/precondition.hpp"
 #include "tb/drive/drive_model.hpp"
 #include "tb/stimulus/workload/workload.hpp"
 
@@ -36,7 +37,7 @@ class Loader {
   void wait_for_rest();
 
   DriveModel& drive_;
-  std::vector<std::unique_ptr<RequestSource>> preconditioning_;
+  Preconditioning preconditioning_;
   std::vector<Image> images_;
   bool begun_ = false;
   CommandPayload command_;

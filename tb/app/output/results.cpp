@@ -1,6 +1,7 @@
 #include "tb/app/output/results.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "hw/host/queue_arbiter.hpp"
 #include "tb/app/config/saved_run.hpp"
@@ -17,8 +18,10 @@ namespace {
 
 Json drive_json(const DriveModel& drive) {
   const Geometry& geometry = drive.geometry();
-  return {{"capacity_bytes", drive.capacity()},
-          {"raw_bytes", geometry.pages() * geometry.page_size},
+  const std::uint32_t shrink = shrink_factor(drive.settings());
+  return {{"capacity_bytes", drive.capacity() * shrink},
+          {"raw_bytes", geometry.pages() * geometry.page_size * shrink},
+          {"shrink", shrink},
           {"dies", geometry.dies},
           {"page_bytes", geometry.page_size},
           {"mapping_unit_bytes", geometry.slot_size}};
@@ -153,6 +156,35 @@ Json check_json(const Simulation& simulation) {
           {"fault", simulation.fault() ? Json(*simulation.fault()) : Json()}};
 }
 
+Json steady_state_json(const Simulation& simulation) {
+  // A trace is as it is, and a new drive that reclaims nothing has no steady state in sight.
+  const bool matters = simulation.workload().stationary() &&
+                       (starts_steady(simulation.settings()) ||
+                        simulation.drive().statistics().count("flash.erases.total") != 0);
+  return {
+      {"settled", matters ? Json(simulation.settling().settled()) : Json()},
+      {"open_ended", simulation.open_ended()},
+      {"ci95", simulation.workload().stationary() ? simulation.settling().confidence() : Json()}};
+}
+
+/// The capacities, and the durations of the run, that the drive would have at its full size.
+void enlarge(Json& results) {
+  const auto factor = results["drive"]["shrink"].get<std::uint64_t>();
+  const std::function<void(Json&)> multiply = [&](Json& value) {
+    if (value.is_number_unsigned()) value = value.get<std::uint64_t>() * factor;
+    if (value.is_number_float()) value = value.get<double>() * static_cast<double>(factor);
+    if (value.is_structured()) std::for_each(value.begin(), value.end(), multiply);
+  };
+  for (const char* path : {"/simulated_time_us", "/warmup/time_us", "/throughput/time_us",
+                           "/series/interval_us", "/series/time_us", "/wear/lifetime",
+                           "/slc/fixed_bytes", "/slc/borrowed_bytes", "/map/ram_bytes"}) {
+    if (const Json::json_pointer field(path); results.contains(field)) multiply(results[field]);
+  }
+  for (const char* list : {"flows", "phases"}) {
+    for (Json& entry : results[list]) multiply(entry["throughput"]["time_us"]);
+  }
+}
+
 void add_drive_figures(const Measurement& run, Json& results) {
   for (const Statistics::Figure& figure : run.drive.statistics().figures()) {
     std::string path = "/" + figure.name;
@@ -168,29 +200,31 @@ void add_drive_figures(const Measurement& run, Json& results) {
 
 Json measured_results(const Measurement& run) {
   const bool open_loop = run.load != nullptr && run.load->queue_depth() == 0;
-  Json results = {{"format_version", results_format_version},
-                  {"partial", run.interrupted},
-                  {"warnings", Json::array()},
-                  {"workload", Json::array()},
-                  {"trace", nullptr},
-                  {"drive", drive_json(run.drive)},
-                  {"simulated_time_us", to_us(run.time)},
-                  {"warmup", {{"requests", 0}, {"time_us", 0.0}}},
-                  {"requests", counts_json(run.requests, run.issued)},
-                  {"bottleneck", nullptr},
-                  {"latency_us", nullptr},
-                  {"stages_us", nullptr},
-                  {"waited_for_us", nullptr},
-                  {"throughput", throughput_json(run.requests, open_loop)},
-                  {"phases", Json::array()},
-                  {"flows", Json::array()},
-                  {"fairness", nullptr},
-                  {"check",
-                   {{"sectors_checked", nullptr},
-                    {"sectors_lost", nullptr},
-                    {"mismatches", nullptr},
-                    {"violations", nullptr},
-                    {"fault", nullptr}}}};
+  Json results = {
+      {"format_version", results_format_version},
+      {"partial", run.interrupted},
+      {"warnings", Json::array()},
+      {"workload", Json::array()},
+      {"trace", nullptr},
+      {"drive", drive_json(run.drive)},
+      {"simulated_time_us", to_us(run.time)},
+      {"warmup", {{"requests", 0}, {"time_us", 0.0}}},
+      {"requests", counts_json(run.requests, run.issued)},
+      {"bottleneck", nullptr},
+      {"latency_us", nullptr},
+      {"stages_us", nullptr},
+      {"waited_for_us", nullptr},
+      {"throughput", throughput_json(run.requests, open_loop)},
+      {"steady_state", {{"settled", nullptr}, {"open_ended", false}, {"ci95", nullptr}}},
+      {"phases", Json::array()},
+      {"flows", Json::array()},
+      {"fairness", nullptr},
+      {"check",
+       {{"sectors_checked", nullptr},
+        {"sectors_lost", nullptr},
+        {"mismatches", nullptr},
+        {"violations", nullptr},
+        {"fault", nullptr}}}};
   add_latency(run.requests, results);
   add_amplification(run, results);
   add_drive_figures(run, results);
@@ -217,11 +251,13 @@ Json make_results(const Simulation& simulation) {
   simulation.workload().describe_trace(results["trace"]);
   results["warmup"] = {{"requests", simulation.warm_up_requests()},
                        {"time_us", to_us(simulation.elapsed() - simulation.measured_time())}};
+  results["steady_state"] = steady_state_json(simulation);
   results["phases"] = phases_json(simulation);
   results["flows"] = flows_json(simulation);
   results["fairness"] = fairness_json(results["flows"]);
   results["check"].update(check_json(simulation));
   results["warnings"] = find_warnings(run, results);
+  enlarge(results);
   results["simulator"] = describe_simulator(simulation.kernel_activations(), simulation.snapshot());
   return results;
 }

@@ -56,6 +56,12 @@ std::string setup_lines(const Json& results) {
       "",
       fmt::format("mapping units of {}; {}", readable_size(drive["mapping_unit_bytes"]),
                   buffer == 0 ? "no write buffer" : "a write buffer of " + readable_size(buffer)));
+  if (drive["shrink"] != 1) {
+    text += line(
+        "", fmt::format(
+                "simulated {} times smaller; capacities and the run's times are those at full size",
+                drive["shrink"].get<unsigned>()));
+  }
   std::string_view label = "Workload";
   for (const Json& sentence : results["workload"]) text += line(std::exchange(label, ""), sentence);
   text += line("Precondition", config["precondition"]["mode"]);
@@ -64,6 +70,23 @@ std::string setup_lines(const Json& results) {
   return text +
          line("Warm-up", fmt::format("{} requests in {}, left out below",
                                      grouped(warm_up["requests"]), time_text(warm_up["time_us"])));
+}
+
+std::string steady_state_line(const Json& results) {
+  const Json& state = results["steady_state"];
+  if (state["settled"].is_null()) return "";
+  std::vector<std::string> intervals;
+  for (const auto& [name, field, path] :
+       {std::tuple("IOPS", "iops", "/throughput/iops"),
+        std::tuple("amplification", "write_amplification", "/write_amplification")}) {
+    const Json& value = results[Json::json_pointer(path)];
+    if (state["ci95"][field].is_null() || value.is_null() || value == 0) continue;
+    intervals.push_back(fmt::format(
+        "{} +/-{:.1f}%", name, 100 * state["ci95"][field].get<double>() / value.get<double>()));
+  }
+  return line("Steady state",
+              (state["settled"] == true ? "settled" : "not settled") +
+                  (intervals.empty() ? "" : "; with 95% confidence, " + join(intervals, ", ")));
 }
 
 std::string request_lines(const Json& results) {
@@ -83,7 +106,7 @@ std::string request_lines(const Json& results) {
       fmt::format("{} IOPS, {} MB/s", rate_text(rates["iops"]), rate_text(rates["mb_per_s"]));
   if (!rates["offered_iops"].is_null())
     throughput += fmt::format("; {} IOPS offered", rate_text(rates["offered_iops"]));
-  return line("Requests", counts) + line("Throughput", throughput);
+  return line("Requests", counts) + line("Throughput", throughput) + steady_state_line(results);
 }
 
 std::string latency_lines(const Json& results) {

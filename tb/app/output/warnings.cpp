@@ -4,6 +4,7 @@
 #include "hw/base/util/text.hpp"
 #include "tb/app/output/measurement.hpp"
 #include "tb/app/output/results.hpp"
+#include "tb/app/run/precondition.hpp"
 #include "tb/drive/power_supply.hpp"
 
 namespace ssdtlm {
@@ -44,12 +45,13 @@ void warn_of_buffer(const Measurement& run, const nlohmann::ordered_json& result
 
 void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& results,
                         std::vector<std::string>& warnings) {
-  if (results["flash"]["erases"]["total"] != 0) return;
+  // On a large drive, GC can be at work for a whole run without finishing a victim.
+  if (results["flash"]["erases"]["total"] != 0 || results["flash"]["programs"]["gc"] != 0) return;
   const bool writes = results["requests"]["writes"] != 0;
   if (!writes && !gc_was_configured(settings)) return;
   const char* advice =
       "age the drive (--set precondition.mode=steady), use a smaller one, or write more";
-  if (settings.holds("precondition.mode", "steady")) advice = "use a smaller drive, or write more";
+  if (starts_steady(settings)) advice = "use a smaller drive (geometry.shrink), or write more";
   if (!writes) advice = "give the load some writes";
   warnings.push_back(fmt::format(
       "No block was reclaimed, so these figures say nothing about garbage collection. To make it "
@@ -140,6 +142,13 @@ std::vector<std::string> find_warnings(const Measurement& run,
     warnings.emplace_back(
         "Requests arrive faster than the drive serves them, so latency is mostly queueing and "
         "grows with the length of the run.");
+  }
+  const auto& steady_state = results["steady_state"];
+  if (steady_state["open_ended"] == true && steady_state["settled"] == false && !run.interrupted) {
+    warnings.emplace_back(
+        "The figures had not settled when the run reached its limit. Raise "
+        "steady_state.max_requests, "
+        "or let precondition.mode=workload age the drive under this load.");
   }
   warn_of_late_cut(run, warnings);
   warn_of_buffer(run, results, warnings);

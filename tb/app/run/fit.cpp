@@ -53,11 +53,14 @@ DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
           .page_size = geometry.page_size,
           .mapping_unit = geometry.slot_size,
           .translation_reach = std::uint64_t{geometry.page_size} / map_entry_bytes * largest_unit,
-          .link = link_rate(settings)};
+          .link = link_rate(settings),
+          .shrink = shrink_factor(settings)};
 }
 
 Settings fit_drive(Settings settings) {
   if (settings.get(geometry_fit) == "none") return settings;
+  if (!settings.holds("ftl.capacity", "auto"))
+    throw InputError("geometry.fit: it chooses the capacity, so ftl.capacity cannot be given too");
   settings.set(blocks_key, "1");
   const Geometry row(settings);  // One block of every plane.
   const std::uint64_t needed = capacity_for_traces(settings, shape_of_drive(settings, row, 0));

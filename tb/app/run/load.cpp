@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -71,7 +72,7 @@ Namespaces namespaces_of(const Settings& settings, const DriveShape& drive) {
 /// The bytes of a namespace that the load may address.
 std::uint64_t usable_bytes(const Settings& settings, const DriveShape& drive) {
   const std::uint64_t capacity = namespaces_of(settings, drive).sectors(1) * sector_size;
-  const std::uint64_t span = settings.get(host_span);
+  const std::uint64_t span = shrunk(settings.get(host_span), drive);
   const auto exact = [](std::uint64_t bytes) { return format_quantity(bytes, Dimension::size); };
   if (span % sector_size != 0)
     throw InputError(fmt::format("host.span: {} is no multiple of 512B", exact(span)));
@@ -82,12 +83,27 @@ std::uint64_t usable_bytes(const Settings& settings, const DriveShape& drive) {
   return span == 0 ? capacity : span;
 }
 
+std::vector<Settings> entries_or_itself(const Settings& outer, const std::string& list) {
+  return outer.length(list) == 0 ? std::vector<Settings>{outer} : outer.entries(list);
+}
+
+void refuse_shrinking(const DriveShape& drive, const char* load) {
+  if (drive.shrink == 1) return;
+  throw InputError(fmt::format(
+      "geometry.shrink: the addresses of {} cannot be made smaller; use the drive at its full size",
+      load));
+}
+
 }  // namespace
 
+bool is_open_ended(const Settings& settings) {
+  return settings.get(fio_file).empty() &&
+         std::ranges::all_of(entries_or_itself(settings, "flows"), [](const Settings& flow) {
+           return flow.length("phases") == 0 && !has_trace(flow) && has_no_length(flow);
+         });
+}
+
 std::uint64_t capacity_for_traces(const Settings& settings, const DriveShape& drive) {
-  const auto entries_or_itself = [](const Settings& outer, const std::string& list) {
-    return outer.length(list) == 0 ? std::vector<Settings>{outer} : outer.entries(list);
-  };
   // Each trace begins at the start of its namespace, and namespaces are of one size.
   std::uint64_t most = 0;
   for (const Settings& flow : entries_or_itself(settings, "flows")) {
@@ -111,7 +127,8 @@ void Flow::describe_trace(nlohmann::ordered_json& trace) const {
                 [&](const auto& phase) { phase->describe_trace(trace); });
 }
 
-Load::Load(const Settings& settings, const DriveShape& drive) {
+Load::Load(const Settings& settings, const DriveShape& drive, const OpenEnd* open_end)
+    : open_end_(open_end) {
   if (!settings.get(fio_file).empty()) {
     add_fio_threads(settings, drive);
     return;
@@ -128,6 +145,7 @@ Load::~Load() = default;
 void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
   if (has_trace(settings) || settings.length("flows") + settings.length("phases") != 0)
     throw InputError("fio.file cannot be combined with a trace, flows or phases");
+  refuse_shrinking(drive, "a fio job");
   const Namespaces namespaces = namespaces_of(settings, drive);
   FioPlan plan = plan_fio_file(
       settings.get(fio_file), read_settings_text,
@@ -147,6 +165,9 @@ void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
     flow.submitter = std::move(thread);
     add_workload(load_of_fio_thread(*flow.fio, drive.link), "");
   }
+  stationary_ =
+      std::ranges::none_of(std::span(flows_).subspan(named_phases_.front().flows),
+                           [](const Flow& flow) { return flow.fio->plan().job->stonewall; });
 }
 
 void Load::add_flow(const Settings& settings, DriveShape drive, bool weighted) {
@@ -191,9 +212,11 @@ void Load::add_phase(const Settings& settings, const DriveShape& space, bool lis
   const std::string stream = flows_.size() == 1 && flow.phases.empty()
                                  ? "workload"
                                  : fmt::format("workload {}.{}", flows_.size(), flow.phases.size());
+  stationary_ &= !has_trace(settings) && flow.phases.empty();
+  if (has_trace(settings)) refuse_shrinking(space, "a trace");
   try {
     add_workload(has_trace(settings) ? make_trace_workload(settings, space)
-                                     : make_generator(settings, space, stream),
+                                     : make_generator(settings, space, stream, open_end_),
                  label);
   } catch (const InputError& error) {
     throw InputError(label + error.what());

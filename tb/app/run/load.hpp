@@ -43,8 +43,9 @@ struct NamedPhase {
 /// reads of all that.
 class Load final : public Workload {
  public:
-  /// Throws an InputError for bad settings or a bad trace.
-  Load(const Settings& settings, const DriveShape& drive);
+  /// Throws an InputError for bad settings or a bad trace. `open_end` is for a load that has no
+  /// length; see `is_open_ended`.
+  Load(const Settings& settings, const DriveShape& drive, const OpenEnd* open_end = nullptr);
   ~Load() override;
 
   [[nodiscard]] const std::vector<Flow>& flows() const { return flows_; }
@@ -52,6 +53,8 @@ class Load final : public Workload {
   [[nodiscard]] bool lists_flows() const { return lists_flows_; }
 
   [[nodiscard]] const std::vector<NamedPhase>& named_phases() const { return named_phases_; }
+  /// Whether it is the same throughout: it has no trace, and no phases or jobs in a row.
+  [[nodiscard]] bool stationary() const { return stationary_; }
   /// Whether a fio job has a `ramp_time`.
   [[nodiscard]] bool ramps() const;
   [[nodiscard]] const std::vector<FioLine>& fio_globals() const { return fio_globals_; }
@@ -71,6 +74,8 @@ class Load final : public Workload {
   void add_workload(std::unique_ptr<Workload> phase, const std::string& label);
   bool next_of(Workload& phase, Request& request);
 
+  const OpenEnd* open_end_;
+  bool stationary_ = true;
   std::vector<Flow> flows_;
   bool lists_flows_ = false;
   std::uint64_t requests_ = 0;
@@ -82,6 +87,9 @@ class Load final : public Workload {
   std::size_t phase_ = 0;
   std::uint64_t reached_ = 0;  ///< The sectors given of that phase's reach.
 };
+
+/// Whether every flow is one generator without a length.
+bool is_open_ended(const Settings& settings);
 
 /// The least capacity that takes the traces of all flows and phases with their locality unchanged,
 /// whatever `drive.capacity` is. Zero if no trace addresses anything.

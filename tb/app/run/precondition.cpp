@@ -10,8 +10,11 @@
 #include <xxhash.h>
 
 #include "hw/base/random.hpp"
+#include "hw/base/settings/former_value.hpp"
 #include "hw/base/util/address_table.hpp"
 #include "hw/base/util/errors.hpp"
+#include "tb/app/run/ageing.hpp"
+#include "tb/check/scoreboard/stamps.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -19,14 +22,24 @@ namespace {
 const ChoiceSetting precondition_mode{
     {.key = "precondition.mode",
      .initial = "footprint",
-     .choices = one_of({"footprint", "none", "full", "steady", "aged"}),
-     .description = "The drive's state at the start. `footprint`: the pages that the workload will "
-                    "touch, written once in address order. "
-                    "`full`: all of `precondition.fill`, in order. `steady`: full, then "
-                    "overwritten at random until the data pages programmed "
-                    "since the first erase equal the physical pages. `aged`: "
-                    "`precondition.valid` is written, the workload's pages first, then overwritten "
-                    "at random up to `precondition.used`."}};
+     .choices = one_of({"footprint", "none", "full", "steady", "workload", "aged"}),
+     .description =
+         "The drive's state at the start. `footprint`: the pages that the workload will "
+         "touch, written once in address order. "
+         "`full`: all of `precondition.fill`, in order. `steady`: the state to which "
+         "endless uniform random writes lead. `workload`: the state to which the load's own "
+         "writes lead from there. `aged`: "
+         "`precondition.valid` is written, the workload's pages first, then overwritten "
+         "at random up to `precondition.used`."}};
+const ChoiceSetting precondition_method{
+    {.key = "precondition.method",
+     .initial = "auto",
+     .choices = one_of({"auto", "computed", "writes"}),
+     .description =
+         "How `full` and `steady` are reached, and the start of `workload`: by a function "
+         "that takes no time, or by writes through the firmware. `auto` computes wherever "
+         "the scheme and its settings allow."}};
+const Registration<FormerValue> states_were_written{{"precondition.method", "writes"}};
 const NumberSetting precondition_used{
     {.key = "precondition.used",
      .initial = "0.9",
@@ -44,23 +57,11 @@ const NumberSetting precondition_fill{
      .initial = "1",
      .min = "0",
      .max = "1",
-     .description = "The share of the drive, from address 0, that `full` and `steady` write."}};
+     .description =
+         "The share of the drive, from address 0, that `full`, `steady` and `workload` fill."}};
 
 /// Long writes spread the cost of a command over many pages.
 constexpr std::uint32_t pages_per_write = 16;
-
-/// One write at a time, so that the layout in flash follows from the order of the writes alone.
-class SerialWrites : public RequestSource {
- public:
-  [[nodiscard]] std::uint32_t queue_depth() const final { return 1; }
-
- protected:
-  static bool write(Request& request, std::uint64_t sector, std::uint64_t sectors) {
-    request = {
-        .sector = sector, .sectors = static_cast<std::uint32_t>(sectors), .op = HostOp::write};
-    return true;
-  }
-};
 
 class Fill final : public SerialWrites {
  public:
@@ -199,37 +200,7 @@ std::uint64_t share_of_pages(double share, std::uint64_t pages) {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
 }
 
-/// The programs or erases so far, less the map's: translation pages are rewritten within blocks of
-/// their own, and would end the ageing early.
-class DataCount {
- public:
-  DataCount(const DriveModel& drive, const std::string& operations)
-      : all_(&drive.statistics().count("flash." + operations + ".total")),
-        of_map_(&drive.statistics().count("flash." + operations + ".map")) {}
-
-  std::uint64_t operator()() const { return *all_ - *of_map_; }
-
- private:
-  const std::uint64_t* all_;
-  const std::uint64_t* of_map_;
-};
-
-std::unique_ptr<RequestSource> overwrite_until_steady(const Settings& settings,
-                                                      const DriveModel& drive,
-                                                      std::uint64_t pages) {
-  const Geometry& geometry = drive.geometry();
-  const auto steady = [&geometry, programs = DataCount(drive, "programs"),
-                       erases = DataCount(drive, "erases"),
-                       before_erasing = std::uint64_t{0}]() mutable {
-    if (erases() == 0) before_erasing = programs();
-    return programs() - before_erasing >= geometry.pages();
-  };
-  return std::make_unique<RandomOverwrite>(
-      settings, RandomOverwrite::Plan{geometry.sectors_per_slot(), pages * geometry.slots_per_page,
-                                      [](std::uint64_t) { return true; }, steady});
-}
-
-Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, Workload& workload) {
+Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, Load* load) {
   const Geometry& geometry = drive.geometry();
   const std::uint64_t exported = drive.capacity() / geometry.page_size;
   const std::uint64_t used = share_of_pages(settings.get(precondition_used), geometry.pages());
@@ -241,7 +212,7 @@ Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, W
                     valid, used, exported));
   }
   auto pages = std::make_shared<PageSet>(exported);
-  pages->insert_touched(workload, geometry.sectors_per_page(), valid);
+  if (load != nullptr) pages->insert_touched(*load, geometry.sectors_per_page(), valid);
   for (std::uint64_t page = 0; pages->size() < valid; ++page) pages->insert(page);
 
   const auto aged = [used, programs = DataCount(drive, "programs")] { return programs() >= used; };
@@ -254,47 +225,112 @@ Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, W
   return plan;
 }
 
+std::uint64_t pages_to_fill(const Settings& settings, const DriveModel& drive) {
+  return share_of_pages(settings.get(precondition_fill),
+                        drive.capacity() / drive.geometry().page_size);
+}
+
+std::optional<StateOrder> order_if_computed(const Settings& settings, const DriveModel& drive,
+                                            std::uint64_t units) {
+  const std::string method = settings.get(precondition_method);
+  const StateOrder order{.units = static_cast<std::uint32_t>(units),
+                         .steady = starts_steady(settings),
+                         .current_stamp = Stamps::computed(0),
+                         .outdated_stamp = Stamps::outdated(0),
+                         .stamp_period = Stamps::period()};
+  if (method == "writes") return std::nullopt;
+  if (drive.can_compute(order)) return order;
+  if (method == "auto") return std::nullopt;
+  throw InputError(
+      "precondition.method: this drive's state cannot be computed. That needs page, dftl, "
+      "parallel-dftl or s-ftl and, for the steady state, gc.policy=greedy or fifo, a buffer that "
+      "gathers whole programs, and more spare than garbage collection keeps free");
+}
+
+Preconditioning plan_filling(const Settings& settings, const DriveModel& drive) {
+  const Geometry& geometry = drive.geometry();
+  const std::uint64_t pages = pages_to_fill(settings, drive);
+  const std::uint64_t units = pages * geometry.slots_per_page;
+  if (pages == 0) return {};
+  Preconditioning plan{.computed = order_if_computed(settings, drive, units)};
+  // Recovery, and the check after it, go through every unit.
+  if (!plan.computed || drive.power() != nullptr) plan.filled_units = units;
+  if (plan.computed) return plan;
+  plan.phases.push_back(std::make_unique<Fill>(pages, geometry.sectors_per_page()));
+  if (starts_steady(settings)) {
+    plan.phases.push_back(std::make_unique<RandomOverwrite>(
+        settings, RandomOverwrite::Plan{geometry.sectors_per_slot(), units,
+                                        [](std::uint64_t) { return true; }, DriftWatch(drive)}));
+  }
+  return plan;
+}
+
+/// Adds sectors that are written, or with another `op` changed.
+void add_extent(FirstWrites& all, SectorSpan extent, HostOp op = HostOp::write) {
+  if (extent.begin == extent.end) return;
+  const std::string text =
+      fmt::format("{}-{}{}", extent.begin, extent.end, op == HostOp::write ? "" : " trimmed");
+  all.hash = XXH3_64bits_withSeed(text.data(), text.size(), all.hash);
+  all.sectors += op == HostOp::write ? extent.end - extent.begin : 0;
+}
+
+void add_changes(FirstWrites& all, RequestSource& changes) {
+  SectorSpan extent;
+  for (Request change; changes.next(change);) {
+    const SectorSpan next{change.sector, change.sector + change.sectors};
+    if (change.op != HostOp::write) {
+      add_extent(all, next, change.op);
+    } else if (next.begin == extent.end) {
+      extent.end = next.end;
+    } else {
+      add_extent(all, std::exchange(extent, next));
+    }
+  }
+  add_extent(all, extent);
+}
+
 }  // namespace
 
-Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
-                                     Workload& workload) {
+bool starts_steady(const Settings& settings) {
   const std::string mode = settings.get(precondition_mode);
-  if (mode == "aged") return plan_ageing(settings, drive, workload);
+  return mode == "steady" || mode == "workload";
+}
+
+Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
+                                     Load* load) {
+  const std::string mode = settings.get(precondition_mode);
+  if (mode == "none" || (mode == "footprint" && load == nullptr)) return {};
+  if (mode == "aged") return plan_ageing(settings, drive, load);
   const Geometry& geometry = drive.geometry();
   const std::uint64_t pages = drive.capacity() / geometry.page_size;
   Preconditioning plan;
   if (mode == "footprint") {
     PageSet touched(pages);
-    touched.insert_touched(workload, geometry.sectors_per_page(), pages);
+    touched.insert_touched(*load, geometry.sectors_per_page(), pages);
     plan.phases.push_back(std::make_unique<FillSet>(touched, geometry.sectors_per_page()));
     plan.filled_units = touched.size() * geometry.slots_per_page;
+    return plan;
   }
-  if (mode == "full" || mode == "steady") {
-    const std::uint64_t filled = share_of_pages(settings.get(precondition_fill), pages);
-    plan.phases.push_back(std::make_unique<Fill>(filled, geometry.sectors_per_page()));
-    if (mode == "steady" && filled != 0)
-      plan.phases.push_back(overwrite_until_steady(settings, drive, filled));
-    plan.filled_units = filled * geometry.slots_per_page;
-  }
+  plan = plan_filling(settings, drive);
+  if (mode != "workload") return plan;
+  if (load == nullptr)
+    throw InputError(
+        "precondition.mode: `workload` needs the load in advance, and a platform's is not known");
+  plan.phases.push_back(changes_of(*load, &drive));
+  // GC moves all that the drive holds, if the load writes at all.
+  if (Request change; changes_of(*load, nullptr)->next(change))
+    plan.filled_units = pages_to_fill(settings, drive) * geometry.slots_per_page;
   return plan;
 }
 
-FirstWrites digest_of(RequestSource& writes) {
+FirstWrites first_writes_of(const Settings& settings, const DriveModel& drive, Load& load) {
+  const std::string mode = settings.get(precondition_mode);
   FirstWrites all;
-  SectorSpan extent;
-  const auto end_extent = [&] {
-    if (extent.begin == extent.end) return;
-    const std::string text = fmt::format("{}-{}", extent.begin, extent.end);
-    all.hash = XXH3_64bits_withSeed(text.data(), text.size(), all.hash);
-  };
-  for (Request write; writes.next(write); all.sectors += write.sectors) {
-    if (write.sector != extent.end) {
-      end_extent();
-      extent.begin = write.sector;
-    }
-    extent.end = write.sector + write.sectors;
-  }
-  end_extent();
+  if (mode == "footprint" || mode == "aged")
+    add_changes(all, *plan_preconditioning(settings, drive, &load).phases.front());
+  if (mode == "full" || starts_steady(settings))
+    add_extent(all, {0, pages_to_fill(settings, drive) * drive.geometry().sectors_per_page()});
+  if (mode == "workload") add_changes(all, *changes_of(load, nullptr));
   return all;
 }
 

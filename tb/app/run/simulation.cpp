@@ -16,15 +16,6 @@
 namespace ssdtlm {
 namespace {
 
-const CountSetting warmup_requests{
-    {.key = "warmup.requests",
-     .initial = "0",
-     .description = "So many of the load's first requests are left out of the results."}};
-const DurationSetting warmup_time{
-    {.key = "warmup.time",
-     .initial = "0s",
-     .description = "The requests that arrive before this time are left out of the results."}};
-
 constexpr std::size_t most_stuck_lines = 40;
 
 struct Interrupt {};
@@ -53,9 +44,10 @@ Simulation::Simulation(const Settings& settings)
       drive_("drive", given_, monitored_wiring()),
       monitor_(monitor_if_asked(drive_.hardware())),
       host_("host", settings_, drive_),
-      workload_(settings_, shape_of_drive(settings_, drive_.geometry(), drive_.capacity())),
-      warm_up_(plan_warm_up()),
-      preconditioning_(plan_preconditioning(settings_, drive_, workload_)) {
+      workload_(settings_, shape_of_drive(settings_, drive_.geometry(), drive_.capacity()),
+                length_.open_end()),
+      warm_up_(length_.plan_warm_up(workload_, [this] { end_warm_up(); })),
+      preconditioning_(plan_preconditioning(settings_, drive_, &workload_)) {
   warn_of_loose_fit(settings_, drive_);
   std::vector<std::uint32_t> weights;
   for (const Flow& flow : workload_.flows()) weights.push_back(flow.weight);
@@ -69,21 +61,11 @@ Simulation::Simulation(const Settings& settings)
   }
 }
 
-std::optional<WarmUp> Simulation::plan_warm_up() {
-  WarmUp warm_up{settings_.get(warmup_requests), settings_.get(warmup_time),
-                 [this] { end_warm_up(); }};
-  if (warm_up.requests >= workload_.requests()) {
-    throw InputError(fmt::format("warmup.requests: {} leaves none of the load's {} to measure",
-                                 warm_up.requests, workload_.requests()));
-  }
-  if (warm_up.requests == 0 && warm_up.time == Time{} && !workload_.ramps()) return std::nullopt;
-  return warm_up;
-}
-
 void Simulation::end_warm_up() {
   warm_up_end_ = drive_.event_queue().last_activity();
   drive_.hardware().statistics.reset(warm_up_end_);
   drive_.count_carried_bytes();
+  settling_.restart();
 }
 
 void Simulation::run() {
@@ -98,7 +80,8 @@ void Simulation::run() {
     drive_.end_preconditioning();
     timed_ = true;
     untimed_activations = drive_.event_queue().activations();
-    progress.begin("Running", workload_.requests());
+    settling_.restart();
+    progress.begin(open_ended() ? "Running until settled" : "Running", workload_.requests());
     listeners_.push_back(&progress);
     host_.keep_journals(journaled_);
     host_.play(plans_of(workload_), listeners_, warm_up_);
@@ -121,10 +104,14 @@ void Simulation::run() {
 }
 
 void Simulation::precondition(Progress& progress) {
-  require_memory_for(filled_units_, host_.scoreboard() != nullptr);
-  if (!preconditioning_) preconditioning_ = plan_preconditioning(settings_, drive_, workload_);
+  require_memory_for(preconditioning_.filled_units, host_.scoreboard() != nullptr);
   drive_.begin_preconditioning();
-  for (auto& phase : preconditioning_->phases) {
+  run_to_rest(progress);  // The first boot.
+  if (const auto& order = preconditioning_.computed) {
+    drive_.compute(*order);
+    host_.start_from_computed(order->units);
+  }
+  for (auto& phase : preconditioning_.phases) {
     progress.begin("Preconditioning", 0);
     host_.play(*phase, {&progress});
     play_out(progress);
@@ -135,7 +122,7 @@ void Simulation::precondition(Progress& progress) {
 }
 
 void Simulation::restore(const Progress& progress) {
-  require_memory_for(filled_units_, host_.scoreboard() != nullptr);
+  require_memory_for(preconditioning_.filled_units, host_.scoreboard() != nullptr);
   drive_.begin_preconditioning();
   run_to_rest(progress);  // The first boot, on dies with the same bad blocks as the file's.
   snapshot_->restore([this](Archive& archive) { persist(archive); });
@@ -143,11 +130,7 @@ void Simulation::restore(const Progress& progress) {
 
 void Simulation::persist(Archive& archive) { archive(drive_, host_); }
 
-FirstWrites Simulation::first_writes() {
-  auto plan = std::exchange(preconditioning_, std::nullopt);
-  if (!plan) plan = plan_preconditioning(settings_, drive_, workload_);
-  return plan->phases.empty() ? FirstWrites{} : digest_of(*plan->phases.front());
-}
+FirstWrites Simulation::first_writes() { return first_writes_of(settings_, drive_, workload_); }
 
 DriveIdentity Simulation::identity() {
   return DriveIdentity::of(given_, drive_, first_writes(), simulator_hash());

@@ -7,6 +7,7 @@
 
 #include "tb/app/run/load.hpp"
 #include "tb/app/run/precondition.hpp"
+#include "tb/app/run/run_length.hpp"
 #include "tb/drive/drive_model.hpp"
 #include "tb/observe/results/request_statistics.hpp"
 #include "tb/observe/results/time_series.hpp"
@@ -55,6 +56,9 @@ class Simulation {
   [[nodiscard]] const Load& workload() const { return workload_; }
   [[nodiscard]] const RequestStatistics& requests() const { return requests_; }
   [[nodiscard]] const TimeSeries& series() const { return series_; }
+  [[nodiscard]] const Settling& settling() const { return settling_; }
+  /// Whether the load had no length, and so was to end once its figures had settled.
+  [[nodiscard]] bool open_ended() const { return length_.open_end() != nullptr; }
   /// Empty unless the load has flows or phases.
   [[nodiscard]] const FlowStatistics& flow_statistics() const { return flow_statistics_; }
 
@@ -83,7 +87,6 @@ class Simulation {
   void restore(const Progress& progress);
   void persist(Archive& archive);
   [[nodiscard]] FirstWrites first_writes();
-  [[nodiscard]] std::optional<WarmUp> plan_warm_up();
   void end_warm_up();
   /// Runs what the host has been given, and drains the drive.
   void play_out(const Progress& progress);
@@ -94,16 +97,16 @@ class Simulation {
   const Settings& settings_ = drive_.shown_settings();
   std::shared_ptr<OnfiMonitor> monitor_;
   Host host_;
+  Settling settling_{drive_.hardware()};
+  RunLength length_{settings_, settling_};
   Load workload_;
   std::optional<WarmUp> warm_up_;
-  /// Empty once `first_writes` has used it up.
-  std::optional<Preconditioning> preconditioning_;
-  std::uint64_t filled_units_ = preconditioning_->filled_units;
+  Preconditioning preconditioning_;
   std::shared_ptr<Snapshot> snapshot_;
   RequestStatistics requests_;
   FlowStatistics flow_statistics_;
   TimeSeries series_{drive_.hardware()};
-  std::vector<CompletionListener*> listeners_{&requests_, &series_};
+  std::vector<CompletionListener*> listeners_{&requests_, &series_, &settling_};
   IdRange journaled_;
 
   bool timed_ = false;

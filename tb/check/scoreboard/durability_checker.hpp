@@ -22,6 +22,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
  public:
   DurabilityChecker(DriveModel& drive, const Stamps& stamps, Scoreboard& scoreboard);
 
+  void start_from_computed(std::uint32_t units) { durable_.start_from_computed(units); }
   void fetched(const HostRequest& request);
   void completed(const HostRequest& request);
 

@@ -76,23 +76,28 @@ void Scoreboard::fetched(const HostRequest& request) {
 }
 
 std::uint64_t Scoreboard::stamp_of(std::uint64_t sector) const {
-  const std::uint64_t entry = granules_.get(static_cast<std::uint32_t>(sector / granule_sectors_));
+  const std::uint64_t entry = entry_of(static_cast<std::uint32_t>(sector / granule_sectors_));
   const std::uint64_t place = sector % granule_sectors_;
   return (entry & mixed_flag) == 0 ? stamp_after(entry, place)
                                    : mixed_[(entry & ~mixed_flag) + place];
 }
 
-std::vector<std::uint32_t> Scoreboard::granules_in_use() const {
+std::vector<std::uint32_t> Scoreboard::changed_granules() const {
   std::vector<std::uint32_t> granules;
   granules_.for_each([&](std::uint32_t granule, std::uint64_t) { granules.push_back(granule); });
+  return granules;
+}
+
+std::vector<std::uint32_t> Scoreboard::granules_in_use() const {
+  std::vector<std::uint32_t> granules = changed_granules();
+  for (std::uint32_t granule = 0; granule < computed_; ++granule) granules.push_back(granule);
   return granules;
 }
 
 void Scoreboard::assume(std::uint64_t sector, std::uint32_t sectors, std::uint64_t stamp) {
   for_each_granule(sector, sectors,
                    [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
-                     if (stamp != 0 || granules_.get(granule) != 0)
-                       store(granule, first, count, stamp);
+                     if (stamp != 0 || in_use(granule)) store(granule, first, count, stamp);
                      stamp = stamp_after(stamp, count);
                    });
 }
@@ -103,7 +108,7 @@ void Scoreboard::store(std::uint32_t granule, std::uint32_t first, std::uint32_t
   const bool mixed = (entry & mixed_flag) != 0;
   if (count == granule_sectors_) {
     if (mixed) free_mixed_.push_back(entry & ~mixed_flag);
-    entry = stamp;
+    entry = stamp == 0 && granule < computed_ ? zeroed : stamp;
     return;
   }
   if (!mixed) {
@@ -113,7 +118,8 @@ void Scoreboard::store(std::uint32_t granule, std::uint32_t first, std::uint32_t
     }
     const std::uint64_t place = free_mixed_.back();
     free_mixed_.pop_back();
-    for (std::uint32_t i = 0; i < granule_sectors_; ++i) mixed_[place + i] = stamp_after(entry, i);
+    const std::uint64_t before = resolved(granule, entry);
+    for (std::uint32_t i = 0; i < granule_sectors_; ++i) mixed_[place + i] = stamp_after(before, i);
     entry = place | mixed_flag;
   }
   for (std::uint32_t i = 0; i < count; ++i)
@@ -129,7 +135,7 @@ void Scoreboard::expect(std::uint32_t granule, std::uint32_t first, std::uint32_
       expected.push_back({sectors, stamp});
     }
   };
-  const std::uint64_t entry = granules_.get(granule);
+  const std::uint64_t entry = entry_of(granule);
   if ((entry & mixed_flag) == 0) {
     add(count, stamp_after(entry, first));
     return;
@@ -212,13 +218,14 @@ void Scoreboard::persist(Archive& archive) {
     return true;
   };
 
-  archive.section("scoreboard");
+  if (archive.section("scoreboard", 2) > 1) archive(computed_);
+  archive.require(computed_ <= granules_.size(), "a sector or its stamp is out of range");
   if (archive.restoring()) {
     while (persist_run(0, {})) {
     }
     return;
   }
-  std::vector<std::uint32_t> granules = granules_in_use();
+  std::vector<std::uint32_t> granules = changed_granules();
   if (!std::ranges::is_sorted(granules)) std::ranges::sort(granules);
   std::vector<Expectation> runs;
   for (const std::uint32_t granule : granules) {
@@ -226,7 +233,7 @@ void Scoreboard::persist(Archive& archive) {
     expect(granule, 0, granule_sectors_, runs);
     std::uint64_t sector = std::uint64_t{granule} * granule_sectors_;
     for (const Expectation& run : runs) {
-      if (run.stamp != 0) persist_run(sector, run);
+      if (run.stamp != 0 || granule < computed_) persist_run(sector, run);
       sector += run.sectors;
     }
   }

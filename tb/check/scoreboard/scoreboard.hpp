@@ -19,6 +19,9 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors, std::uint32_t granule_sectors,
              bool may_lose_sectors);
 
+  /// So many granules from the first on hold what a computed state has, until they are changed.
+  void start_from_computed(std::uint32_t granules) { computed_ = granules; }
+
   /// The drive has fetched a command. A write or trim changes what its sectors must hold, and a
   /// read is told what it must return.
   void fetched(const HostRequest& request);
@@ -31,9 +34,9 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   [[nodiscard]] std::uint64_t stamp_of(std::uint64_t sector) const;
   /// These sectors must hold consecutive stamps from `stamp` on, or zeros if that is zero.
   void assume(std::uint64_t sector, std::uint32_t sectors, std::uint64_t stamp);
-  /// The granules that may hold anything but zeros, in no order.
+  /// The granules that may hold anything but zeros, in no order, and some twice.
   [[nodiscard]] std::vector<std::uint32_t> granules_in_use() const;
-  [[nodiscard]] bool in_use(std::uint32_t granule) const { return granules_.get(granule) != 0; }
+  [[nodiscard]] bool in_use(std::uint32_t granule) const { return entry_of(granule) != 0; }
   [[nodiscard]] std::string describe(const Data& sector) const;
 
   void prefetch(std::uint64_t sector) const {
@@ -54,6 +57,15 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
     fetched(static_cast<const HostRequest&>(*request));
   }
 
+  [[nodiscard]] std::uint64_t entry_of(std::uint32_t granule) const {
+    return resolved(granule, granules_.get(granule));
+  }
+  [[nodiscard]] std::uint64_t resolved(std::uint32_t granule, std::uint64_t entry) const {
+    if (granule >= computed_ || entry > zeroed) return entry;
+    return entry == zeroed ? 0 : Stamps::computed(std::uint64_t{granule} * granule_sectors_);
+  }
+  [[nodiscard]] std::vector<std::uint32_t> changed_granules() const;
+
   /// Calls `visit(granule, first sector in it, count)` for each granule of the command.
   template <class Visit>
   void for_each_granule(std::uint64_t sector, std::uint32_t sectors, Visit visit) const;
@@ -62,11 +74,16 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
               std::vector<Expectation>& expected) const;
   void check_each_sector(const HostRequest& read);
 
+  /// The entry for zeros in a granule of the computed state. It is no stamp.
+  static constexpr std::uint64_t zeroed = 1;
+
   const Stamps& stamps_;
   std::uint32_t granule_sectors_;
   bool may_lose_sectors_;
-  /// The stamp of the first sector, zero for zeros, or a flagged place in `mixed_`.
+  /// The stamp of the first sector, zero for what it held at the start, or a flagged place in
+  /// `mixed_`.
   AddressTable<std::uint64_t> granules_;
+  std::uint32_t computed_ = 0;
   std::vector<std::uint64_t> mixed_;  ///< A stamp for each sector of the granules that need it.
   std::vector<std::uint64_t> free_mixed_;
   std::uint64_t sectors_checked_ = 0;

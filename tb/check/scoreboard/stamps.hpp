@@ -18,6 +18,17 @@ class Stamps {
     return (((earlier_requests_ + request) % writers + 1) << address_bits) + sector % address_span;
   }
 
+  /// A computed state stands for the first two requests, which wrote its outdated and its current
+  /// versions.
+  static constexpr std::uint64_t computed_requests = 2;
+  [[nodiscard]] static std::uint64_t outdated(std::uint64_t sector) {
+    return Stamps().of(0, sector);
+  }
+  [[nodiscard]] static std::uint64_t computed(std::uint64_t sector) {
+    return Stamps().of(1, sector);
+  }
+  [[nodiscard]] static std::uint64_t period() { return address_span; }
+
   /// One that no request gives that sector.
   [[nodiscard]] static std::uint64_t unused(std::uint64_t sector) {
     return ((writers + 1) << address_bits) + sector % address_span;

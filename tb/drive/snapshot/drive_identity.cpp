@@ -58,7 +58,8 @@ void DriveIdentity::persist(Archive& archive) {
     config.insert(pairs.begin(), pairs.end());
   }
   for (const auto& [key, former] : Registry<FormerValue>::all()) {
-    if (std::ranges::find(settings, key, &Entry::key) != settings.end()) continue;
+    if (std::ranges::find(settings, key, &Entry::key) != settings.end() || is_of_load(key))
+      continue;
     settings.push_back({key, former.value});
     config[key] = former.value;
   }

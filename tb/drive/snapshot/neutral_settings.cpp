@@ -50,7 +50,7 @@ constexpr std::string_view timed_firmware_keys =
     "gc.idle_threshold nand.endurance nand.bit_error_rate nand.initial_age refresh.max_age "
     "refresh.max_reads ftl.padding_delay";
 
-constexpr std::string_view load_groups = "fio flow phase trace warmup workload";
+constexpr std::string_view load_groups = "fio flow phase steady_state trace warmup workload";
 /// `geometry.fit` only chooses the value of another setting.
 constexpr std::string_view load_keys =
     "geometry.fit host.completion_time host.software_latency host.span host.submit_time "
@@ -67,6 +67,10 @@ bool among(std::string_view words, std::string_view word) {
 
 }  // namespace
 
+bool is_of_load(const std::string& key) {
+  return among(load_groups, key.substr(0, key.find('.'))) || among(load_keys, key);
+}
+
 Bearing bearing_of(const std::string& key, const DriveModel& drive) {
   const std::string group = key.substr(0, key.find('.'));
   // `defaults` only chooses the values of other settings.
@@ -75,7 +79,7 @@ Bearing bearing_of(const std::string& key, const DriveModel& drive) {
   if (among(power_cut_keys, key)) return Bearing::through_cuts;
   // A scheme may place its data by any setting, such as the time of a program.
   if (drive.firmware_consults(key)) return Bearing::direct;
-  if (among(load_groups, group) || among(load_keys, key)) return Bearing::through_pages;
+  if (is_of_load(key)) return Bearing::through_pages;
   const bool neutral = among(timed_hardware_keys, key) || among(test_bench_keys, key);
   return neutral ? Bearing::none : Bearing::direct;
 }

@@ -21,4 +21,6 @@ Bearing bearing_of(const std::string& key, const DriveModel& drive);
 /// Whether it is a setting of the drive, which a snapshot brings, and not of the run.
 bool describes_drive(const std::string& key, const DriveModel& drive);
 
+bool is_of_load(const std::string& key);
+
 }  // namespace ssdtlm

@@ -115,6 +115,12 @@ void Host::create_threads(std::size_t flows) {
   }
 }
 
+void Host::start_from_computed(std::uint32_t units) {
+  stamps_.skip(Stamps::computed_requests);
+  if (scoreboard_) scoreboard_->start_from_computed(units);
+  if (durability_) durability_->start_from_computed(units);
+}
+
 void Host::play(RequestSource& workload, std::vector<CompletionListener*> listeners) {
   lone_submitter_ = std::make_unique<PhaseSubmitter>(std::vector{&workload});
   play({FlowPlan{lone_submitter_.get()}}, std::move(listeners), std::nullopt);
@@ -139,7 +145,7 @@ std::uint64_t Host::measured(std::size_t flow, std::size_t phase) const {
 }
 
 void Host::issue(Player& player, const Request& next, Time arrival, const RequestLabel& label) {
-  if (warm_up_ && issued_ >= warm_up_->requests && arrival >= warm_up_->time && !label.ramping) {
+  if (warm_up_ && warm_up_->ends_at(issued_, arrival) && !label.ramping) {
     warm_up_->on_end();
     warm_up_.reset();
   }

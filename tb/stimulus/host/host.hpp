@@ -29,9 +29,14 @@ struct FlowPlan {
 /// Lasts until the first request that has `requests` before it, arrives no earlier than `time` and
 /// is no part of a ramp.
 struct WarmUp {
+  [[nodiscard]] bool ends_at(std::uint64_t request, Time arrival) const {
+    return (request >= requests && arrival >= time) || (ends_early != nullptr && *ends_early);
+  }
+
   std::uint64_t requests = 0;
   Time time{};
   std::function<void()> on_end;
+  const bool* ends_early = nullptr;  ///< If there is one, it ends as soon as that holds.
 };
 
 /// Plays a workload against a drive, and checks what comes back.
@@ -43,6 +48,9 @@ class Host : public sc_core::sc_module {
   /// Makes the threads on which the software of so many flows runs, if that takes any time. Only
   /// during elaboration.
   void create_threads(std::size_t flows);
+
+  /// The drive has a computed state, with so many mapping units. Only before the first workload.
+  void start_from_computed(std::uint32_t units);
 
   /// Begins the workload, with requests numbered from zero. The last one must have ended.
   void play(RequestSource& workload, std::vector<CompletionListener*> listeners);

@@ -49,7 +49,8 @@ const CountSetting workload_requests{
      .min = "1",
      .max = "1000000000000",
      .word = "auto",
-     .description = "Requests to make; auto is 100,000, or as many as `workload.duration` takes."}};
+     .description = "Requests to make; auto is as many as `workload.duration` takes, or on an aged "
+                    "drive as many as its figures need to settle, and otherwise 100,000."}};
 const DurationSetting workload_duration{
     {.key = "workload.duration",
      .initial = "unlimited",
@@ -98,15 +99,25 @@ std::uint64_t most_requests(const Settings& settings, Time duration) {
   return usual + duration.count() / 1000;
 }
 
+/// It keeps the CPU time of a run that never settles to about a minute.
+std::uint64_t most_requests(const OpenEnd& open_end, std::uint64_t sectors_each) {
+  constexpr std::uint64_t of_4_kib = 10'000'000;
+  constexpr std::uint64_t least = 200'000;
+  if (open_end.most_requests != 0) return open_end.most_requests;
+  return std::clamp(of_4_kib * 8 / sectors_each, least, of_4_kib);
+}
+
 struct AddressedSpan : SectorSpan {
   AddressedSpan(const Settings& settings, const DriveShape& drive)
-      : SectorSpan{whole_sectors(settings, workload_offset), drive.capacity / sector_size} {
+      : SectorSpan{
+            shrunk(whole_sectors(settings, workload_offset) * sector_size, drive) / sector_size,
+            drive.capacity / sector_size} {
     const auto exact = [](std::uint64_t bytes) { return format_quantity(bytes, Dimension::size); };
     if (begin >= end) {
       throw InputError(fmt::format("workload.offset: {} is not within the drive's {}",
                                    exact(begin * sector_size), exact(drive.capacity)));
     }
-    const std::uint64_t span = settings.get(workload_span);
+    const std::uint64_t span = shrunk(settings.get(workload_span), drive);
     if (span > bytes()) {
       throw InputError(fmt::format("workload.span: {} is more than the drive's {}{}", exact(span),
                                    exact(bytes()), begin == 0 ? "" : " from workload.offset on"));
@@ -126,8 +137,10 @@ struct AddressedSpan : SectorSpan {
 
 class Generator final : public Workload {
  public:
-  Generator(const Settings& settings, const DriveShape& drive, const std::string& stream)
-      : mix_(settings),
+  Generator(const Settings& settings, const DriveShape& drive, const std::string& stream,
+            const OpenEnd* open_end)
+      : open_end_(open_end),
+        mix_(settings),
         span_(settings, drive),
         read_sizes_(span_.require_room(sizes_of(settings, !mix_.reads))),
         write_sizes_(span_.require_room(sizes_of(settings, mix_.writes))),
@@ -135,9 +148,10 @@ class Generator final : public Workload {
         alignment_(alignment(settings)),
         popularity_(settings,
                     mix_.sequential ? 1 : (span_.end - span_.begin - smallest()) / alignment_ + 1),
-        duration_(settings.get(workload_duration)),
+        duration_(divide_up(settings.get(workload_duration).count(), drive.shrink)),
         counted_(duration_ == Time{} || settings.get(workload_requests) != 0),
-        requests_(most_requests(settings, duration_)),
+        requests_(open_end != nullptr ? most_requests(*open_end, largest())
+                                      : most_requests(settings, duration_)),
         across_(settings.get(workload_across_fraction)),
         page_(static_cast<std::uint32_t>(drive.page_size / sector_size)),
         fresh_{.random = Random(is_random() ? settings.get(seed_setting) : 0, stream),
@@ -147,6 +161,10 @@ class Generator final : public Workload {
     if (!mix_.sequential) {
       locality_.emplace(settings, mix_, span_, alignment_, stream);
       if (!locality_->matters()) locality_.reset();
+      if (locality_ && drive.shrink != 1)
+        throw InputError(
+            "geometry.shrink: a load with reuse, misalignment or resumed runs cannot be made "
+            "smaller");
     }
     if (!mix_.sequential && settings.get(workload_random_map)) {
       if (alignment_ < smallest() || !popularity_.description().empty() || across_ > 0 ||
@@ -185,6 +203,13 @@ class Generator final : public Workload {
     if (locality_) locality_->rewind();
   }
 
+  void go_on() override {
+    state_.made = 0;
+    state_.arrivals = fresh_.arrivals;
+  }
+
+  bool satisfied() override { return open_end_ != nullptr && open_end_->reached; }
+
   [[nodiscard]] std::uint64_t requests() const override { return requests_; }
   [[nodiscard]] std::uint32_t queue_depth() const override { return fresh_.arrivals.queue_depth(); }
   [[nodiscard]] Time duration() const override { return queue_depth() == 0 ? Time{} : duration_; }
@@ -201,6 +226,7 @@ class Generator final : public Workload {
       sizes += " to " + readable_size(std::uint64_t{largest()} * sector_size);
     }
     std::string length = fmt::format("{} requests", requests_);
+    if (open_end_ != nullptr) length = "until its figures have settled, up to " + length;
     if (duration_ != Time{}) {
       length = fmt::format("for {}, {}", readable_time(duration_),
                            counted_ ? "up to " + length : "requests");
@@ -299,6 +325,7 @@ class Generator final : public Workload {
     }
   }
 
+  const OpenEnd* open_end_;
   OperationMix mix_;
   AddressedSpan span_;
   SizeMix read_sizes_;
@@ -320,8 +347,13 @@ class Generator final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_generator(const Settings& settings, const DriveShape& drive,
-                                         const std::string& stream) {
-  return std::make_unique<Generator>(settings, drive, stream);
+                                         const std::string& stream, const OpenEnd* open_end) {
+  return std::make_unique<Generator>(settings, drive, stream, open_end);
+}
+
+bool has_no_length(const Settings& settings) {
+  return settings.holds(workload_requests.key(), "auto") &&
+         settings.holds(workload_duration.key(), "unlimited");
 }
 
 }  // namespace ssdtlm

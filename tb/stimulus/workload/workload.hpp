@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -38,6 +39,20 @@ struct DriveShape {
   std::uint64_t mapping_unit = 0;
   std::uint64_t translation_reach = 0;  ///< The addresses that one translation page maps.
   Rate link{};                          ///< No load moves its data faster.
+  std::uint32_t shrink =
+      1;  ///< The sizes and durations in the settings are so many times too large.
+};
+
+/// A size of the load on that drive: whole pages if it is shrunk, and zero only for zero.
+inline std::uint64_t shrunk(std::uint64_t bytes, const DriveShape& drive) {
+  if (drive.shrink == 1 || bytes == 0) return bytes;
+  return std::max<std::uint64_t>(bytes / drive.shrink / drive.page_size, 1) * drive.page_size;
+}
+
+/// Ends the generators of a run for which the user has given no length.
+struct OpenEnd {
+  std::uint64_t most_requests = 0;  ///< Zero leaves that to the size of the requests.
+  bool reached = false;
 };
 
 /// A stream of requests, each of which lies within the drive.
@@ -62,6 +77,8 @@ class Workload : public RequestSource {
  public:
   /// Starts the same stream again.
   virtual void rewind() = 0;
+  /// Starts a further stream of the same kind, with other random numbers if it has any.
+  virtual void go_on() { rewind(); }
 
   /// The length of the stream; at most that, if a time ends it.
   [[nodiscard]] virtual std::uint64_t requests() const = 0;
