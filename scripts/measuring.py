@@ -3,9 +3,13 @@
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from ssdtlm.executable import call
+from ssdtlm.results import Results, read_results
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE_BUILD = ROOT / "build/release/bin/ssdtlm"
@@ -49,6 +53,14 @@ def measure(command: Sequence[str | Path], folder: Path) -> Cost:
         raise BenchmarkError(message.strip())
     user, system, peak_kib, wall = map(float, usage.read_text().split())
     return Cost(user + system, peak_kib / 1024, wall)
+
+
+def run_with(ssdtlm: Path, words: str, *options: str | Path, out: Path | None = None) -> Results:
+    """The results of one run. A word is a preset, or KEY=VALUE."""
+    settings = [part for word in words.split() for part in ("--set" if "=" in word else "-c", word)]
+    with tempfile.TemporaryDirectory() as folder:
+        call("run", "--out", out or folder, *settings, *options, executable=ssdtlm)
+        return read_results(out or Path(folder))
 
 
 def print_row(case: str, cells: Sequence[str]) -> None:

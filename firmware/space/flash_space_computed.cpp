@@ -42,7 +42,7 @@ std::uint64_t FlashSpace::compute(std::uint32_t items) {
   start_from_computed_state();
   chooser_.go_on_after(plan.turns());
   for (const PlanePool& pool : pools_)
-    collector_.expect_gain(pool.plane(), plan.gain(pool.plane()));
+    collector_.start_from_computed(pool.plane(), plan.gain(pool.plane()));
   return plan.clock();
 }
 

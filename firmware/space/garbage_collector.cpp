@@ -172,6 +172,16 @@ GarbageCollector::Level GarbageCollector::steady_level(double gain) const {
           pace->allowance({space, gain}) != GcPace::unlimited};
 }
 
+void GarbageCollector::start_from_computed(PlaneId plane, double gain) {
+  planes_[raw(plane)]->usual_gain = gain;
+  note_lack_of_victim(*planes_[raw(plane)]);
+}
+
+void GarbageCollector::note_lack_of_victim(Plane& plane) const {
+  plane.lacks_victim =
+      !plane.evacuation.active() && short_of_space(plane, free_space(plane, false));
+}
+
 bool GarbageCollector::fold_is_due(const PlanePool& pool) const {
   return pool.can_fold() && (context_.idle || (region_.cache.folds_when_full && pool.cache_full()));
 }
@@ -215,7 +225,7 @@ void GarbageCollector::work(Task& task, Plane& plane) {
   }
   end_debt(plane);
   plane.running = false;
-  plane.lacks_victim = !evacuation.active() && short_of_space(plane, free_space(plane, false));
+  note_lack_of_victim(plane);
   client_.on_progress(plane.pool.plane());
 }
 
@@ -385,10 +395,7 @@ void GarbageCollector::persist(Archive& archive) {
       if (archive.restoring() && plane->evacuation.active() && gauge != nullptr) gauge->up();
     }
   }
-  for (const auto& plane : planes_) {
-    plane->lacks_victim =
-        !plane->evacuation.active() && short_of_space(*plane, free_space(*plane, false));
-  }
+  for (const auto& plane : planes_) note_lack_of_victim(*plane);
 }
 
 }  // namespace ssdtlm

@@ -61,7 +61,8 @@ class GarbageCollector {
   };
   /// With victims that free `gain` pages.
   [[nodiscard]] Level steady_level(double gain) const;
-  void expect_gain(PlaneId plane, double gain) { planes_[raw(plane)]->usual_gain = gain; }
+  /// The plane has been given a computed state, in which they do.
+  void start_from_computed(PlaneId plane, double gain);
   /// Zero if static wear levelling is off.
   [[nodiscard]] std::uint32_t wear_gap() const { return wear_gap_; }
 
@@ -92,6 +93,7 @@ class GarbageCollector {
   [[nodiscard]] bool short_of_space(const Plane& plane, const FreeSpace& space) const;
   [[nodiscard]] bool fold_is_due(const PlanePool& pool) const;
   [[nodiscard]] bool idle_work_is_due(const PlanePool& pool) const;
+  void note_lack_of_victim(Plane& plane) const;
   void start(Plane& plane);
   void work(Task& task, Plane& plane);
   /// Begins a victim, or gets room otherwise. False if there is nothing to do.

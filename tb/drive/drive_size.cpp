@@ -35,10 +35,13 @@ std::uint64_t shrunk_buffer(const Settings& full, std::uint32_t factor) {
 Settings divided(const Settings& full, std::uint32_t factor) {
   Settings small = full;
   set_count(small, "geometry.shrink", factor);
-  for (const char* key : {"geometry.pages_per_block", "nand.t_erase", "ftl.capacity",
-                          "ftl.map_cache", "energy.erase"}) {
+  for (const char* key :
+       {"geometry.pages_per_block", "ftl.capacity", "ftl.map_cache", "energy.erase"}) {
     if (count_of(full, key) != 0) set_count(small, key, divide_up(count_of(full, key), factor));
   }
+  auto erase_times = std::get<std::vector<Time>>(full.value("nand.t_erase"));
+  for (Time& time : erase_times) time /= factor;
+  small.set("nand.t_erase", find_setting("nand.t_erase").format(erase_times));
   if (full.holds("memory.tables", "host"))
     set_count(small, "nvme.host_memory", count_of(full, "nvme.host_memory") / factor);
   const std::uint64_t buffer = count_of(full, "buffer.size");

@@ -46,6 +46,10 @@ class Design:
         return all(row.labels.get(TARGET) for row in self.rows)
 
     @property
+    def unsettled(self) -> bool:
+        return any(row.unsettled for row in self.rows)
+
+    @property
     def on_front(self) -> bool:
         return any(row.labels.get(PARETO) for row in self.rows)
 

@@ -12,6 +12,8 @@ DIES = ("geometry.channels", *DIES_PER_CHANNEL)
 PAGES_IN_ROW = (*DIES, "geometry.planes_per_die", "geometry.pages_per_block")
 SPARE_SCALE = 10**9
 USUAL_MAPPING_UNIT = 4096
+COMPUTED_SCHEMES = ("page", "dftl", "parallel-dftl", "s-ftl")
+COMPUTED_POLICIES = ("greedy", "fifo")
 
 # Measured under page and dftl: what a run takes at the least, and for each slot that it fills.
 BASE_MEMORY = 24 << 20
@@ -42,6 +44,8 @@ def raw_capacity(settings: Settings) -> int:
 
 
 def capacity(settings: Settings) -> int:
+    if given := magnitude(settings["ftl.capacity"]):
+        return int(given) - int(given) % slot_size(settings)
     pages = product(settings, (*PAGES_IN_ROW, BLOCKS)) * exported_parts(settings) // SPARE_SCALE
     return pages * whole(settings, "geometry.page_size")
 
@@ -65,22 +69,50 @@ def slot_size(settings: Settings) -> int:
     return int(magnitude(unit) or page)
 
 
+def is_computed(settings: Settings) -> bool:
+    """A guess at whether preconditioning makes no writes."""
+    mode = settings["precondition.mode"]
+    if (
+        settings["precondition.method"] == "writes"
+        or settings["ftl.scheme"] not in COMPUTED_SCHEMES
+    ):
+        return False
+    padded = magnitude(settings["buffer.size"]) == 0 and slot_size(settings) < whole(
+        settings, "geometry.page_size"
+    )
+    return mode == "full" or (
+        mode == "steady" and settings["gc.policy"] in COMPUTED_POLICIES and not padded
+    )
+
+
+def simulated_capacity(settings: Settings) -> int:
+    return raw_capacity(settings) // whole(settings, "geometry.shrink")
+
+
 def memory_needed(settings: Settings) -> int:
     """A first guess. A load can fill more of the drive, which the worker sees as it happens."""
-    if settings["precondition.mode"] in ("none", "footprint") or is_fitted(settings):
+    if (
+        settings["precondition.mode"] in ("none", "footprint")
+        or is_fitted(settings)
+        or is_computed(settings)
+    ):
         return BASE_MEMORY
-    filled = raw_capacity(settings) / slot_size(settings) * settings["precondition.fill"]
+    filled = simulated_capacity(settings) / slot_size(settings) * settings["precondition.fill"]
     return BASE_MEMORY + int(filled * MEMORY_PER_SLOT)
 
 
 def slots_preconditioned(settings: Settings, filled_bytes: int | None = None) -> float:
     """About how many it programs; without the bytes that it writes first, at most how many."""
     mode = settings["precondition.mode"]
-    if mode == "none":
+    if mode == "none" or is_computed(settings):
         return 0
     if is_fitted(settings):
         return math.inf
-    raw = raw_capacity(settings)
+    raw = simulated_capacity(settings)
     filled = raw if filled_bytes is None else filled_bytes
-    written = {"steady": filled + raw, "aged": raw * float(settings["precondition.used"])}
+    written = {
+        "steady": filled + 2 * raw,
+        "workload": 8 * raw,
+        "aged": raw * float(settings["precondition.used"]),
+    }
     return written.get(mode, filled) / slot_size(settings)

@@ -48,6 +48,10 @@ def design_table(
         [*design.labels.values(), *map(design.describe, metrics), design.bottleneck]
         for design in designs
     ]
+    if any(design.unsettled for design in designs):
+        header.append("Steady state")
+        for line, design in zip(lines, designs, strict=True):
+            line.append("not settled" if design.unsettled else "")
     if sweep.study.target:
         header.append("Target")
         for line, design in zip(lines, designs, strict=True):

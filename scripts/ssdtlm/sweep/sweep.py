@@ -136,7 +136,9 @@ def run_sweep(study: Study, simulator: Simulator, out: Path, execution: Executio
         for row in rows:
             row.labels[TARGET] = False
             with suppress(InputError):
-                row.labels[TARGET] = row.ok and bool(study.target.value(row.value))
+                row.labels[TARGET] = (
+                    row.ok and bool(study.target.value(row.value)) and not row.unsettled
+                )
     designs = designs_of(rows, study)
     plots = list(map(metric_named, study.plot)) or usual_metrics(USUAL_PLOTS, designs, 1)
     front = list(map(metric_named, study.pareto)) or usual_metrics(USUAL_FRONT, designs, 2)

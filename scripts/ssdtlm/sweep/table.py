@@ -26,10 +26,11 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
 
 TARGET = "meets_target"
 PARETO = "pareto"
+SETTLED = "steady_state.settled"
 LEADING_FIELDS = (
     *("drive.capacity_bytes", "drive.channels", "drive.dies", "bottleneck.kind"),
     *("throughput.iops", "throughput.mb_per_s", "latency_us.all.mean", "latency_us.all.p99"),
-    *("write_amplification", "energy_uj.total", "ram_bytes"),
+    *("write_amplification", "energy_uj.total", "ram_bytes", SETTLED),
 )
 OWN_COLUMNS = ("status", "reason", TARGET, PARETO, "warnings", "folder", "command")
 # Not figures, or not the same from run to run.
@@ -79,6 +80,10 @@ class Row:
     @property
     def ok(self) -> bool:
         return self.outcome.status == "ok"
+
+    @property
+    def unsettled(self) -> bool:
+        return self.fields.get(SETTLED) is False
 
     def value(self, name: str) -> Any:
         """Of an axis, a derived value, a metric, a result field or a setting; otherwise None."""

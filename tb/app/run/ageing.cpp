@@ -7,7 +7,8 @@
 namespace ssdtlm {
 namespace {
 
-constexpr std::size_t least_marks = 4;
+/// Under a skewed load, write amplification first dips and only then finds its level.
+constexpr std::size_t least_passes_of_load = 8;
 constexpr std::size_t most_marks = 64;
 constexpr double greatest_drift = 0.02;
 /// Of a load that only a time ends, so many requests count as one pass.
@@ -16,7 +17,7 @@ constexpr std::uint64_t timed_pass = 1'000'000;
 class LoadChanges final : public SerialWrites {
  public:
   LoadChanges(Load& load, const DriveModel* drive) : load_(load) {
-    if (drive != nullptr) settled_.emplace(*drive);
+    if (drive != nullptr) settled_.emplace(*drive, least_passes_of_load);
     if (drive != nullptr) flush_interval_ = drive->capacity() / sector_size / 4 + 1;
     for (const Flow& flow : load.flows()) {
       Cursor& cursor = cursors_.emplace_back(Cursor{&flow});
@@ -88,8 +89,9 @@ class LoadChanges final : public SerialWrites {
 
 }  // namespace
 
-DriftWatch::DriftWatch(const DriveModel& drive)
+DriftWatch::DriftWatch(const DriveModel& drive, std::size_t least_passes)
     : geometry_(drive.geometry()),
+      least_marks_(2 * least_passes),
       programs_(drive, "programs"),
       erases_(drive, "erases"),
       bytes_written_(drive.statistics().count("ftl.bytes_written")) {}
@@ -112,7 +114,7 @@ bool DriftWatch::operator()() {
     return false;
   const std::size_t last = marks_.size();
   marks_.push_back(now);
-  if (last < least_marks) return false;
+  if (last < least_marks_) return false;
   const double drift = amplification(last / 2, last) - amplification(last / 4, last / 2);
   return last >= most_marks || std::abs(drift) <= greatest_drift * amplification(last / 2, last);
 }

@@ -42,7 +42,8 @@ class DataCount {
 /// what it was over the quarter before. Windows that grow with the ageing show a slow drift too.
 class DriftWatch {
  public:
-  explicit DriftWatch(const DriveModel& drive);
+  /// It takes at least so many times the physical pages.
+  DriftWatch(const DriveModel& drive, std::size_t least_passes);
 
   /// To be called after each write.
   bool operator()();
@@ -56,6 +57,7 @@ class DriftWatch {
   [[nodiscard]] double amplification(std::size_t from, std::size_t to) const;
 
   const Geometry& geometry_;
+  std::size_t least_marks_;
   DataCount programs_;
   DataCount erases_;
   const std::uint64_t& bytes_written_;

@@ -40,6 +40,15 @@ const ChoiceSetting precondition_method{
          "that takes no time, or by writes through the firmware. `auto` computes wherever "
          "the scheme and its settings allow."}};
 const Registration<FormerValue> states_were_written{{"precondition.method", "writes"}};
+const CountSetting precondition_passes{
+    {.key = "precondition.passes",
+     .initial = "auto",
+     .min = "1",
+     .max = "1000",
+     .word = "auto",
+     .description = "Ageing by random writes programs the physical pages so many times after the "
+                    "first erase. With `auto` it goes on until write amplification has settled."}};
+const Registration<FormerValue> ageing_took_one_pass{{"precondition.passes", "1"}};
 const NumberSetting precondition_used{
     {.key = "precondition.used",
      .initial = "0.9",
@@ -247,6 +256,16 @@ std::optional<StateOrder> order_if_computed(const Settings& settings, const Driv
       "gathers whole programs, and more spare than garbage collection keeps free");
 }
 
+std::function<bool()> end_of_ageing(const Settings& settings, const DriveModel& drive) {
+  const std::uint64_t pages = settings.get(precondition_passes) * drive.geometry().pages();
+  if (pages == 0) return DriftWatch(drive, 2);
+  return [pages, programs = DataCount(drive, "programs"), erases = DataCount(drive, "erases"),
+          before_erasing = std::uint64_t{0}]() mutable {
+    if (erases() == 0) before_erasing = programs();
+    return programs() - before_erasing >= pages;
+  };
+}
+
 Preconditioning plan_filling(const Settings& settings, const DriveModel& drive) {
   const Geometry& geometry = drive.geometry();
   const std::uint64_t pages = pages_to_fill(settings, drive);
@@ -259,8 +278,9 @@ Preconditioning plan_filling(const Settings& settings, const DriveModel& drive) 
   plan.phases.push_back(std::make_unique<Fill>(pages, geometry.sectors_per_page()));
   if (starts_steady(settings)) {
     plan.phases.push_back(std::make_unique<RandomOverwrite>(
-        settings, RandomOverwrite::Plan{geometry.sectors_per_slot(), units,
-                                        [](std::uint64_t) { return true; }, DriftWatch(drive)}));
+        settings,
+        RandomOverwrite::Plan{geometry.sectors_per_slot(), units,
+                              [](std::uint64_t) { return true; }, end_of_ageing(settings, drive)}));
   }
   return plan;
 }

@@ -25,7 +25,7 @@ const DurationSetting warmup_time{
 const CountSetting max_requests{
     {.key = "steady_state.max_requests",
      .initial = "auto",
-     .min = "100",
+     .min = "1",
      .max = "1000000000000",
      .word = "auto",
      .other_words = {{"off", never_open}},

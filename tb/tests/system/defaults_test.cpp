@@ -153,7 +153,9 @@ TEST_P(DefaultsOfEveryScheme, RunUnderGcWithDataChecked) {
 TEST_P(DefaultsOfEveryScheme, CostDeepWritesNoMoreThanThePlainDrive) {
   for (const std::string load : {"write workload.request_size=128KiB", "randwrite"}) {
     const std::string words = fmt::format(
-        "{}ftl.scheme={} precondition.mode=full workload.requests=280 workload.pattern={} ",
+        "{}ftl.scheme={} precondition.mode=full workload.requests=280 workload.pattern={} "
+        "nand.t_erase=1ms ",  // So small a block would otherwise spend most of its time being
+                              // erased.
         small_default_drive, GetParam(), load);
     const Result modern = simulate(words);
     const Result plain = simulate(words + "defaults=plain");

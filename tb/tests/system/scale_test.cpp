@@ -92,7 +92,8 @@ TEST_F(MemoryUse, DoesNotKeepOutdatedTranslationPages) {
 }
 
 TEST_F(MemoryUse, ADriveThatCannotBeFilledIsRefusedWithAnEstimate) {
-  const Outcome outcome = run_within(512 * mebibyte, "precondition.mode=full");
+  const Outcome outcome =
+      run_within(512 * mebibyte, "precondition.mode=full precondition.method=writes");
   EXPECT_EQ(outcome.status, 2);
   // 81% of 512 x 768 x 768 pages, of 4 units each.
   EXPECT_THAT(outcome.err, testing::ContainsRegex(

@@ -81,6 +81,9 @@ std::vector<Scene> effect_scenes() {
       {"ftl.superblock_dies=4 geometry.pages_per_block=12 flash.one_shot=on workload.requests=2000",
        "parity erase_dies padding bits_per_cell slc.cache"},
       {"ftl.superblock_dies=4 geometry.pages_per_block=12 slc.cache=on slc.fixed=0.05", "slc."},
+      {"precondition.mode=steady precondition.method=writes workload.requests=auto "
+       "steady_state.max_requests=300 geometry.pages_per_block=16",
+       "precondition.passes steady_state shrink"},
       {"ftl.superblock_dies=2 nvme.namespaces=2 flows.1.name=b", "reserved_namespaces"},
       {"buffer.size=64KiB", "whole_commands"},
       {"buffer.size=256KiB workload.queue_depth=1", "buffer"},
@@ -149,6 +152,7 @@ const std::map<std::string, std::string> chosen_values{
     {"nand.failed_die", "1.0.1"},
     {"phase.name", "other"},
     {"ftl.map_spare_factor", "0.95"},
+    {"ftl.capacity", "3MiB"},
     {"slc.fixed", "0.1"},
     {"trace.columns", "time=1,op=2,offset=4,size=4"},
     {"trace.devices", "0"},
