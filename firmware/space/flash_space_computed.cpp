@@ -7,7 +7,7 @@
 namespace ssdtlm {
 
 StatePlanner FlashSpace::planner(bool steady, std::uint32_t items) const {
-  return {{context_, region_, pools_, chooser_, collector_, keeps_turn_}, steady, items};
+  return {{context_, region_, pools_, chooser_, collector_}, steady, items};
 }
 
 bool FlashSpace::can_compute(bool steady, std::uint32_t items) const {

@@ -169,16 +169,13 @@ std::uint64_t StatePlanner::clock() const { return steady_ ? geometry_.slots() +
 
 void StatePlanner::enter(std::vector<PlanePool>& pools, const SlotNumbers& numbers,
                          ComputedLayout& layout) {
-  // Dynamic allocation keeps the planes of a die in step, for multi-plane programs.
-  std::vector<std::uint32_t> host_pages;
+  // Dynamic allocation takes the planes in turn, so the host's blocks fill in step. They stay so
+  // until a load outruns the collector.
+  const std::uint32_t in_step = draw_open_pages();
   std::vector<Plan> plans;
   for (const PlanePool& pool : pools) {
-    const std::uint32_t leader = space_.in_lock_step          ? 0
-                                 : space_.chooser.is_static() ? raw(pool.plane())
-                                                              : geometry_.die_of(pool.plane());
-    host_pages.push_back(leader < host_pages.size() ? host_pages[leader] : draw_open_pages());
-    plans.push_back(steady_ ? plan_steady(pool.plane(), host_pages.back())
-                            : plan_in_order(pool.plane()));
+    const std::uint32_t host_pages = space_.chooser.is_static() ? draw_open_pages() : in_step;
+    plans.push_back(steady_ ? plan_steady(pool.plane(), host_pages) : plan_in_order(pool.plane()));
   }
 
   std::vector<std::vector<ComputedLayout::Block>> blocks(pools.size());

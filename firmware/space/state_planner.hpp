@@ -20,7 +20,6 @@ class StatePlanner {
     const std::vector<PlanePool>& pools;
     const PlaneChooser& chooser;
     const GarbageCollector& collector;
-    bool in_lock_step;  ///< A write waits for the plane whose turn it is.
   };
 
   /// The space is to hold so many units, or translation pages.
