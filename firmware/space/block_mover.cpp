@@ -67,6 +67,7 @@ void BlockMover::begin(const Order& order) {
   picked_.clear();
   whole_pages_.clear();
   ready_.clear();
+  prepared_ = 0;
   tail_.clear();
   targets_.clear();
 }
@@ -140,7 +141,7 @@ void BlockMover::program_ready(Task& task, Cause cause, bool all) {
            (all ? 1 : std::size_t{pool_.unit_left(order_.stream)} * geometry_.slots_per_page);
   };
   while (unit_is_due()) {
-    io_.prepare_programs(task, ready_.size());
+    io_.prepare_programs(task, ready_.size() - std::exchange(prepared_, ready_.size()));
     pool_.wait_for_block(task, order_.stream, unit_is_due);
     FlashBatch batch(hal_, task);
     Scratch<SlotId> origins;
@@ -162,6 +163,7 @@ void BlockMover::add_unit(FlashBatch& batch, Cause cause, Scratch<SlotId>& origi
     for (; op.slots.size() < geometry_.slots_per_page && !ready_.empty(); ready_.pop_front()) {
       origins.push_back(ready_.front().slot);
       op.slots.push_back(std::move(ready_.front().contents));
+      prepared_ -= prepared_ != 0 ? 1 : 0;
     }
     io_.complete_program(op);
     if (targets_.empty() || targets_.back() != op.address.block)

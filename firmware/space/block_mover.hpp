@@ -81,6 +81,7 @@ class BlockMover {
   std::uint32_t reading_ = 0;             ///< Batches.
   std::uint32_t under_way_ = 0;
   Fifo<SlotRead> ready_;
+  std::size_t prepared_ = 0;  ///< Those of them whose programs some thread has paid for.
   std::vector<SlotRead> tail_;  ///< Less than whole pages, which would shift all that follows.
   std::vector<Move> moves_;
   std::vector<std::uint32_t> targets_;

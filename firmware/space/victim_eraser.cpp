@@ -16,7 +16,7 @@ const CountSetting gc_erase_dies{
      .max = "16384",
      .word = "auto",
      .description = "The dies of a superblock that erase at the same time, unless writes wait for "
-                    "it. `auto` is an eighth of them."}};
+                    "it. `auto` is an eighth of them, or more if a block has under 128 word lines."}};
 
 }  // namespace
 
@@ -29,7 +29,11 @@ VictimEraser::VictimEraser(FirmwareContext& context, SlotIo& io,
       blocks_retired_(context.statistics.counter(
           "bad_blocks.retired", "Blocks that were emptied and given up after a failure.")) {
   if (context.superblocks == nullptr) return;
-  constexpr std::uint32_t usual_steps = 8;
+  // Each step waits behind the programs of its dies, and all must end well within the next victim.
+  constexpr std::uint32_t most_steps = 8;
+  constexpr std::uint32_t word_lines_for_step = 16;
+  const std::uint32_t usual_steps = std::clamp(
+      context.flash.pages_per_block / context.word_line / word_lines_for_step, 1U, most_steps);
   dies_ = context.superblocks->map().shape().dies;
   const std::uint32_t asked = dies_ == 1 ? 1 : context.settings.get32(gc_erase_dies);
   dies_at_once_ = asked != 0 ? std::min(asked, dies_)
