@@ -146,6 +146,7 @@ void BlockMover::program_ready(Task& task, Cause cause, bool all) {
     FlashBatch batch(hal_, task);
     Scratch<SlotId> origins;
     while (unit_is_due() && pool_.can_allocate(order_.stream)) add_unit(batch, cause, origins);
+    if (last_program_ && all && ready_.empty()) last_program_();
     batch.run();
     auto origin = origins.begin();
     io_.commit(

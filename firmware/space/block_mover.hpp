@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,9 @@ class BlockMover {
   /// No batch may be under way. What has been read and not programmed is dropped.
   void begin(const Order& order);
   [[nodiscard]] const Order& order() const { return order_; }
+
+  /// It is called when the victim's last copy has been given its page.
+  void on_last_program(std::function<void()> handler) { last_program_ = std::move(handler); }
 
   [[nodiscard]] std::uint32_t batch_pages() const { return batch_pages_; }
   [[nodiscard]] bool has_batches() const { return !last_begun_; }
@@ -73,6 +77,7 @@ class BlockMover {
   Cost gc_slot_;
   std::uint64_t& pages_copied_back_;
 
+  std::function<void()> last_program_;
   Order order_;
   SlotAddress next_;  ///< To look at.
   bool last_begun_ = true;
@@ -81,7 +86,7 @@ class BlockMover {
   std::uint32_t reading_ = 0;             ///< Batches.
   std::uint32_t under_way_ = 0;
   Fifo<SlotRead> ready_;
-  std::size_t prepared_ = 0;  ///< Those of them whose programs some thread has paid for.
+  std::size_t prepared_ = 0;    ///< Those of them whose programs some thread has paid for.
   std::vector<SlotRead> tail_;  ///< Less than whole pages, which would shift all that follows.
   std::vector<Move> moves_;
   std::vector<std::uint32_t> targets_;

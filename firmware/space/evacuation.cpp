@@ -21,12 +21,27 @@ Evacuation::Evacuation(FirmwareContext& context, const SlotIo& io, PlanePool& po
   most_threads_ = std::max(1U, programs_in_flight * row / mover_.batch_pages());
 }
 
+void Evacuation::pair_with(Evacuation& twin, std::function<void()> draining) {
+  twin_ = &twin;
+  mover_.on_last_program(std::move(draining));
+}
+
+double Evacuation::owed() const {
+  return pool_.holds_writes_back() ? allowance_after(GcPace::unlimited) - pool_.pages_written() : 0;
+}
+
+void Evacuation::hand_over() {
+  handed_over_ = allowance_after(GcPace::unlimited);
+  pool_.count_writes_anew(owed());
+  pool_.victim_drains();
+}
+
 void Evacuation::begin(const Victim& victim) {
   active_ = true;
   victim_ = victim;
   moved_ = 0;
   rewind();
-  pool_.count_writes_anew();
+  if (twin_ == nullptr || !twin_->handed_over_) pool_.count_writes_anew(0);
   grant();
 }
 
@@ -39,7 +54,11 @@ void Evacuation::rewind() {
 
 void Evacuation::end() {
   active_ = false;
-  pool_.allow_writes(GcPace::unlimited);
+  if (!std::exchange(handed_over_, std::nullopt)) {
+    pool_.allow_writes(GcPace::unlimited);
+  } else if (twin_->active_) {
+    twin_->grant();
+  }
 }
 
 double Evacuation::gain() const {
@@ -55,9 +74,16 @@ double Evacuation::allowance_after(double slots) const {
 }
 
 // A copy counts half until the map has followed it, which under a demand-paged map takes long.
+double Evacuation::allowance() const {
+  return allowance_after(moved_ + (static_cast<double>(mover_.moves().size()) - relocating_) / 2);
+}
+
 void Evacuation::grant() {
-  const double done = moved_ + (static_cast<double>(mover_.moves().size()) - relocating_) / 2;
-  if (pool_.allow_writes(allowance_after(done))) client_.on_progress(pool_.plane());
+  if (handed_over_) return twin_->grant();
+  double allowed = allowance();
+  if (twin_ != nullptr && twin_->handed_over_)
+    allowed -= std::max(0.0, *twin_->handed_over_ - twin_->allowance());
+  if (pool_.allow_writes(allowed)) client_.on_progress(pool_.plane());
 }
 
 // It keeps ahead of the host by what its threads can have in flight, so that they are all busy
@@ -87,7 +113,7 @@ bool Evacuation::run(Task& task) {
 
 // One thread starts at a time, and starts the next when it has taken its batch.
 void Evacuation::add_thread() {
-  if (leader_ == nullptr || thread_starting_ || threads_ == most_threads_ ||
+  if (leader_ == nullptr || thread_starting_ || all_threads() >= most_threads_ ||
       !mover_.has_batches() || !wants_to_go_on()) {
     return;
   }
@@ -110,6 +136,7 @@ void Evacuation::copy(Task& task) {
     grant();
   }
   --threads_;
+  if (handed_over_) twin_->add_thread();
 }
 
 void Evacuation::relocate(Task& task) {

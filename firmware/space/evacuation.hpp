@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "firmware/space/pace/gc_pace.hpp"
 #include "firmware/space/slot_owner.hpp"
@@ -32,6 +33,14 @@ class Evacuation {
   Evacuation(FirmwareContext& context, const SlotIo& io, PlanePool& pool, GcPace& pace,
              const Client& client);
 
+  /// The two take turns, so that the dies do not run dry between victims: one begins while the last
+  /// programs of the other drain. `draining` is called when that can be.
+  void pair_with(Evacuation& twin, std::function<void()> draining);
+  /// The pages that the host has yet to write for this victim.
+  [[nodiscard]] double owed() const;
+  /// From now on the twin holds the host back, also for what is `owed`.
+  void hand_over();
+
   /// The pool has made it its victim.
   void begin(const Victim& victim);
   [[nodiscard]] bool active() const { return active_; }
@@ -48,7 +57,7 @@ class Evacuation {
   bool run(Task& task);
   /// While `run` lasts: starts a further thread if there is work for one.
   void add_thread();
-  /// The victim has been erased, and the host is held back no more.
+  /// The victim has been erased.
   void end();
 
   /// Only while it rests. It looks at the victim from its start again, as after a snapshot.
@@ -60,7 +69,11 @@ class Evacuation {
   void copy(Task& task);
   void relocate(Task& task);
   [[nodiscard]] double allowance_after(double slots) const;
+  [[nodiscard]] double allowance() const;
   void grant();
+  [[nodiscard]] std::uint32_t all_threads() const {
+    return threads_ + (twin_ != nullptr ? twin_->threads_ : 0);
+  }
 
   FirmwareContext& context_;
   PlanePool& pool_;
@@ -70,7 +83,10 @@ class Evacuation {
   std::uint32_t most_threads_ = 1;
   std::function<bool()> urgent_;
 
+  Evacuation* twin_ = nullptr;
+
   bool active_ = false;
+  std::optional<double> handed_over_;  ///< Its whole allowance, as it was then.
   Victim victim_;
   std::uint32_t moved_ = 0;
   std::uint32_t relocating_ = 0;  ///< Slots.

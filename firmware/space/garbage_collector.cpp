@@ -1,6 +1,8 @@
 #include "firmware/space/garbage_collector.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "firmware/core/costs.hpp"
@@ -59,14 +61,23 @@ bool gc_is_paced(const Settings& settings) {
 }
 
 GarbageCollector::Plane::Plane(GarbageCollector& collector, PlanePool& its_pool)
-    : pool(its_pool),
-      pace(make_pace(collector.context_, collector.region_)),
-      evacuation(collector.context_, collector.io_, pool, *pace, collector.client_) {
-  evacuation.hurry_while([this, &collector] {
-    return debt.open || pool.has_failed_block() || pool.has_rewrite() ||
-           collector.idle_work_is_due(pool) ||
-           (collector.region_.cache.folds_when_full && pool.cache_full());
-  });
+    : pool(its_pool), pace(make_pace(collector.context_, collector.region_)) {
+  const auto make_evacuation = [&] {
+    auto made = std::make_unique<Evacuation>(collector.context_, collector.io_, pool, *pace,
+                                             collector.client_);
+    made->hurry_while([this, &collector] {
+      return debt.open || pool.has_failed_block() || pool.has_rewrite() ||
+             collector.idle_work_is_due(pool) ||
+             (collector.region_.cache.folds_when_full && pool.cache_full());
+    });
+    return made;
+  };
+  evacuation = make_evacuation();
+  if (collector.context_.superblocks == nullptr || collector.region_.of_map) return;
+  previous = make_evacuation();
+  const auto overlap = [this, &collector] { collector.overlap(*this); };
+  evacuation->pair_with(*previous, overlap);
+  previous->pair_with(*evacuation, overlap);
 }
 
 GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& region, SlotIo& io,
@@ -109,7 +120,7 @@ GarbageCollector::GarbageCollector(FirmwareContext& context, const Region& regio
         "slc.blocks_folded", "Superblocks of the cache whose data was copied into others.");
   }
   context.at_start.emplace_back([this] {
-    for (const auto& plane : planes_) plane->evacuation.rewind();
+    for (const auto& plane : planes_) plane->evacuation->rewind();
   });
   if (idle_free_ == 0 && !region.cache.any()) return;
   context.idle.subscribe([this] {
@@ -127,7 +138,14 @@ void GarbageCollector::add_plane(PlanePool& pool) {
 
 bool GarbageCollector::at_work(PlaneId plane) const {
   const Plane& state = *planes_[raw(plane)];
-  return state.running || state.pool.erasing();
+  return state.running || state.pool.erasing() || (state.previous && state.previous->active());
+}
+
+std::vector<std::uint32_t> GarbageCollector::targets(PlaneId plane) const {
+  const Plane& state = *planes_[raw(plane)];
+  std::vector<std::uint32_t> blocks = state.evacuation->targets();
+  if (state.previous) std::ranges::copy(state.previous->targets(), std::back_inserter(blocks));
+  return blocks;
 }
 
 FreeSpace GarbageCollector::free_space(const Plane& plane, bool collecting) const {
@@ -179,7 +197,7 @@ void GarbageCollector::start_from_computed(PlaneId plane, double gain) {
 
 void GarbageCollector::note_lack_of_victim(Plane& plane) const {
   plane.lacks_victim =
-      !plane.evacuation.active() && short_of_space(plane, free_space(plane, false));
+      !plane.evacuation->active() && short_of_space(plane, free_space(plane, false));
 }
 
 bool GarbageCollector::fold_is_due(const PlanePool& pool) const {
@@ -193,9 +211,9 @@ bool GarbageCollector::idle_work_is_due(const PlanePool& pool) const {
 
 void GarbageCollector::check(PlanePool& pool) {
   Plane& plane = *planes_[raw(pool.plane())];
-  if (plane.running) return plane.evacuation.add_thread();
-  if (plane.evacuation.active()) {
-    if (plane.evacuation.wants_to_go_on()) start(plane);
+  if (plane.running) return plane.evacuation->add_thread();
+  if (plane.evacuation->active()) {
+    if (plane.evacuation->wants_to_go_on()) start(plane);
     return;
   }
   const bool wants = short_of_space(plane, free_space(plane, false));
@@ -214,14 +232,15 @@ void GarbageCollector::start(Plane& plane) {
 }
 
 void GarbageCollector::work(Task& task, Plane& plane) {
-  Evacuation& evacuation = plane.evacuation;
+  Evacuation& evacuation = *plane.evacuation;
   while (evacuation.active() || choose(task, plane)) {
     if (!evacuation.active()) continue;
     const std::uint32_t before = evacuation.slots_moved();
     const bool empty = evacuation.run(task);
     if (evacuation.victim().cause == cause_) slots_moved_ += evacuation.slots_moved() - before;
     if (!empty) break;
-    finish(task, plane);
+    finish(task, plane, evacuation);
+    if (&evacuation != plane.evacuation.get()) return;  // Another thread has the next victim.
   }
   end_debt(plane);
   plane.running = false;
@@ -364,35 +383,70 @@ Gauge* GarbageCollector::gauge_for(Cause cause) {
 
 void GarbageCollector::begin(Plane& plane, Evacuation::Victim victim) {
   victim.at_start = free_space(plane, true);
+  // What the host is still owed for the victim before is as good as written.
+  if (plane.previous && plane.previous->active())
+    victim.at_start.pages += std::llround(plane.pool.pages_written());
   victim.pages_freed = plane.pool.blocks()[victim.block].of_cache ? 0 : region_.block_pages;
   if (Gauge* gauge = gauge_for(victim.cause)) gauge->up();
-  plane.evacuation.begin(victim);
+  plane.evacuation->begin(victim);
 }
 
-void GarbageCollector::finish(Task& task, Plane& plane) {
-  const Evacuation::Victim victim = plane.evacuation.victim();
+// Only between two ordinary victims, and only if the map follows the copies as they are made.
+void GarbageCollector::overlap(Plane& plane) {
+  PlanePool& pool = plane.pool;
+  if (plane.previous->active() || plane.evacuation->victim().cause != cause_ ||
+      !pool.holds_writes_back() || client_.owner.relocates_in_bulk() || !pool.can_gain() ||
+      pool.has_cached_data() || pool.has_rewrite() ||
+      (wear_gap_ != 0 && pool.lagging_block(wear_gap_))) {
+    return;
+  }
+  FreeSpace then = free_space(plane, true);
+  then.pages += region_.block_pages - std::llround(plane.evacuation->owed());
+  if (!plane.pace->wants_victim(then)) return;
+  plane.evacuation->hand_over();
+  plane.evacuation.swap(plane.previous);
+  std::uint64_t examined = 0;
+  collect(plane, pool.choose_victim(examined));
+  examined_ += examined;
+  context_.hal.start({TrafficClass::gc, "garbage collection in plane", raw(pool.plane())},
+                     [this, &plane, examined](Task& task) {
+                       task.spend(victim_search_,
+                                  examined + (wear_gap_ != 0 ? plane.pool.blocks().size() : 0));
+                       work(task, plane);
+                     });
+}
+
+void GarbageCollector::finish(Task& task, Plane& plane, Evacuation& evacuation) {
+  if (plane.previous && &evacuation != plane.previous.get()) {
+    plane.successor = &task;
+    task.wait_until({Stage::lock_wait, TrafficClass::gc}, "the victim before its own",
+                    [&] { return !plane.previous->active(); });
+    plane.successor = nullptr;
+  }
+  const Evacuation::Victim victim = evacuation.victim();
   const bool at_once = region_.of_map || plane.debt.open || victim.fixed_allowance != 0;
   eraser_.erase(task, plane.pool, victim.block, victim.cause, at_once);
-  plane.evacuation.end();
+  evacuation.end();
+  if (plane.successor != nullptr) plane.successor->wake();
   client_.on_progress(plane.pool.plane());
   if (Gauge* gauge = gauge_for(victim.cause)) gauge->down();
   if (victim.cause == Cause::wear) ++blocks_levelled_;
   if (victim.cause == Cause::fold) ++*blocks_folded_;
   if (victim.cause != cause_) return;
   ++victims_;
-  ++(plane.evacuation.slots_moved() == 0 ? switch_merges_ : partial_merges_);
+  ++(evacuation.slots_moved() == 0 ? switch_merges_ : partial_merges_);
 }
 
 void GarbageCollector::persist(Archive& archive) {
-  for (const auto& plane : planes_) plane->evacuation.persist_mover(archive);
+  for (const auto& plane : planes_) plane->evacuation->persist_mover(archive);
   if (can_rest_) {
     archive.section("pace");
     for (const auto& plane : planes_) {
       archive(*plane->pace, plane->usual_gain, plane->upkeep_due);
       plane->pool.persist_pace(archive);
-      plane->evacuation.persist_victim(archive);
-      Gauge* gauge = gauge_for(plane->evacuation.victim().cause);
-      if (archive.restoring() && plane->evacuation.active() && gauge != nullptr) gauge->up();
+      plane->evacuation->persist_victim(archive);
+      Gauge* gauge = gauge_for(plane->evacuation->victim().cause);
+      if (archive.restoring() && plane->evacuation->active() && gauge != nullptr) gauge->up();
     }
   }
   for (const auto& plane : planes_) note_lack_of_victim(*plane);

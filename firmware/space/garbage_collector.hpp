@@ -48,10 +48,8 @@ class GarbageCollector {
 
   /// Whether the plane will get room without further writes.
   [[nodiscard]] bool at_work(PlaneId plane) const;
-  /// The blocks that have got copies of the plane's current or last victim.
-  [[nodiscard]] const std::vector<std::uint32_t>& targets(PlaneId plane) const {
-    return planes_[raw(plane)]->evacuation.targets();
-  }
+  /// The blocks that have got copies of the plane's current or last victims.
+  [[nodiscard]] std::vector<std::uint32_t> targets(PlaneId plane) const;
 
   /// The free pages with which it leaves a plane alone under steady writes.
   struct Level {
@@ -81,7 +79,9 @@ class GarbageCollector {
 
     PlanePool& pool;
     std::unique_ptr<GcPace> pace;
-    Evacuation evacuation;
+    std::unique_ptr<Evacuation> evacuation;
+    std::unique_ptr<Evacuation> previous;  ///< Null where victims cannot overlap.
+    Task* successor = nullptr;             ///< It waits for that one to end.
     bool running = false;
     bool lacks_victim = false;  ///< It wants one, and none would gain a page.
     bool upkeep_due = false;    ///< A victim has made room, so one that makes none may follow.
@@ -105,7 +105,8 @@ class GarbageCollector {
   void close_open_block(Task& task, PlanePool& pool, Stream stream);
   bool level_wear(Task& task, Plane& plane);
   void begin(Plane& plane, Evacuation::Victim victim);
-  void finish(Task& task, Plane& plane);
+  void overlap(Plane& plane);
+  void finish(Task& task, Plane& plane, Evacuation& evacuation);
   Gauge* gauge_for(Cause cause);
 
   /// Gives the partner a block, if it has one more than it wants.

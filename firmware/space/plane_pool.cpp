@@ -53,7 +53,7 @@ void PlanePool::count(SpaceUsage& usage) const {
 }
 
 std::int64_t PlanePool::free_pages() const {
-  std::int64_t pages = std::int64_t{freed_blocks()} * region_.block_pages;
+  std::int64_t pages = std::int64_t{freed_blocks() + (draining_ ? 1 : 0)} * region_.block_pages;
   for (std::uint32_t stream = raw(copy_stream()); stream < raw(cache_stream()); ++stream) {
     if (frontiers_[stream].page != 0) pages += region_.block_pages - frontiers_[stream].page;
   }
@@ -114,6 +114,7 @@ void PlanePool::take_for_cache() {
 std::uint32_t PlanePool::open_block(Stream stream) {
   forget_emptied_blocks();
   if (stream == Stream::gc) credit_ = credit_ < 0 || !commons_.frees_reserve_early ? 0 : 1;
+  if (stream == Stream::gc && draining_) draining_->next_has_credit = true;
   const std::uint32_t block = take_block(stream);
   cover_all_blocks();
   return block;
@@ -318,7 +319,8 @@ void PlanePool::erase_began(std::uint32_t victim) {
   require_empty(victim);
   blocks_[victim].erasing = true;
   if (!blocks_[victim].of_cache) ++erasing_;
-  credit_ = 0;
+  credit_ = draining_ && draining_->next_has_credit ? 1 : 0;
+  draining_.reset();
 }
 
 BlockInfo& PlanePool::release(std::uint32_t victim, BlockInfo::State state) {

@@ -57,7 +57,7 @@ class PlanePool {
   [[nodiscard]] std::int32_t free_blocks() const { return free_blocks_; }
   /// With those that are being erased.
   [[nodiscard]] std::int32_t freed_blocks() const { return free_blocks_ + erasing_; }
-  /// Those of the freed blocks, and what is left of the open ones.
+  /// Those of the freed blocks and of a victim that drains, and what is left of the open ones.
   [[nodiscard]] std::int64_t free_pages() const;
   [[nodiscard]] bool erasing() const { return erasing_ != 0; }
   /// Whether moving some candidate's valid slots would free at least a program unit.
@@ -117,7 +117,7 @@ class PlanePool {
   PageAddress allocate(Stream stream);
   /// For the collector. It has a block in reserve, though that may be still in its erase.
   [[nodiscard]] bool can_allocate(Stream stream) const {
-    return next_page(stream) != 0 || free_blocks_ > 0 || erasing_ == 0;
+    return next_page(stream) != 0 || free_blocks_ > 0 || (erasing_ == 0 && !draining_);
   }
   template <class Condition>
   void wait_for_block(Task& task, Stream stream, Condition needed) {
@@ -128,7 +128,8 @@ class PlanePool {
 
   // The pace of the host's writes, in pages since `count_writes_anew`.
 
-  void count_writes_anew() { written_ = 0; }
+  /// `ahead` are still the host's due from the last victim.
+  void count_writes_anew(double ahead) { written_ = -ahead; }
   [[nodiscard]] double pages_written() const { return written_; }
   /// Returns whether that lets writes go on that were held.
   bool allow_writes(double pages) {
@@ -196,6 +197,8 @@ class PlanePool {
   /// Makes the first such block the victim.
   std::optional<std::uint32_t> take_rewrite();
 
+  /// All of the victim's copies have their pages, so the next victim can count on its erase.
+  void victim_drains() { draining_ = Draining{false}; }
   /// Blocks until the reads under way in the victim have ended.
   void wait_for_readers(Task& task, std::uint32_t victim);
   /// No power cut can bring the victim back, so it counts as freed.
@@ -232,6 +235,10 @@ class PlanePool {
     std::uint32_t page = 0;  ///< Zero if the stream has no open block.
     std::uint32_t units_begun = 0;
     bool unit_is_open = false;
+  };
+
+  struct Draining {
+    bool next_has_credit;  ///< The next victim has opened its block meanwhile.
   };
 
   static constexpr double no_limit = std::numeric_limits<double>::infinity();
@@ -300,6 +307,7 @@ class PlanePool {
   std::uint32_t most_gainful_valid_;
   std::int32_t free_blocks_;
   std::int32_t erasing_ = 0;
+  std::optional<Draining> draining_;
   /// One while the collector needs no further block for its victim, and that will free one. Minus
   /// one while it may need a block that the victim will not make good.
   std::int32_t credit_ = 0;
