@@ -1,6 +1,7 @@
 #include "firmware/space/evacuation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "firmware/superblocks/superblocks.hpp"
@@ -13,13 +14,7 @@ Evacuation::Evacuation(FirmwareContext& context, const SlotIo& io, PlanePool& po
       pool_(pool),
       pace_(pace),
       client_(client),
-      mover_(context, io, pool, pool.region().program_unit) {
-  if (context.superblocks == nullptr) return;
-  // A batch spends half its time being read, and a die that erases holds some up.
-  constexpr std::uint32_t programs_in_flight = 4;
-  const std::uint32_t row = context.superblocks->map().layout(pool.region().slc).row_pages();
-  most_threads_ = std::max(1U, programs_in_flight * row / mover_.batch_pages());
-}
+      mover_(context, io, pool, pool.region().program_unit) {}
 
 void Evacuation::pair_with(Evacuation& twin, std::function<void()> draining) {
   twin_ = &twin;
@@ -45,8 +40,18 @@ void Evacuation::begin(const Victim& victim) {
   grant();
 }
 
+// A row is programmed while the next is loaded and some more is read. Further ones fill the last
+// gaps, but hold up the erases that a paced victim's successor needs.
+std::uint32_t Evacuation::threads_needed() const {
+  if (context_.superblocks == nullptr) return 1;
+  const double rows = victim_.waits_for_host && twin_ != nullptr ? 2.5 : 4;
+  const std::uint32_t row = context_.superblocks->map().layout(pool_.region().slc).row_pages();
+  return static_cast<std::uint32_t>(std::ceil(rows * row / mover_.batch_pages()));
+}
+
 void Evacuation::rewind() {
   if (!active_) return;
+  most_threads_ = threads_needed();
   mover_.begin({victim_.block, victim_.cause,
                 victim_.cause == Cause::fold ? Stream::gc : pool_.copy_stream(),
                 client_.owner.slots_kept_together()});

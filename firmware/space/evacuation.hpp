@@ -66,6 +66,7 @@ class Evacuation {
   void persist_mover(Archive& archive) { archive(mover_); }
 
  private:
+  [[nodiscard]] std::uint32_t threads_needed() const;
   void copy(Task& task);
   void relocate(Task& task);
   [[nodiscard]] double allowance_after(double slots) const;

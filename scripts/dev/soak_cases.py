@@ -98,6 +98,7 @@ VALUES = {
     "nvme.host_memory": "8KiB 1MiB",
     "nvme.host_memory_reads": "1",
     "precondition.fill": "0.6",
+    "precondition.passes": "1",
     "read_cache.size": "0B 32KiB 1MiB",
     "read_cache.streams": "1 3",
     "read_cache.trigger": "1 4",
@@ -194,7 +195,10 @@ def draw_drive(random: Random) -> Case:
         "geometry.pages_per_block": random.choice([2, 5, 8, 8, 12, 16, 32]),
         "geometry.page_size": f"{unit}B",
         "ftl.spare_factor": random.choice([0, 0.25, 0.35, 0.5]),  # 0 becomes the least that works.
-        "precondition.mode": random.choice(["none", "footprint", "full", "steady", "aged"]),
+        "precondition.mode": random.choice(
+            ["none", "footprint", "full", "steady", "steady", "workload", "aged"]
+        ),
+        "precondition.method": random.choice(["auto", "auto", "writes"]),
     }
     if random.randrange(4) == 0:
         drive["geometry.page_size"] = f"{unit * random.randint(2, 4)}B"

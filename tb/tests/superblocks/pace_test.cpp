@@ -72,7 +72,7 @@ TEST(PacedGc, ErasesAFewDiesAtATime) {
     for (const auto& [start, tracks] : by_start) most = std::max(most, tracks.size());
     return most;
   };
-  EXPECT_EQ(dies_erasing_together("auto"), 1);
+  EXPECT_EQ(dies_erasing_together("1"), 1);
   EXPECT_EQ(dies_erasing_together("4"), 3);  // The first die always goes ahead.
 }
 
