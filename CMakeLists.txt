@@ -11,6 +11,7 @@ option(SSDTLM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SSDTLM_FUZZ "Build only the libFuzzer targets, with Clang" OFF)
 option(SSDTLM_WERROR "Treat warnings as errors" OFF)
 option(SSDTLM_UNITY "Compile sources in joined units, which is faster from scratch" ON)
+set(SSDTLM_PROFILE "" CACHE STRING "With GCC: generate a profile, or use the one beside the objects")
 option(SSDTLM_INSTALL "Take part in installing" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -59,6 +60,19 @@ if(SSDTLM_SANITIZE)
   endif()
   target_compile_options(ssdtlm_options INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS)
   target_link_options(ssdtlm_options INTERFACE ${sanitizers})
+endif()
+
+if(SSDTLM_PROFILE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Without it, GCC knows a private function by a path that has the build's folder in it.
+  target_compile_options(ssdtlm_options INTERFACE --param=profile-func-internal-id=1)
+  if(SSDTLM_PROFILE STREQUAL generate)
+    target_compile_options(ssdtlm_options INTERFACE -fprofile-generate)
+    target_link_options(ssdtlm_options INTERFACE -fprofile-generate)
+  else()
+    # What the training has not run is optimized as without a profile, and so is what is edited.
+    target_compile_options(ssdtlm_options INTERFACE
+      -fprofile-use -fprofile-partial-training -Wno-missing-profile -Wno-coverage-mismatch)
+  endif()
 endif()
 
 # One layer of the model. Sources are globbed, so that a new scheme or policy edits no file, and

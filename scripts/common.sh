@@ -96,15 +96,31 @@ set_up_python() {
 # configure PRESET
 configure() {
   local jobs=(build)
-  [[ $1 == release ]] || jobs+=(test)
+  [[ $1 == release || $1 == training ]] || jobs+=(test)
   install_packages "${jobs[@]}"
   announce "Configuring build/$1"
   cmake --preset "$1" --log-level=WARNING >/dev/null || fail_for_lack_of "${jobs[@]}"
 }
 
+# Records where typical runs spend their time, by which GCC then optimizes build/release.
+train() {
+  build training
+  local library=build/training/lib/libssdtlm.so done=build/release/trained load words
+  [[ $library -nt $done ]] || return 0
+  announce "Recording a profile"
+  find build/training -name '*.gcda' -delete
+  while read -r load; do
+    read -ra words <<<"$(sed -E 's/[^ ]+=/--set &/g' <<<"$load")"
+    build/training/bin/ssdtlm run "${words[@]}" &>/dev/null
+  done < <(grep -v '^#' scripts/training.txt)
+  (cd build/training && find . -name '*.gcda' -exec cp --parents -t ../release {} +)
+  touch "$done"
+}
+
 # build PRESET [OPTION OF cmake --build]...
 build() {
   configure "$1"
+  if [[ $1 == release ]]; then train; fi
   announce "Building build/$1 on $cores cores"
   cmake --build --preset "$@" --parallel "$cores" >&2
 }

@@ -32,6 +32,11 @@ EventQueue::EventQueue(const sc_core::sc_module_name& name)
   sc_core::sc_spawn([this] { on_due(); }, "on_due", &options);
 }
 
+void EventQueue::run_ahead() {
+  own_now_ = *now_;
+  now_ = &own_now_;
+}
+
 void EventQueue::schedule(Timer& timer, Time at) {
   const Entry entry{at, timer.ticket_ = ++tickets_, &timer};
   if (at > now()) {
@@ -42,7 +47,7 @@ void EventQueue::schedule(Timer& timer, Time at) {
   } else {
     (timer.turn_ == Timer::Turn::last ? end_of_instant_ : present_).push(entry);
   }
-  if (!being_worked_) due_.notify(delay_until(at));
+  if (!being_worked_) due_.notify(now_ == &own_now_ ? sc_core::SC_ZERO_TIME : delay_until(at));
 }
 
 [[gnu::always_inline]] inline Timer* EventQueue::take_due() {
@@ -64,6 +69,10 @@ sc_core::sc_event* EventQueue::fire_due() {
   being_worked_ = true;
   while (!halted_) {
     Timer* timer = take_due();
+    if (timer == nullptr && now_ == &own_now_ && !future_.empty()) {
+      own_now_ = to_sc(future_.top().at);
+      continue;
+    }
     if (timer == nullptr) {
       being_worked_ = false;
       if (!future_.empty()) {

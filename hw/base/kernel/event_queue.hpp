@@ -48,6 +48,11 @@ class EventQueue : public sc_core::sc_module {
     return now() + from_sc(delay);
   }
 
+  /// Temporal decoupling with an unbounded quantum: from now on it keeps its own time, and goes
+  /// from one instant to the next without the kernel. Only if no module looks at the kernel's
+  /// clock.
+  void run_ahead();
+
   /// When the last entry fired. The kernel's clock can be later, after a cancelled one.
   [[nodiscard]] Time last_activity() const { return last_activity_; }
 
@@ -77,7 +82,7 @@ class EventQueue : public sc_core::sc_module {
     Timer* timer;
 
     bool operator>(const Entry& other) const {
-      return at != other.at ? at > other.at : ticket > other.ticket;
+      return (Wide{at.count()} << 64U | ticket) > (Wide{other.at.count()} << 64U | other.ticket);
     }
     [[nodiscard]] bool cancelled() const;
   };
@@ -90,7 +95,8 @@ class EventQueue : public sc_core::sc_module {
   void on_due();
   void note_failure();
 
-  const sc_core::sc_time* now_;
+  const sc_core::sc_time* now_;  ///< The kernel's, or its own.
+  sc_core::sc_time own_now_;
   TimeQueue<Entry> future_;
   Fifo<Entry> present_;
   Fifo<Entry> end_of_instant_;

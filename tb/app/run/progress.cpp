@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <new>
@@ -16,6 +17,7 @@ namespace {
 constexpr std::string_view clear_line = "\r\033[K";
 constexpr std::chrono::milliseconds refresh_period{200};
 constexpr std::uint64_t requests_per_look = 256;
+constexpr std::uint64_t bar_width = 10;
 
 volatile std::sig_atomic_t stop_requested = 0;
 
@@ -73,8 +75,10 @@ void Progress::show() {
   if (requests_ == 0) {
     fmt::print(stderr, "{}{}: {} requests", clear_line, activity_, done_);
   } else {
-    fmt::print(stderr, "{}{}: {}%, {} of {} requests, {} simulated", clear_line, activity_,
-               100 * done_ / requests_, done_, requests_, readable_time(event_queue_.now()));
+    const std::string bar(std::min(bar_width * done_ / requests_, bar_width), '#');
+    fmt::print(stderr, "{}[{:<{}}] {}: {}%, {} of {} requests, {} simulated", clear_line, bar,
+               bar_width, activity_, 100 * done_ / requests_, done_, requests_,
+               readable_time(event_queue_.now()));
   }
 }
 

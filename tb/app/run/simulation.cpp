@@ -1,5 +1,8 @@
 #include "tb/app/run/simulation.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
@@ -25,6 +28,14 @@ std::vector<FlowPlan> plans_of(const Load& load) {
   for (const Flow& flow : load.flows())
     plans.push_back({flow.submitter.get(), flow.name_space, flow.first_sector});
   return plans;
+}
+
+/// A user's model may wait on the kernel's clock or read it, and the protocol monitors do.
+bool needs_kernel_clock(const Settings& settings) {
+  return std::ranges::any_of(
+      std::array{"check.protocol", "controller.interconnect", "dram.model", "flash.controller",
+                 "nand.model", "sram.model"},
+      [&](const char* key) { return !settings.holds(key, find_setting(key).initial); });
 }
 
 std::string stuck_report(std::vector<std::string> waiting, Time at) {
@@ -54,6 +65,7 @@ Simulation::Simulation(const Settings& settings)
   drive_.create_queues(weights);
   host_.create_threads(weights.size());
   drive_.pause_when_idle();
+  if (!needs_kernel_clock(settings_)) drive_.event_queue().run_ahead();
   if (workload_.lists_flows() || !workload_.named_phases().empty()) {
     for (const Flow& flow : workload_.flows())
       flow_statistics_.flows.emplace_back().phases.resize(flow.phases.size());
@@ -81,7 +93,7 @@ void Simulation::run() {
     timed_ = true;
     untimed_activations = drive_.event_queue().activations();
     settling_.restart();
-    progress.begin(open_ended() ? "Running until settled" : "Running", workload_.requests());
+    progress.begin(open_ended() ? "Settling" : "Running", workload_.requests());
     listeners_.push_back(&progress);
     host_.keep_journals(journaled_);
     host_.play(plans_of(workload_), listeners_, warm_up_);
