@@ -63,8 +63,6 @@ if(SSDTLM_SANITIZE)
 endif()
 
 if(SSDTLM_PROFILE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # Without it, GCC knows a private function by a path that has the build's folder in it.
-  target_compile_options(ssdtlm_options INTERFACE --param=profile-func-internal-id=1)
   if(SSDTLM_PROFILE STREQUAL generate)
     target_compile_options(ssdtlm_options INTERFACE -fprofile-generate)
     target_link_options(ssdtlm_options INTERFACE -fprofile-generate)

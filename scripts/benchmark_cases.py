@@ -47,6 +47,15 @@ CASES: Mapping[str, Settings] = {
     },
 }
 
+# A drive of today, which MQSim cannot model: its preset and its settings.
+TODAYS_CASE = "steady-write-4tb"
+TODAYS_DRIVE = "enterprise-4tb"
+TODAYS_LOAD: Settings = {
+    "precondition.mode": "steady",
+    "workload.pattern": "randwrite",
+    "workload.requests": 1_000_000,
+}
+
 
 @dataclass(frozen=True)
 class Run:

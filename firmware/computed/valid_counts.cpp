@@ -32,21 +32,22 @@ Decay::Decay(double places, double items) : places_(places) {
 double Decay::victim_share() const { return std::exp(-rate_ * places_); }
 
 std::vector<std::uint32_t> steady_valid_counts(std::span<const std::uint32_t> places,
-                                               std::uint32_t items, VictimOrder order,
-                                               Random& random) {
+                                               double unpadded, std::uint32_t items,
+                                               VictimOrder order, Random& random) {
   // Greedy knows a block only by its count. One stays at the count j for a time of 1 / j, so counts
   // are spread as the rounded values of a decay that begins half an item higher, without noise.
   const double head_start = order == VictimOrder::fewest_valid ? 0.5 : 0;
   const double all = std::reduce(places.begin(), places.end(), 0.0);
   const double rate =
-      Decay(all, items * all / (all + head_start * static_cast<double>(places.size()))).rate();
+      Decay(all, items * all / (all * unpadded + head_start * static_cast<double>(places.size())))
+          .rate();
 
   std::vector<std::uint32_t> counts;
   std::int64_t missing = items;
   double age = 0;
   for (const std::uint32_t size : places) {
     const double share = std::exp(-rate * age) * -std::expm1(-rate * size) / (rate * size);
-    double count = (size + head_start) * share;
+    double count = (size * unpadded + head_start) * share;
     if (order == VictimOrder::oldest)
       count += std::sqrt(count * std::max(1 - share, 0.0)) * standard_normal(random);
     counts.push_back(static_cast<std::uint32_t>(std::clamp<double>(std::round(count), 0, size)));

@@ -27,10 +27,11 @@ class Decay {
   double rate_;
 };
 
-/// The valid items in blocks with so many places, the youngest first. They add up to `items`.
+/// The valid items in blocks with so many places, the youngest first, of which the share `unpadded`
+/// got an item. They add up to `items`.
 std::vector<std::uint32_t> steady_valid_counts(std::span<const std::uint32_t> places,
-                                               std::uint32_t items, VictimOrder order,
-                                               Random& random);
+                                               double unpadded, std::uint32_t items,
+                                               VictimOrder order, Random& random);
 
 /// The erases of a block of `places` that has had `mean` on average, with victims of that share.
 std::uint32_t steady_erases(double mean, double places, double victim_share, VictimOrder order,

@@ -64,7 +64,8 @@ std::optional<StatePlanner::Balance> StatePlanner::balance(PlaneId plane, std::i
     if (static_cast<double>(pages - found.level.most) * page_items_ <= items) return std::nullopt;
     const double programmed =
         static_cast<double>(pages) - static_cast<double>(found.level.least + found.level.most) / 2;
-    found.victim_share = Decay(programmed * page_items_, items).victim_share();
+    found.victim_share =
+        unpadded_ * Decay(programmed * page_items_, items / unpadded_).victim_share();
     if (!found.level.paced) break;
   }
   return found;
@@ -151,8 +152,9 @@ StatePlanner::Plan StatePlanner::plan_steady(PlaneId plane, std::uint32_t host_p
   Plan plan = draw_blocks(plane, level, host_pages);
   std::vector<std::uint32_t> places;
   for (const PlannedBlock& block : plan) places.push_back(block.pages * page_items_);
-  const std::vector<std::uint32_t> counts = steady_valid_counts(
-      places, dealing_.items_of(raw(plane)), space_.pools[raw(plane)].victim_order(), random_);
+  const std::vector<std::uint32_t> counts =
+      steady_valid_counts(places, unpadded_, dealing_.items_of(raw(plane)),
+                          space_.pools[raw(plane)].victim_order(), random_);
   double host_writes_since = 0;
   for (std::size_t index = 0; index < plan.size(); ++index) {
     plan[index].valid = counts[index];

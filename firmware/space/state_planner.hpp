@@ -72,6 +72,8 @@ class StatePlanner {
   std::uint32_t block_pages_ = space_.region.block_pages;
   std::uint32_t row_pages_;  ///< Only whole rows are programmed.
   std::uint32_t run_ = page_items_ * space_.region.program_unit;  ///< What a plane takes in a turn.
+  /// A victim's last program is half padding, on average, and there is a victim for each block.
+  double unpadded_ = 1 - (run_ - 1) / (2.0 * block_pages_ * page_items_);
   Random random_;
   Dealing dealing_ = deal();
   std::vector<double> gains_;

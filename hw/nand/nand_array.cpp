@@ -49,6 +49,11 @@ NandArray::NandArray(const HardwareContext& context, DiePosition position)
                    "more.";
     });
   }
+  if (fails_after_) {
+    context.statistics.warn([this] {
+      return dead() ? "" : "The run ended before nand.die_fails_after, so no die has failed.";
+    });
+  }
   const std::uint32_t die =
       position.channel +
       geometry_.channels * (position.chip + geometry_.chips_per_channel * position.die);

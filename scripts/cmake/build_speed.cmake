@@ -2,7 +2,8 @@
 include(CheckLinkerFlag)
 
 find_program(SSDTLM_CCACHE ccache)
-if(SSDTLM_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+# A profile knows functions by their paths, which ccache may rewrite.
+if(SSDTLM_CCACHE AND NOT SSDTLM_PROFILE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${SSDTLM_CCACHE})
 endif()
 

@@ -16,6 +16,7 @@ from ssdtlm.executable import call
 SCRIPTS = Path(__file__).resolve().parent.parent
 TINY = ("-c", "tiny", "--set", "workload.requests=50")
 AGED = (*TINY, "--set", "precondition.mode=steady", "--set", "workload.pattern=randrw")
+AGED += ("--set", "precondition.method=writes")
 PATIENCE = 120  # Seconds; only a test that fails waits so long.
 
 

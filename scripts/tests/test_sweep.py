@@ -309,6 +309,16 @@ def test_a_varied_key_keeps_its_column_from_a_counter_of_that_name(sweep):
     assert column("out", "results.cycles.dispatch") == ["5000", "10000"]
 
 
+def test_a_point_that_has_not_settled_is_marked_and_meets_no_target(sweep):
+    aged = ("--set", "precondition.mode=steady", "--set", "workload.pattern=randwrite")
+    said = sweep(
+        "-c", "tiny", *aged, "--vary", "workload.requests=40,30000", "--target", "iops > 1"
+    )
+    assert column("out", "steady_state.settled") == ["false", "true"]
+    assert column("out", "meets_target") == ["false", "true"]
+    assert said.out.count("not settled") == 1
+
+
 def test_recordings_go_into_each_points_folder(sweep, tmp_path):
     sweep(*TINY, "--vary", "seed=1,2", "--perfetto", "p.json", "--window", "0..1ms")
     for folder in column("out", "folder"):
@@ -319,8 +329,12 @@ def test_recordings_go_into_each_points_folder(sweep, tmp_path):
 def test_a_shipped_study_runs_by_name(sweep, name):
     assert name in sweep("--list").out
     aged = name in ("cores-scheme", "map-ram")
-    fewer = {"cores-scheme": ("--set", "controller.cores=2"), "map-ram": ("--set", "seed=1")}
-    sweep(name, *fewer.get(name, ()), *("--where", "ftl.ram == 64KiB") * (name == "map-ram"))
+    fewer = {
+        "cores-scheme": "--set controller.cores=2",
+        "host-memory": "--set workload.requests=3000 --set warmup.requests=0",
+        "map-ram": "--set seed=1 --where ftl.ram==64KiB",
+    }
+    sweep(name, *fewer.get(name, "").split())
     for row in table("out"):
         assert row["status"] == "ok"
         assert "no effect" not in row["warnings"]

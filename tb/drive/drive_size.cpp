@@ -35,8 +35,8 @@ std::uint64_t shrunk_buffer(const Settings& full, std::uint32_t factor) {
 Settings divided(const Settings& full, std::uint32_t factor) {
   Settings small = full;
   set_count(small, "geometry.shrink", factor);
-  for (const char* key :
-       {"geometry.pages_per_block", "ftl.capacity", "ftl.map_cache", "energy.erase"}) {
+  for (const char* key : {"geometry.pages_per_block", "ftl.capacity", "ftl.map_cache",
+                          "energy.erase", "power.cut_after", "nand.die_fails_after"}) {
     if (count_of(full, key) != 0) set_count(small, key, divide_up(count_of(full, key), factor));
   }
   auto erase_times = std::get<std::vector<Time>>(full.value("nand.t_erase"));

@@ -161,8 +161,11 @@ Json steady_state_json(const Simulation& simulation) {
   const bool matters = simulation.workload().stationary() &&
                        (starts_steady(simulation.settings()) ||
                         simulation.drive().statistics().count("flash.erases.total") != 0);
+  const bool moving_on = simulation.settings().holds("precondition.mode", "steady") &&
+                         simulation.workload().writes_unevenly() &&
+                         simulation.settling().all_bytes_written() < simulation.drive().capacity();
   return {
-      {"settled", matters ? Json(simulation.settling().settled()) : Json()},
+      {"settled", matters ? Json(!moving_on && simulation.settling().settled()) : Json()},
       {"open_ended", simulation.open_ended()},
       {"ci95", simulation.workload().stationary() ? simulation.settling().confidence() : Json()}};
 }

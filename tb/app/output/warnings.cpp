@@ -59,6 +59,34 @@ void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& 
       advice));
 }
 
+void warn_of_drift(const Measurement& run, const nlohmann::ordered_json& steady_state,
+                   std::vector<std::string>& warnings) {
+  if (steady_state["settled"] != false || run.interrupted) return;
+  if (run.settings.holds("precondition.mode", "steady") && run.load->writes_unevenly()) {
+    warnings.emplace_back(
+        "The drive was aged by uniform random writes, and this load's lead to another state. To "
+        "start from that, set precondition.mode=workload, on a large drive with geometry.shrink.");
+  } else if (steady_state["open_ended"] == true) {
+    warnings.emplace_back(
+        "The figures had not settled when the run reached its limit. Raise "
+        "steady_state.max_requests.");
+  }
+}
+
+void warn_of_shrunk_buffer(const nlohmann::ordered_json& results,
+                           std::vector<std::string>& warnings) {
+  constexpr double notable_share = 0.02;
+  const double absorbed = results.value("/buffer/absorbed_bytes"_json_pointer, 0.0);
+  const auto written = results["requests"]["bytes_written"].get<double>();
+  if (results["drive"]["shrink"] == 1 || written == 0 || absorbed <= notable_share * written)
+    return;
+  warnings.push_back(
+      fmt::format("The buffer has absorbed {:.0f}% of the writes. It cannot shrink as the load "
+                  "does, so at full "
+                  "size it may absorb far less; use a smaller geometry.shrink.",
+                  100 * absorbed / written));
+}
+
 void warn_of_unmapped_reads(const Measurement& run, const nlohmann::ordered_json& requests,
                             std::vector<std::string>& warnings) {
   if (requests["unmapped_reads"] == 0) return;
@@ -143,13 +171,8 @@ std::vector<std::string> find_warnings(const Measurement& run,
         "Requests arrive faster than the drive serves them, so latency is mostly queueing and "
         "grows with the length of the run.");
   }
-  const auto& steady_state = results["steady_state"];
-  if (steady_state["open_ended"] == true && steady_state["settled"] == false && !run.interrupted) {
-    warnings.emplace_back(
-        "The figures had not settled when the run reached its limit. Raise "
-        "steady_state.max_requests, "
-        "or let precondition.mode=workload age the drive under this load.");
-  }
+  warn_of_drift(run, results["steady_state"], warnings);
+  warn_of_shrunk_buffer(results, warnings);
   warn_of_late_cut(run, warnings);
   warn_of_buffer(run, results, warnings);
   if (run.load != nullptr) warn_of_queues(run, results, warnings);

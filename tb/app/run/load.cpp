@@ -236,6 +236,11 @@ bool Load::ramps() const {
   });
 }
 
+bool Load::writes_unevenly() const {
+  return std::ranges::any_of(labelled_,
+                             [](const auto& each) { return each.second->writes_unevenly(); });
+}
+
 std::vector<std::string> Load::warnings() const {
   std::vector<std::string> warnings;
   for (const auto& [label, phase] : labelled_) {

@@ -64,6 +64,7 @@ class Load final : public Workload {
   [[nodiscard]] std::uint32_t queue_depth() const override;
   [[nodiscard]] std::uint64_t requests() const override { return requests_; }
   [[nodiscard]] std::vector<std::string> description() const override { return description_; }
+  [[nodiscard]] bool writes_unevenly() const override;
   [[nodiscard]] std::vector<std::string> warnings() const override;
   void describe_trace(nlohmann::ordered_json& trace) const override;
 

@@ -8,6 +8,7 @@
 #include "hw/base/settings/former_value.hpp"
 #include "hw/base/util/errors.hpp"
 #include "tb/app/run/precondition.hpp"
+#include "tb/drive/power_plan.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -39,11 +40,17 @@ constexpr std::uint64_t least_warm_up = 10'000;
 /// As many as any other run has, for the percentiles.
 constexpr std::uint64_t least_measured = 100'000;
 
+/// A warm-up or an end that the run chose could leave it out.
+bool has_timed_event(const Settings& settings) {
+  const PowerSpan cut = power_span(settings);
+  return cut.time != Time{} || cut.operations != 0 || !settings.holds("nand.die_fails_after", "0s");
+}
+
 }  // namespace
 
 RunLength::RunLength(const Settings& settings, Settling& settling)
     : settings_(settings), settling_(settling) {
-  if (!starts_steady(settings) || !is_open_ended(settings)) return;
+  if (!starts_steady(settings) || !is_open_ended(settings) || has_timed_event(settings)) return;
   const std::uint64_t most = settings.get(max_requests);
   if (most == never_open) return;
   open_end_ = {.most_requests = most};

@@ -48,6 +48,7 @@ bool is_level(const std::vector<double>& values, double greatest_slope) {
 Settling::Settling(const HardwareContext& hardware) : hardware_(hardware) {}
 
 void Settling::restart() {
+  written_before_ = all_bytes_written();
   now_ = {.at = hardware_.event_queue.now()};
   marks_.assign(1, now_);
   stride_ = 1;
@@ -91,7 +92,7 @@ std::vector<Settling::Mark> Settling::parts(std::size_t count, std::size_t first
 std::vector<double> Settling::values(const std::vector<Mark>& ends, Figure figure) {
   std::vector<double> found;
   for (std::size_t part = 1; part < ends.size(); ++part)
-    found.push_back(figure(ends[part - 1], ends[part]));
+    found.push_back(figure(ends[part - 1], ends[part]).value());
   return found;
 }
 
@@ -111,19 +112,24 @@ bool Settling::has_warmed_up() const { return is_steady(marks_.size() / 2, usual
 bool Settling::is_precise() const {
   const auto is_narrow = [this](Figure figure) {
     const std::optional<double> width = half_width(figure);
-    return width && *width <= widest_interval * figure(marks_.front(), marks_.back());
+    return width && *width <= widest_interval * figure(marks_.front(), marks_.back()).value();
   };
   return is_steady(0, strict_slope) && is_narrow(iops) &&
          (now_.bytes_written == 0 || is_narrow(amplification));
 }
 
+// A figure is a ratio of sums, not the mean of the batches' ratios, so it is their residuals that
+// count.
 std::optional<double> Settling::half_width(Figure figure) const {
-  const std::vector<double> means = values(parts(batches, 0), figure);
-  if (means.empty()) return std::nullopt;
-  const double mean = mean_of(means);
+  const std::vector<Mark> ends = parts(batches, 0);
+  if (ends.empty()) return std::nullopt;
+  const Ratio whole = figure(ends.front(), ends.back());
   double squares = 0;
-  for (const double each : means) squares += (each - mean) * (each - mean);
-  const double width = students_t * std::sqrt(squares / (batches - 1) / batches);
+  for (std::size_t batch = 0; batch < batches; ++batch) {
+    const auto [over, under] = figure(ends[batch], ends[batch + 1]);
+    squares += std::pow(over - whole.value() * under, 2);
+  }
+  const double width = students_t * std::sqrt(squares / (batches - 1) * batches) / whole.under;
   return std::isfinite(width) ? std::optional(width) : std::nullopt;
 }
 
@@ -138,21 +144,21 @@ Json Settling::confidence() const {
           {"write_amplification", of(amplification)}};
 }
 
-double Settling::iops(const Mark& from, const Mark& to) {
-  return static_cast<double>(to.requests - from.requests) / to_seconds(to.at - from.at);
+Settling::Ratio Settling::iops(const Mark& from, const Mark& to) {
+  return {static_cast<double>(to.requests - from.requests), to_seconds(to.at - from.at)};
 }
 
-double Settling::mb_per_s(const Mark& from, const Mark& to) {
-  return static_cast<double>(to.bytes - from.bytes) / to_us(to.at - from.at);
+Settling::Ratio Settling::mb_per_s(const Mark& from, const Mark& to) {
+  return {static_cast<double>(to.bytes - from.bytes), to_us(to.at - from.at)};
 }
 
-double Settling::amplification(const Mark& from, const Mark& to) {
-  return static_cast<double>(to.bytes_programmed - from.bytes_programmed) /
-         static_cast<double>(to.bytes_written - from.bytes_written);
+Settling::Ratio Settling::amplification(const Mark& from, const Mark& to) {
+  return {static_cast<double>(to.bytes_programmed - from.bytes_programmed),
+          static_cast<double>(to.bytes_written - from.bytes_written)};
 }
 
-double Settling::latency(const Mark& from, const Mark& to) {
-  return (to.latency_us - from.latency_us) / static_cast<double>(to.requests - from.requests);
+Settling::Ratio Settling::latency(const Mark& from, const Mark& to) {
+  return {(to.latency_us - from.latency_us), static_cast<double>(to.requests - from.requests)};
 }
 
 }  // namespace ssdtlm

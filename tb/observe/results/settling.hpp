@@ -24,6 +24,10 @@ class Settling final : public CompletionListener {
   void completed(const Completion& completion) override;
 
   [[nodiscard]] std::uint64_t requests() const { return now_.requests; }
+  /// With those of the warm-up.
+  [[nodiscard]] std::uint64_t all_bytes_written() const {
+    return written_before_ + now_.bytes_written;
+  }
   [[nodiscard]] bool settled() const;
   /// Whether that holds for the second half of the requests, so that a warm-up can end.
   [[nodiscard]] bool has_warmed_up() const;
@@ -43,7 +47,13 @@ class Settling final : public CompletionListener {
     std::uint64_t bytes_programmed = 0;
     std::uint64_t reclaiming = 0;  ///< Erases of data, and programs for GC, merges and folds.
   };
-  using Figure = double (*)(const Mark&, const Mark&);
+  struct Ratio {
+    [[nodiscard]] double value() const { return over / under; }
+
+    double over;
+    double under;
+  };
+  using Figure = Ratio (*)(const Mark&, const Mark&);
 
   /// The ends of so many equal parts of the marks from `first` on, and their start. Empty if the
   /// parts would be too small to judge.
@@ -52,13 +62,14 @@ class Settling final : public CompletionListener {
   [[nodiscard]] bool is_steady(std::size_t first, double greatest_slope) const;
   [[nodiscard]] std::optional<double> half_width(Figure figure) const;
 
-  static double iops(const Mark& from, const Mark& to);
-  static double mb_per_s(const Mark& from, const Mark& to);
-  static double amplification(const Mark& from, const Mark& to);
-  static double latency(const Mark& from, const Mark& to);
+  static Ratio iops(const Mark& from, const Mark& to);
+  static Ratio mb_per_s(const Mark& from, const Mark& to);
+  static Ratio amplification(const Mark& from, const Mark& to);
+  static Ratio latency(const Mark& from, const Mark& to);
 
   const HardwareContext& hardware_;
   std::function<void()> handler_;
+  std::uint64_t written_before_ = 0;
   Mark now_;
   std::vector<Mark> marks_;
   std::uint64_t stride_ = 1;  ///< The requests between two marks. It doubles as they grow many.

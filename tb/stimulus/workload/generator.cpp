@@ -142,6 +142,9 @@ class Generator final : public Workload {
       : open_end_(open_end),
         mix_(settings),
         span_(settings, drive),
+        leaves_data_alone_(static_cast<double>(span_.bytes()) <
+                           0.99 * static_cast<double>(drive.capacity) *
+                               std::get<double>(settings.value("precondition.fill"))),
         read_sizes_(span_.require_room(sizes_of(settings, !mix_.reads))),
         write_sizes_(span_.require_room(sizes_of(settings, mix_.writes))),
         streaming_(mix_.sequential && settings.get(workload_streaming)),
@@ -213,6 +216,11 @@ class Generator final : public Workload {
   [[nodiscard]] std::uint64_t requests() const override { return requests_; }
   [[nodiscard]] std::uint32_t queue_depth() const override { return fresh_.arrivals.queue_depth(); }
   [[nodiscard]] Time duration() const override { return queue_depth() == 0 ? Time{} : duration_; }
+
+  [[nodiscard]] bool writes_unevenly() const override {
+    return mix_.writes && (mix_.sequential || mix_.write_goes_on > 0 || locality_ || map_ ||
+                           !popularity_.description().empty() || leaves_data_alone_);
+  }
 
   [[nodiscard]] SectorSpan reach() const override {
     const bool open_ended =
@@ -328,6 +336,7 @@ class Generator final : public Workload {
   const OpenEnd* open_end_;
   OperationMix mix_;
   AddressedSpan span_;
+  bool leaves_data_alone_;  ///< The span is less than preconditioning fills.
   SizeMix read_sizes_;
   SizeMix write_sizes_;
   bool streaming_;

@@ -87,6 +87,9 @@ class Workload : public RequestSource {
   /// Empty if going through the stream is the quicker way to find them.
   [[nodiscard]] virtual SectorSpan reach() const { return {}; }
 
+  /// Whether it is known to write otherwise than uniformly at random over what is filled.
+  [[nodiscard]] virtual bool writes_unevenly() const { return false; }
+
   /// For the summary: what the load is, and how it was read or changed. One sentence a line.
   [[nodiscard]] virtual std::vector<std::string> description() const = 0;
 

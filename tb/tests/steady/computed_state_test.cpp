@@ -103,6 +103,17 @@ TEST(ComputedState, AmplifiesAsTheFormulaSaysFromTheStart) {
   EXPECT_NEAR(simulate(words)["write_amplification"] / (fifo_amplification(c * a) / c), 1, 0.02);
 }
 
+TEST(ComputedState, AllowsForThePaddingOfShortSuperblocks) {
+  const std::string words = striped_flash + computed_steady +
+                            "geometry.blocks_per_plane=600 ftl.spare_factor=0.2 "
+                            "check.protocol=false workload.pattern=randwrite ";
+  const double at_first =
+      simulate(words + "warmup.requests=500 workload.requests=10000")["write_amplification"];
+  const double at_last =
+      simulate(words + "warmup.requests=60000 workload.requests=80000")["write_amplification"];
+  EXPECT_NEAR(at_first / at_last, 1, 0.02);
+}
+
 TEST(ComputedState, HasTheWearOfTenCapacities) {
   const Result run = simulate(
       "tiny geometry.blocks_per_plane=512 ftl.spare_factor=0.2 gc.policy=fifo "

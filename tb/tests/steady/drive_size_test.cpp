@@ -52,6 +52,20 @@ TEST(Shrink, DividesTheMapsCache) {
   EXPECT_NEAR(simulate(words + "geometry.shrink=8")["map.hit_ratio"], 0.2, 0.015);
 }
 
+TEST(Shrink, KeepsACutWithinTheRun) {
+  const Result run =
+      simulate(large_blocks + "geometry.shrink=8 workload.duration=2s power.cut_after=1s");
+  EXPECT_EQ(run["power.cuts"], 1);
+  EXPECT_FALSE(run.says("after the last request"));
+}
+
+TEST(Shrink, WarnsIfTheBufferAbsorbsTheSmallerSpan) {
+  const std::string words =
+      large_blocks + "buffer.size=128KiB workload.span=16MiB workload.requests=3000 ";
+  EXPECT_TRUE(simulate(words + "geometry.shrink=16").says("It cannot shrink as the load does"));
+  EXPECT_FALSE(simulate(words).says("It cannot shrink"));
+}
+
 TEST(Shrink, AFactorThatDoesNotWorkIsRefusedWithTheLargestThatDoes) {
   for (const char* factor : {"3", "128"}) {
     const Result refused = attempt(large_blocks + "geometry.shrink=" + factor);

@@ -25,9 +25,9 @@ TEST(RunLength, ALoadWithoutOneLeavesTheBuffersFillingOutAndEndsOnceSettled) {
 }
 
 TEST(RunLength, OneThatCannotSettleEndsAtItsLimitAndSaysSo) {
-  const Result run = simulate(settling_writes +
-                              "precondition.mode=steady buffer.size=1MiB "
-                              "workload.span=64KiB steady_state.max_requests=3000");
+  const Result run =
+      simulate(settling_writes +
+               "precondition.mode=steady buffer.size=16MiB steady_state.max_requests=3000");
   EXPECT_EQ(run["warmup.requests"] + run["requests.completed"], 3000);
   EXPECT_EQ(run.json["steady_state"]["settled"], false);
   EXPECT_TRUE(run.says("had not settled when the run reached its limit"));
@@ -42,6 +42,29 @@ TEST(RunLength, AGivenOneIsKept) {
 
 TEST(Settling, SeesTheCliffOfADriveThatWasNotAged) {
   EXPECT_EQ(verdict_on(settling_writes + "precondition.mode=full workload.requests=2000"), false);
+}
+
+TEST(RunLength, IsFixedIfAnEventIsSetForSomeMoment) {
+  const Result run =
+      simulate("tiny precondition.mode=steady power.cut_after=10ms check.protocol=false");
+  EXPECT_EQ(run["warmup.requests"], 0);
+  EXPECT_EQ(run["power.cuts"], 1);
+}
+
+TEST(Settling, IsNotClaimedForALoadThatHasOnlyBegunToChangeTheDrive) {
+  const Result run = simulate(settling_drive +
+                              "geometry.blocks_per_plane=20000 precondition.mode=steady "
+                              "workload.pattern=write workload.requests=10000");
+  EXPECT_EQ(run.json["steady_state"]["settled"], false);
+  EXPECT_TRUE(run.says("set precondition.mode=workload"));
+}
+
+TEST(Settling, OneFastBatchDoesNotBlowUpTheInterval) {
+  // The first tenth goes into the buffer at once. Of ten times, one is then 0 and the others 1.
+  const Result run = simulate(settling_writes +
+                              "geometry.blocks_per_plane=4000 precondition.mode=steady "
+                              "buffer.size=4000KiB workload.requests=10000");
+  EXPECT_NEAR(run["steady_state.ci95.iops"] / run["throughput.iops"], 2.262 * 0.1 / 0.9, 0.04);
 }
 
 TEST(Settling, HasNoVerdictWhereItCannotMatter) {
