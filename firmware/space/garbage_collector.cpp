@@ -73,7 +73,9 @@ GarbageCollector::Plane::Plane(GarbageCollector& collector, PlanePool& its_pool)
     return made;
   };
   evacuation = make_evacuation();
-  if (collector.context_.superblocks == nullptr || collector.region_.of_map || !gc_is_paced(collector.context_.settings)) return;
+  if (collector.context_.superblocks == nullptr || collector.region_.of_map ||
+      !gc_is_paced(collector.context_.settings))
+    return;
   previous = make_evacuation();
   const auto overlap = [this, &collector] { collector.overlap(*this); };
   evacuation->pair_with(*previous, overlap);

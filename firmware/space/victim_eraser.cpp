@@ -15,8 +15,9 @@ const CountSetting gc_erase_dies{
      .min = "1",
      .max = "16384",
      .word = "auto",
-     .description = "The dies of a superblock that erase at the same time, unless writes wait for "
-                    "it. `auto` is an eighth of them, or more if a block has under 128 word lines."}};
+     .description =
+         "The dies of a superblock that erase at the same time, unless writes wait for "
+         "it. `auto` is an eighth of them, or more if a block has under 128 word lines."}};
 
 }  // namespace
 

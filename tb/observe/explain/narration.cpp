@@ -47,7 +47,8 @@ class Narrator {
  private:
   void row(const std::string& after, const std::string& length, std::string_view stage,
            std::size_t depth, const std::string& words) {
-    text_ += fmt::format("{:>10}{:>10}  {:<12} {:{}}{}", after, length, stage, "", 2 * depth, words);
+    text_ +=
+        fmt::format("{:>10}{:>10}  {:<12} {:{}}{}", after, length, stage, "", 2 * depth, words);
     text_.erase(text_.find_last_not_of(' ') + 1);
     text_ += '\n';
   }
