@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
+#include "hw/nand/nand_features.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -32,7 +33,10 @@ const FlagSetting bus_commands_first{
 enum class BusUse : std::uint8_t { idle, waiting, holding };
 constexpr auto bus_use_names = std::to_array<std::string_view>({"idle", "waiting", "holding"});
 
-bool contended(const HardwareContext& context) { return context.geometry.dies_per_channel() > 1; }
+bool contended(const HardwareContext& context) {
+  return context.geometry.dies_per_channel() > 1 ||
+         PlaneGroups(context.settings, context.geometry).independent();
+}
 
 Time period_of(const Arbiter& arbiter, const Settings& settings) {
   const Rate given = settings.get(bus_arbiter_clock);

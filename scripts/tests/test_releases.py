@@ -37,7 +37,9 @@ def test_a_sweep_folder_opens_and_takes_its_study_again(release, sweep):
     points = [release / "sweep" / name for name in column(release / "sweep", "folder")]
     assert list(stored["throughput.iops"]) == pytest.approx([stored_iops(each) for each in points])
 
-    sweep(release / "study.toml", "-c", "plain", out=str(release / "sweep"))
+    # The changelog's upgrade steps.
+    steps = ("-c", "plain", "--set", "precondition.method=writes", "--set", "precondition.passes=1")
+    sweep(release / "study.toml", *steps, out=str(release / "sweep"))
     again = api.read_sweep(release / "sweep")
     assert list(again["bus.rate"]) == list(stored["bus.rate"])
     assert list(again["throughput.iops"]) == list(stored["throughput.iops"])

@@ -198,5 +198,15 @@ TEST(PartialReads, ADieOutputsOnlyWhatItHasSensed) {
   }
 }
 
+TEST(PlaneReads, TheCommandsOfALoneDiesPlanesGoBeforeTheirTransfers) {
+  const Result run = simulate(
+      "tiny ideal flash.plane_reads=true flash.scheduler=out-of-order geometry.planes_per_die=4 "
+      "nand.t_read=50us bus.rate=409.6MT/s onfi.t_wc=10ns workload.pattern=read "
+      "workload.requests=2000");
+  // Each plane senses for 50 us and transfers for 10. In a convoy, a round would take 90.
+  EXPECT_GT(run["throughput.iops"], 4 / 72e-6);
+  EXPECT_EQ(run.json["bottleneck"]["kind"], "dies");
+}
+
 }  // namespace
 }  // namespace ssdtlm::test

@@ -55,7 +55,7 @@ class FailingFlash final : public Hal {
       job(task);
     });
   }
-  void forget_page(PageAddress page) override { cells(page).pages.at(page.page) = noise; }
+  void forget_page(PageAddress page) override { cells(page).pages.at(page.page) = noise_; }
   FlashOp& acquire_op() override { return ops_.emplace_back(); }
   void release_op(FlashOp& /*op*/) override {}
   void set_alarm(Time /*at*/, std::function<void()> /*ring*/) override {}
@@ -123,7 +123,7 @@ class FailingFlash final : public Hal {
     op.failed = !block.pages.empty() && block.slc != op.slc;
     if (op.failed && op.sectors != 0) throw Fault("a read in the wrong mode");
     op.slots = {op.address.page < block.pages.size() ? block.pages[op.address.page] : Slot{}};
-    if (dead || op.failed) op.slots = {noise};
+    if (dead || op.failed) op.slots = {noise_};
   }
 
   void change(FlashOp& op) {
@@ -147,14 +147,14 @@ class FailingFlash final : public Hal {
     if (!erase) block.slc = op.slc;
     if (begins && cuts()) {
       if (erase && !block.bad) block = {};
-      if (!erase || !block.bad) block.pages.resize(erase ? 6 : op.address.page + unit, noise);
+      if (!erase || !block.bad) block.pages.resize(erase ? 6 : op.address.page + unit, noise_);
       throw PowerGone{};
     }
-    if (!erase) block.pages.push_back(op.failed ? noise : op.slots.at(0));
+    if (!erase) block.pages.push_back(op.failed ? noise_ : op.slots.at(0));
     if (erase && !block.bad) block = {};
   }
 
-  const Slot noise{Data::lost(), {.kind = SlotKind::padding}};
+  const Slot noise_{Data::lost(), {.kind = SlotKind::padding}};
   std::map<std::pair<std::uint32_t, std::uint32_t>, Cells> blocks_;
   std::deque<std::function<void()>> due_;
   std::deque<FlashOp> ops_;

@@ -58,6 +58,18 @@ void add_scheme_scenes(std::vector<Scene>& scenes) {
     scenes.push_back({small_pages + scheme, scheme + "."});
 }
 
+std::vector<Scene> superblock_and_ageing_scenes() {
+  return {
+      {"ftl.superblock_dies=4 geometry.pages_per_block=12 flash.one_shot=on workload.requests=2000",
+       "parity erase_dies padding bits_per_cell slc.cache"},
+      {"ftl.superblock_dies=4 geometry.pages_per_block=12 slc.cache=on slc.fixed=0.05", "slc."},
+      {"precondition.mode=steady precondition.method=writes workload.requests=auto "
+       "steady_state.max_requests=300 geometry.pages_per_block=16",
+       "precondition.passes steady_state shrink"},
+      {"ftl.superblock_dies=2 nvme.namespaces=2 flows.1.name=b", "reserved_namespaces"},
+  };
+}
+
 std::vector<Scene> effect_scenes() {
   std::vector<Scene> scenes{
       {"flash.scheduler=out-of-order flash.multi_plane=true flash.cache_read=true "
@@ -78,13 +90,6 @@ std::vector<Scene> effect_scenes() {
       {"gc.policy=d-choices gc.copy_back=true workload.requests=2000",
        "gc.choices copy_back copy_to wear."},
       {"gc.idle_threshold=0.3 workload.arrivals=bursty workload.iops=100", "idle_time burst iops"},
-      {"ftl.superblock_dies=4 geometry.pages_per_block=12 flash.one_shot=on workload.requests=2000",
-       "parity erase_dies padding bits_per_cell slc.cache"},
-      {"ftl.superblock_dies=4 geometry.pages_per_block=12 slc.cache=on slc.fixed=0.05", "slc."},
-      {"precondition.mode=steady precondition.method=writes workload.requests=auto "
-       "steady_state.max_requests=300 geometry.pages_per_block=16",
-       "precondition.passes steady_state shrink"},
-      {"ftl.superblock_dies=2 nvme.namespaces=2 flows.1.name=b", "reserved_namespaces"},
       {"buffer.size=64KiB", "whole_commands"},
       {"buffer.size=256KiB workload.queue_depth=1", "buffer"},
       {"precondition.mode=aged precondition.used=0.5 precondition.valid=0.2", "precondition."},
@@ -118,6 +123,7 @@ std::vector<Scene> effect_scenes() {
        "trace.offset_unit=512B trace.size_unit=512B",
        "trace."},
   };
+  for (const Scene& scene : superblock_and_ageing_scenes()) scenes.push_back(scene);
   add_scheme_scenes(scenes);
   return scenes;
 }
