@@ -120,7 +120,7 @@ train() {
 # build PRESET [OPTION OF cmake --build]...
 build() {
   configure "$1"
-  if [[ $1 == release ]]; then train; fi
+  if [[ $1 == release && ${SSDTLM_TRAIN:-ON} == ON ]]; then train; fi
   announce "Building build/$1 on $cores cores"
   cmake --build --preset "$@" --parallel "$cores" >&2
 }
