@@ -139,6 +139,7 @@ def test_an_edited_stand_in_stays(command, refusal, tmp_path, out):
 def test_a_sweep_tells_no_absolute_path_and_can_move(sweep, command, tmp_path, out):
     write_trace(tmp_path / "trace", range(9))
     aged = ("--set", "precondition.mode=steady", "--set", "geometry.blocks_per_plane=2048")
+    aged += ("--set", "precondition.method=writes")
     sweep("-c", "tiny", *aged, "--trace", "trace", "--vary", "bus.rate=400MT/s,800MT/s")
     point = column(out, "folder")[0]
     assert results_of(out / point)["simulator"]["snapshot"]

@@ -94,6 +94,7 @@ def test_a_claim_on_a_real_trace_equals_two_single_runs(reproduce, tmp_path):
     assert passes > 1
     warm_up = (passes - 1) * once["requests"]["completed"]
     full = ("precondition.mode=full", f"trace.repeat={passes}", f"warmup.requests={warm_up}")
+    full += ("precondition.method=writes",)
     dftl = single_run("dftl", *full, "ftl.map_cache=32KiB", "ftl.batch_update=false")
     fast = single_run("fast", *full, "ftl.log_fraction=0.03")
     gain = 1 - dftl["latency_us"]["all"]["mean"] / fast["latency_us"]["all"]["mean"]
