@@ -1,9 +1,9 @@
 # libFuzzer targets. They build only the parsers and what those feed, which needs no SystemC, so the
-# settings that they know are those of traces, workloads, flows, power cuts and the geometry.
+# settings that they know are those of traces, workloads, flows, power cuts and the flash.
 set(root ${PROJECT_SOURCE_DIR})
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/tb/stimulus/trace/*.cpp ${root}/tb/stimulus/workload/*.cpp
   ${root}/tb/stimulus/fio/*.cpp)
-foreach(name geometry settings/setting settings/setting_list settings/settings util/text util/units)
+foreach(name geometry nand_limits settings/setting settings/setting_list settings/settings util/text util/units)
   list(APPEND parsers ${root}/hw/base/${name}.cpp)
 endforeach()
 foreach(name encoding saved_run settings_file settings_json settings_reader xml)
