@@ -96,6 +96,9 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
   context.buffers.emplace_back([&entries](const auto& being_programmed) {
     return entries.unwritten_bytes(being_programmed);
   });
+  // Otherwise the pages might go to another stream or other dies than those that lack them.
+  if (batch_pages_ > 1 && reserved_.parts == 1)
+    context.top_up = [this](std::uint32_t pages) { return top_up(pages); };
 }
 
 void Flusher::enlist(const BufferEntry& entry) {
@@ -196,7 +199,7 @@ bool Flusher::has_work() const {
 
 // One thread starts at a time, and starts the next when it has taken its batch.
 void Flusher::kick() {
-  if (thread_starting_ || threads_.value() == most_threads_ || !has_work()) return;
+  if (thread_starting_ || threads_.value() >= most_threads_ || !has_work()) return;
   thread_starting_ = true;
   threads_.up();
   hal_.start({TrafficClass::host_write, "writing out the buffer", threads_.value()},
@@ -205,8 +208,22 @@ void Flusher::kick() {
 
 void Flusher::work(Task& task) {
   thread_starting_ = false;
-  while (has_work()) write_batch(task);
+  while (has_work()) write_batch(task, batch_units_);
   threads_.down();
+}
+
+// It goes beyond the write depth and the low watermark, by less than a program unit.
+bool Flusher::top_up(std::uint32_t pages) {
+  const std::uint32_t units = pages * (batch_units_ / batch_pages_);
+  if (listed_ < units) return false;
+  threads_.up();
+  hal_.start({TrafficClass::host_write, "completing a program unit", threads_.value()},
+             [this, units](Task& task) {
+               if (listed_ != 0) write_batch(task, units);
+               threads_.down();
+               kick();
+             });
+  return true;
 }
 
 Piece Flusher::take(BufferEntry& entry) {
@@ -227,10 +244,10 @@ BufferEntry* Flusher::other_half(const Piece& piece) {
   return rest.first == 0 && rest.sectors <= piece.first ? entry : nullptr;
 }
 
-void Flusher::write_batch(Task& task) {
+void Flusher::write_batch(Task& task, std::uint32_t most_units) {
   Scratch<Piece> pieces;
   // Units of different reserved dies cannot share a page.
-  for (std::uint32_t list = urgent; pieces.size() < batch_units_ && listed_ != 0;) {
+  for (std::uint32_t list = urgent; pieces.size() < most_units && listed_ != 0;) {
     if (lists_.empty(list))
       list = by_use +
              static_cast<std::uint32_t>(std::ranges::max_element(by_part_) - by_part_.begin());

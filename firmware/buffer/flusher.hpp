@@ -85,7 +85,8 @@ class Flusher {
   /// The listed entry with the rest of a write that `piece` begins and that is no longer than a
   /// unit.
   BufferEntry* other_half(const Piece& piece);
-  void write_batch(Task& task);
+  bool top_up(std::uint32_t pages);
+  void write_batch(Task& task, std::uint32_t most_units);
   void fill_gaps(Task& task, Piece& piece);
   void finish(BufferEntry& entry);
   void release(std::uint64_t version);

@@ -95,6 +95,8 @@ struct FirmwareContext : Environment {
   /// For each buffer of host data: the written bytes that it has yet to send to the flash, given
   /// the units whose programs have begun.
   std::vector<std::function<std::uint64_t(const std::set<LogicalUnit>&)>> buffers;
+  /// Set by the write buffer: it begins to write out so many pages more, if it has them.
+  std::function<bool(std::uint32_t pages)> top_up;
   /// Set by a scheme that keeps these across a power cut, for the test bench to check. By plane and
   /// block.
   std::function<std::vector<WornBlock>()> worn_blocks;

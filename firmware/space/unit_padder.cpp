@@ -19,6 +19,7 @@ UnitPadder::UnitPadder(FirmwareContext& context, const Region& region, SlotIo& i
                        std::function<void(PlanePool&)> padded)
     : hal_(context.hal),
       io_(io),
+      top_up_(context.top_up),
       padded_(std::move(padded)),
       streams_(raw(host_stream(region.host_streams))) {
   if (region.units == nullptr) return;
@@ -34,14 +35,26 @@ void UnitPadder::watch(PlanePool& pool, Stream stream, Cause cause) {
   watched_[index] = true;
   hal_.start({TrafficClass::host_write, "padding in set", raw(pool.plane())},
              [this, &pool, stream, cause, index](Task& task) {
-               for (std::uint32_t unit = pool.units_begun(stream) - 1;
-                    pool.unit_is_open(stream) && unit != pool.units_begun(stream);) {
-                 unit = pool.units_begun(stream);
-                 hal_.pause(task, wait_);
+               while (pool.unit_is_open(stream) && fills_in_time(task, pool, stream)) {
                }
                watched_[index] = false;
                pad(task, pool, stream, cause);
              });
+}
+
+// A die that holds parity takes fewer pages than the buffer hands over, and the rest open the next
+// die's unit. That must not be padded while the buffer has data.
+bool UnitPadder::fills_in_time(Task& task, const PlanePool& pool, Stream stream) {
+  constexpr std::uint32_t delays_for_top_up = 20;
+  const std::uint32_t unit = pool.units_begun(stream);
+  const auto filled = [&] {
+    return !pool.unit_is_open(stream) || pool.units_begun(stream) != unit;
+  };
+  hal_.pause(task, wait_);
+  if (filled() || !top_up_ || !top_up_(pool.unit_left(stream))) return filled();
+  for (std::uint32_t delay = 0; delay < delays_for_top_up && !filled(); ++delay)
+    hal_.pause(task, wait_);
+  return filled();
 }
 
 void UnitPadder::pad(Task& task, PlanePool& pool, Stream stream, Cause cause) {

@@ -19,10 +19,13 @@ class UnitPadder {
   void watch(PlanePool& pool, Stream stream, Cause cause);
 
  private:
+  /// Waits for the open unit to be filled.
+  bool fills_in_time(Task& task, const PlanePool& pool, Stream stream);
   void pad(Task& task, PlanePool& pool, Stream stream, Cause cause);
 
   Hal& hal_;
   SlotIo& io_;
+  const std::function<bool(std::uint32_t)>& top_up_;
   std::function<void(PlanePool&)> padded_;
   std::uint32_t streams_;
   Time wait_{};

@@ -87,13 +87,6 @@ std::vector<Settings> entries_or_itself(const Settings& outer, const std::string
   return outer.length(list) == 0 ? std::vector<Settings>{outer} : outer.entries(list);
 }
 
-void refuse_shrinking(const DriveShape& drive, const char* load) {
-  if (drive.shrink == 1) return;
-  throw InputError(fmt::format(
-      "geometry.shrink: the addresses of {} cannot be made smaller; use the drive at its full size",
-      load));
-}
-
 }  // namespace
 
 bool is_open_ended(const Settings& settings) {
@@ -145,11 +138,10 @@ Load::~Load() = default;
 void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
   if (has_trace(settings) || settings.length("flows") + settings.length("phases") != 0)
     throw InputError("fio.file cannot be combined with a trace, flows or phases");
-  refuse_shrinking(drive, "a fio job");
   const Namespaces namespaces = namespaces_of(settings, drive);
-  FioPlan plan = plan_fio_file(
-      settings.get(fio_file), read_settings_text,
-      {namespaces.count(), usable_bytes(settings, drive), settings.get(seed_setting)});
+  FioPlan plan = plan_fio_file(settings.get(fio_file), read_settings_text,
+                               {namespaces.count(), usable_bytes(settings, drive),
+                                settings.get(seed_setting), drive.shrink});
   fio_globals_ = std::move(plan.global_lines);
   lists_flows_ = true;
   const auto crew = std::make_shared<FioCrew>();
@@ -213,7 +205,11 @@ void Load::add_phase(const Settings& settings, const DriveShape& space, bool lis
                                  ? "workload"
                                  : fmt::format("workload {}.{}", flows_.size(), flow.phases.size());
   stationary_ &= !has_trace(settings) && flow.phases.empty();
-  if (has_trace(settings)) refuse_shrinking(space, "a trace");
+  if (has_trace(settings) && space.shrink != 1) {
+    throw InputError(
+        "geometry.shrink: the addresses of a trace cannot be made smaller; use the drive at its "
+        "full size");
+  }
   try {
     add_workload(has_trace(settings) ? make_trace_workload(settings, space)
                                      : make_generator(settings, space, stream, open_end_),

@@ -11,6 +11,19 @@ namespace {
 
 constexpr std::uint64_t most_fio_threads = 1024;
 
+void shrink(FioJob& job, std::uint32_t factor) {
+  if (job.zonesize != 0 || !job.distribution.sequence.empty() ||
+      std::ranges::any_of(job.distribution.zones, &Zones::bytes)) {
+    throw InputError("geometry.shrink: zones and sequences of addresses cannot be made smaller");
+  }
+  constexpr std::uint64_t block = 4096;
+  for (std::uint64_t* bytes : {&job.size.bytes, &job.io_size.bytes, &job.offset.bytes,
+                               &job.offset_increment.bytes, job.filesize.data(), &job.filesize[1]})
+    *bytes = divide_up(*bytes, block * factor) * block;
+  for (Time* time : {&job.runtime, &job.ramp_time, job.startdelay.data(), &job.startdelay[1]})
+    *time = Time{divide_up(time->count(), factor)};
+}
+
 void add_threads(FioJob given, std::uint64_t seed, std::vector<FioThreadPlan>& threads) {
   given.settle();
   const auto job = std::make_shared<const FioJob>(std::move(given));
@@ -59,6 +72,7 @@ FioPlan plan_fio_file(const std::string& path, const ReadText& read, const FioTa
     std::uint64_t kb_base = global_kb_base;
     apply_fio_section(section, job, kb_base);
     try {
+      if (target.shrink != 1) shrink(job, target.shrink);
       add_threads(std::move(job), target.seed, plan.threads);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: job {}: {}", path, quote(section.name), error.what()));

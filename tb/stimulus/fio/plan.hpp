@@ -42,6 +42,7 @@ struct FioTarget {
   std::uint32_t namespaces = 1;
   std::uint64_t bytes = 0;  ///< Of each.
   std::uint64_t seed = 0;
+  std::uint32_t shrink = 1;  ///< Divides the sizes and lengths of the jobs.
 };
 
 struct FioPlan {

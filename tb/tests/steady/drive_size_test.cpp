@@ -44,6 +44,19 @@ TEST(Shrink, KeepsTheRatesAndGivesCapacitiesAndTimesAtFullSize) {
   EXPECT_NEAR(small["requests.completed"] / whole["requests.completed"], 0.25, 0.01);
 }
 
+TEST(Shrink, DividesTheSizesAndTimesOfAFioJob) {
+  const Sandbox sandbox;
+  const std::string words = large_blocks + "geometry.shrink=4 --fio=job.fio --requests-csv";
+  sandbox.write("job.fio", "[a]\nfilename=/dev/a\ndirect=1\noffset=32m\nsize=16m\nbs=64k\n");
+  const Result sized = simulate(sandbox, words);
+  EXPECT_EQ(sized["requests.bytes_read"], 4 << 20);
+  EXPECT_EQ(sized.rows.front().at("offset"), 8 << 20);
+  sandbox.write("job.fio", "[a]\ndirect=1\nruntime=2\nrate_iops=1000\n");
+  EXPECT_NEAR(simulate(sandbox, words)["requests.completed"], 500, 2);
+  sandbox.write("job.fio", "[a]\nzonemode=strided\nzonesize=1m\n");
+  EXPECT_TRUE(attempt(sandbox, words).says("cannot be made smaller"));
+}
+
 TEST(Shrink, DividesTheMapsCache) {
   const std::string words = large_blocks +
                             "ftl.scheme=dftl ftl.map_cache=120KiB workload.pattern=randread "

@@ -46,6 +46,17 @@ TEST(OneShotWrites, GoAtAWordLineOfEveryPlaneInEachProgramTime) {
               0.03 * 0.75);
 }
 
+TEST(OneShotWrites, AreNotPaddedWhileTheBufferHasData) {
+  // The die with the parity takes half a program unit. Writing out stops at its depth, or its mark.
+  for (const char* load : {"buffer.write_depth=24", "workload.arrivals=fixed workload.iops=500"}) {
+    const Result run = simulate(only_arrays + in_order + load +
+                                " ftl.parity_stripe=8 ftl.spare_factor=0.4 precondition.mode=none "
+                                "workload.requests=900");
+    EXPECT_LT(run["space.padding_pages"], 2 * 6) << load;
+    EXPECT_NEAR(run["write_amplification"], 8.0 / 7, 0.002) << load;
+  }
+}
+
 TEST(OneShotWrites, AFlushPadsTheWordLinesOfOneDie) {
   const Result run = simulate(only_arrays + "precondition.mode=none ftl.padding_delay=70us",
                               {{0, 'w', 0}, {10, 'f', 0, 0}});
