@@ -112,7 +112,7 @@ def cause_lines(paper: Paper, record: Record) -> Iterator[str]:
 
 
 def rewritten(text: str, name: str, change: Callable[[list[str]], Sequence[str]]) -> str:
-    block = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
+    block = re.search(rf"<!-- {name} -->\n(.*?) *<!-- end -->", text, re.DOTALL)
     if not block:
         raise InputError(f"the page has no comment '{name}'")
     lines = "".join(f"{line}\n" for line in change(block[1].splitlines()))

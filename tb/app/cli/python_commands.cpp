@@ -1,4 +1,5 @@
-// `ssdtlm report`, `sweep` and `reproduce`, which hand the process over to the Python package.
+// The commands, such as `ssdtlm report` and `sweep`, that hand the process over to the Python
+// package.
 
 #include <unistd.h>
 
@@ -75,6 +76,8 @@ const Registration<Command> sweep_command{
     python_command("sweep", "Simulate many settings in parallel, into a table and a report.")};
 const Registration<Command> reproduce_command{
     python_command("reproduce", "Run a paper's experiments, and set each claim beside ours.")};
+const Registration<Command> calibrate_command{
+    python_command("calibrate", "Fit a drive to measurements, and predict other figures.")};
 
 }  // namespace
 }  // namespace ssdtlm

@@ -1,0 +1,185 @@
+"""The most plausible drive by the closed forms, once simulations have corrected them.
+
+A drive's cost is the negative logarithm of its odds: half the squares of its misses, in
+tolerances, and of its settings' distances from the usual ones. A figure that the model cannot meet
+counts only linearly, so that it does not spoil the others.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+
+from ssdtlm.calibrate.closed_forms import ClosedForms
+from ssdtlm.calibrate.loads import Load
+from ssdtlm.calibrate.measurements import Figure
+from ssdtlm.calibrate.space import Drive, Family, Shape, Space
+from ssdtlm.errors import InputError
+
+Vector = NDArray[np.float64]
+
+LINEAR_FROM = 2  # Tolerances.
+# The settings of a shape that only work together. The others are tried one by one.
+JOINT = ("geometry.", "nand.", "slc.")
+
+
+@dataclass(frozen=True)
+class Target:
+    load: Load
+    figure: Figure
+
+    def __str__(self) -> str:
+        figure = self.figure
+        return f"{figure.field} = {figure.measured:,.10g} of '{self.load.measurement.name}'"
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The logarithm of simulated / closed form for each target, as a plane through one drive."""
+
+    at: Drive
+    offset: Vector
+    slopes: Mapping[str, Vector] = field(default_factory=dict)
+
+    def of(self, values: Mapping[str, float]) -> Vector:
+        total = self.offset
+        for key, slope in self.slopes.items():
+            if key in values and key in self.at.values:
+                total = total + slope * np.clip(math.log(values[key] / self.at.values[key]), -1, 1)
+        return total
+
+
+@dataclass(frozen=True)
+class Solution:
+    drive: Drive
+    misses: Vector  # Logarithms of model / measured.
+    misfit: float  # What they add to the cost.
+    cost: float
+
+
+@dataclass(frozen=True)
+class Pull:
+    """In place of the usual values: draws one setting to an end of its range."""
+
+    key: str
+    to: float
+    scatter: float
+
+
+class Fit:
+    def __init__(self, space: Space, targets: Sequence[Target]) -> None:
+        self.space, self.targets = space, targets
+        self._measured = np.log([target.figure.measured or 1 for target in targets])
+        self.tolerances = np.array([target.figure.tolerance for target in targets])
+        self.corrections: list[Correction] = []  # The best first.
+        self._earlier: dict[Shape, Solution] = {}
+
+    def closed_forms(self, drive: Drive) -> Vector:
+        """Logarithms; NaN where there is no formula."""
+        numbers = self.space.family(drive.shape).numbers(drive.values)
+        forms = {
+            load: ClosedForms(numbers | load.numbers, load.traffic, self.space.cell.slowness)
+            for load in dict.fromkeys(target.load for target in self.targets)
+            if load.is_described
+        }
+        values = (
+            forms[each.load].figure(each.figure.field) if each.load in forms else None
+            for each in self.targets
+        )
+        return np.array([math.log(max(value, 1e-9)) if value else math.nan for value in values])
+
+    def judge(self, drive: Drive, figures: Vector) -> Solution:
+        """Of a drive whose figures, as logarithms, are known."""
+        family, misses = self.space.family(drive.shape), figures - self._measured
+        misfit = float(np.sum(self._weighed(misses) ** 2) / 2)
+        oddness = family.oddness + float(np.sum(distances(family, drive.values) ** 2) / 2)
+        return Solution(drive, misses, misfit, misfit + oddness)
+
+    def solve(
+        self, shape: Shape, ignored: Collection[int] = (), pull: Pull | None = None
+    ) -> Solution:
+        """The best drive of one shape. The targets at the `ignored` places do not count."""
+        family = self.space.family(shape)
+        keys, ranges = list(family.ranges), family.ranges.values()
+        least, most = (
+            np.log([span.least for span in ranges]),
+            np.log([span.most for span in ranges]),
+        )
+        before = self._earlier[shape].drive.values if shape in self._earlier else {}
+        start = np.log([before.get(key, span.usual) for key, span in family.ranges.items()])
+
+        def figures(values: Mapping[str, float]) -> Vector:
+            model = self._model(Drive(shape, values))
+            model[[*ignored]] = self._measured[[*ignored]]
+            return model
+
+        def residuals(logarithms: Vector) -> Vector:
+            values = dict(zip(keys, map(math.exp, logarithms), strict=True))
+            rest = distances(family, values)
+            if pull:
+                rest = np.append(rest / 100, math.log(values[pull.key] / pull.to) / pull.scatter)
+            return np.append(self._weighed(figures(values) - self._measured), rest)
+
+        if keys:
+            start = np.clip(start, least + 1e-6, most - 1e-6)
+            start = least_squares(residuals, start, bounds=(least, most), ftol=5e-3, max_nfev=40).x
+        values = dict(zip(keys, map(math.exp, start), strict=True))
+        solution = self.judge(Drive(shape, values), figures(values))
+        if not pull and not ignored:
+            self._earlier[shape] = solution
+        return solution
+
+    def search(
+        self, start: Shape | None, ignored: Collection[int] = (), margin: float = 0
+    ) -> list[Solution]:
+        """The drives of the shapes tried, the best first.
+
+        A shape is passed over if it is too odd, or did too badly before, to come within `margin`
+        of the best.
+        """
+        choices = self.space.choices
+        joint = [key for key in choices if key.startswith(JOINT)]
+        steps = [*([key] for key in choices if key not in joint), joint]
+        shape = start or tuple((key, next(iter(values))) for key, values in choices.items())
+        tried: dict[Shape, Solution] = {}
+        if start:
+            tried[start] = self.solve(start, ignored)
+        for keys in [*steps, *steps]:
+            for family in sorted(self._around(shape, keys), key=lambda each: each.oddness):
+                best = tried[shape].cost if shape in tried else math.inf
+                earlier = None if ignored else self._earlier.get(family.shape)
+                least = max(family.oddness, earlier.cost / 2 if earlier else 0)
+                if family.shape not in tried and least < best + margin:
+                    tried[family.shape] = self.solve(family.shape, ignored)
+                    shape = min(tried, key=lambda each: tried[each].cost)
+        if not tried:
+            raise InputError("known: no drive has both these settings and that capacity")
+        return sorted(tried.values(), key=lambda solution: solution.cost)
+
+    def _around(self, shape: Shape, keys: Sequence[str]) -> Iterator[Family]:
+        for values in product(*(self.space.choices[key] for key in keys)):
+            other = dict(shape) | dict(zip(keys, values, strict=True))
+            if (family := self.space.family(tuple(other.items()))).is_possible:
+                yield family
+
+    def _model(self, drive: Drive) -> Vector:
+        forms = self.closed_forms(drive)
+        if not self.corrections:
+            return np.where(np.isnan(forms), self._measured, forms)
+        own = (each for each in self.corrections if each.at.shape == drive.shape)
+        return np.where(np.isnan(forms), 0, forms) + next(own, self.corrections[0]).of(drive.values)
+
+    def _weighed(self, misses: Vector) -> Vector:
+        """The roots of the pseudo-Huber loss."""
+        scaled = misses / self.tolerances
+        weighed: Vector = scaled * np.sqrt(2 / (1 + np.hypot(1, scaled / LINEAR_FROM)))
+        return weighed
+
+
+def distances(family: Family, values: Mapping[str, float]) -> Vector:
+    ranges = family.ranges.items()
+    return np.array([math.log(values[key] / span.usual, span.scatter) for key, span in ranges])
