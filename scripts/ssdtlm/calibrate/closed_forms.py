@@ -79,6 +79,9 @@ class ClosedForms:
             * drive["geometry.chips_per_channel"]
             * drive["geometry.dies_per_chip"]
         )
+        self._groups = 1.0  # Of a die's planes, that read independently.
+        if drive["flash.plane_reads"]:
+            self._groups = max(1, drive["geometry.planes_per_die"] / drive["nand.planes_per_group"])
         self._byte_on_bus = (1 + drive["bus.spare_ratio"]) / drive["bus.rate"]
         self._pages = max(1, traffic.size / drive["geometry.page_size"])
         self._piece = max(UNIT, traffic.size / self._pages)
@@ -124,14 +127,15 @@ class ClosedForms:
             program += drive["nand.t_erase"] / drive["geometry.pages_per_block"]
         elif drive[HAS_SLC]:
             program = drive["nand.slc.t_program"] + drive["nand.t_cbsy"]
-        if not drive["flash.cache_program"]:
-            program += planes * page * self._byte_on_bus
+        # A cache program hides the loading of the next word lines, until GC's reads come between.
+        exposed = min(0.8, 2 * valid) if drive["flash.cache_program"] else 1
+        program += exposed * planes * page * self._byte_on_bus
         written = self._writes * max(traffic.size, UNIT)
         programmed, moved = written / (1 - valid) / data_share, written * valid / (1 - valid)
         # GC senses each page of a victim that has a valid unit.
         sensed = (moved + written) / page * (1 - (1 - valid) ** max(1, page / self._piece))
-        # Some of a die's planes do so side by side.
-        reading = sensed * drive["nand.t_read"] / math.sqrt(planes) + moved * self._byte_on_bus / 2
+        transfers = moved * self._byte_on_bus + sensed * BUS_COMMANDS
+        reading = sensed * drive["nand.t_read"] / planes + 1.3 * transfers / math.sqrt(self._groups)
         self._program = (programmed / page / planes * program + reading) / self._dies
         self._amplification = programmed / self._writes / traffic.size
         on_bus = (programmed + moved + self._reads * traffic.size) * self._byte_on_bus
@@ -139,10 +143,8 @@ class ClosedForms:
 
     def _plan_reads(self) -> None:
         drive = self._drive
-        together = drive["geometry.planes_per_die"]
-        if drive["flash.plane_reads"]:
-            together = min(together, drive["nand.planes_per_group"])
-        groups = self._dies * drive["geometry.planes_per_die"] / together
+        together = drive["geometry.planes_per_die"] / self._groups
+        groups = self._dies * self._groups
         transfer = self._piece * self._byte_on_bus + BUS_COMMANDS
         self._t_read = drive["nand.t_read"] * self._sense(self._piece)
         service = self._t_read + transfer
@@ -167,11 +169,18 @@ class ClosedForms:
             planes.demand = whole_pages * (drive["nand.t_read"] / together + on_bus) / groups
             self._limits.append(whole_pages * on_bus / drive["geometry.channels"])
             self._flash = []
-        # A suspension stops the whole die, and under deep queues serves more than one read.
-        suspension = drive["nand.t_suspend"] + drive["nand.t_resume"] + service
-        shared = 1 + self._traffic.depth * self._reads / self._dies / 4
-        stops = pages * suspension / min(shared, groups / self._dies * 2) / self._dies
-        self._limits.append(self._program + max(planes.demand, stops if self._writes else 0))
+        self._limits.append(self._time_of_dies(pages, service) if self._writes else planes.demand)
+
+    def _time_of_dies(self, pages: float, service: float) -> float:
+        """Reads suspend a program, and those that come before the next suspension share that."""
+        drive, time = self._drive, self._program
+        for _ in range(4 if pages else 0):
+            between = drive["flash.suspend_interval"] + drive["nand.t_suspend"]
+            more = pages / self._dies / time * between
+            stop = drive["nand.t_suspend"] + drive["nand.t_resume"]
+            stop += service * (1 + more / self._groups)
+            time = self._program + pages * stop / (1 + more) / self._dies
+        return time
 
     def _plan_front(self) -> None:
         drive, size = self._drive, self._traffic.size

@@ -11,6 +11,7 @@ from ssdtlm.calibrate.closed_forms import FLASH_RATIO, READ_SPREAD
 from ssdtlm.calibrate.fit import Fit, Pull, Solution, Target
 from ssdtlm.calibrate.measurements import quantile_of
 from ssdtlm.calibrate.space import BLOCKS
+from ssdtlm.sweep.points import as_word
 
 AS_GOOD = 2.0  # So much more misfit is one figure off by two tolerances.
 ODDER = 4.0  # Shapes up to so much costlier than the best count as plausible.
@@ -75,7 +76,7 @@ def findings(fit: Fit, best: Solution) -> Iterator[Finding]:
             fitting = {value, *(dict(each.drive.shape)[key] for each in equals)}
             others = len(space.choices[key]) - len(fitting)
             status = "decided" if len(fitting) == 1 else "bounded" if others else "assumed"
-            words = sorted(map(str, fitting), key=lambda word: word.rjust(9))
+            words = sorted(map(as_word, fitting), key=lambda word: word.rjust(9))
             yield Finding(key, value, status, ", ".join(words))
     for key, value in settings.items():
         if key in space.sheet.known or key in ("ftl.capacity", "nand.bits_per_cell"):

@@ -25,6 +25,8 @@ Vector = NDArray[np.float64]
 LINEAR_FROM = 2  # Tolerances.
 # The settings of a shape that only work together. The others are tried one by one.
 JOINT = ("geometry.", "nand.", "slc.")
+# A part that is fast enough has no slope to follow, so lower rates are tried as starts.
+CEILINGS, CEILING_STEP, CEILING_STEPS = ("controller.frequency", "bus.rate"), 1.3, 7
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,11 @@ class Fit:
 
         if keys:
             start = np.clip(start, least + 1e-6, most - 1e-6)
+            for at in (keys.index(key) for key in CEILINGS if key in keys and not pull):
+                step = np.eye(len(keys))[at] * math.log(CEILING_STEP)
+                starts = (start - n * step for n in range(CEILING_STEPS))
+                within = (each for each in starts if each[at] > least[at])
+                start = min(within, key=lambda each: float(np.sum(residuals(each) ** 2)))
             start = least_squares(residuals, start, bounds=(least, most), ftol=5e-3, max_nfev=40).x
         values = dict(zip(keys, map(math.exp, start), strict=True))
         solution = self.judge(Drive(shape, values), figures(values))

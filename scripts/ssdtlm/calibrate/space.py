@@ -42,6 +42,7 @@ CHOICES: Mapping[str, Mapping[Choice, float]] = {
     PLANES: {4: 0, 2: 0.7, 6: 1.5, 1: 3},
     GROUP: {1: 0, 2: 0.2, 4: 0.7},
     "slc.cache": {"off": 0, "on": 0.5},
+    "flash.cache_program": {True: 0, False: 0.3},
     "ftl.parity_stripe": {32: 0, "off": 0.1, 16: 0.5},
     "host.interface": {"nvme": 0, "sata": 1},
     "pcie.generation": {4: 0, 3: 0.5, 5: 0.7},
@@ -209,7 +210,6 @@ class Space:
             "nand.endurance": self.cell.endurance,
             "geometry.page_size": "16KiB",
             DIES: 1,
-            "flash.cache_program": True,
             "controller.command_slots": 1024,
         }
         ranges = {
