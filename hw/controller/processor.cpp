@@ -25,8 +25,8 @@ Processor::Processor(const sc_core::sc_module_name& name, HardwareContext& conte
       busy_(context.statistics.utilization(
           "cores.utilization", "Share of the run in which a core runs firmware, over all cores.",
           static_cast<std::uint32_t>(free_at_.size()))),
-      waited_(
-          context.statistics.duration("cores.wait_us", "Time that threads waited for a core.")) {
+      waited_(context.statistics.duration("cores.wait_us", "Time that threads waited for a core.")),
+      cycles_(context.statistics.counter("cores.cycles", "Cycles of firmware, on all cores.")) {
   socket.register_nb_transport_fw(this, &Processor::execute);
   for (std::size_t core = 0; core < free_at_.size(); ++core) {
     running_.push_back(context.signals.declare_flag(fmt::format("cores.core{}_busy", core)));
@@ -50,6 +50,7 @@ tlm::tlm_sync_enum Processor::execute(CorePayload& work, tlm::tlm_phase& /*phase
   if (context_.core_spans.heard())
     context_.core_spans.publish({number, work.traffic_class, work.request, start, core});
   busy_ += service;
+  cycles_ += work.cycles;
   waited_ += start - ready;
   delay = context_.event_queue.delay_until(core);
   return tlm::TLM_COMPLETED;

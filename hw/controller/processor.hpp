@@ -26,6 +26,7 @@ class Processor : public sc_core::sc_module {
   std::vector<Holders> holders_;
   TimeSum& busy_;
   TimeSum& waited_;
+  std::uint64_t& cycles_;
 };
 
 }  // namespace ssdtlm

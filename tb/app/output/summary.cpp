@@ -318,6 +318,12 @@ std::string drive_lines(const Json& results) {
                       percent(results["link"]["to_drive"]), percent(results["link"]["to_host"])));
   text += line("", "a die's time: " + die_time_text(results["dies"])) + cycle_lines(results) +
           cache_lines(results);
+  if (const Json& watts = results["power_w"]; !watts["total"].is_null()) {
+    text +=
+        line("Power", fmt::format("{:.2f} W (controller {:.2f}, flash {:.2f}), by assumed energies",
+                                  watts["total"].get<double>(), watts["controller"].get<double>(),
+                                  watts["flash"].get<double>()));
+  }
   const Json& check = results["check"];
   return text + line("Data check", results["config"]["check"]["data"] == false
                                        ? "off"

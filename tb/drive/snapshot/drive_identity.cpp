@@ -60,8 +60,8 @@ void DriveIdentity::persist(Archive& archive) {
   for (const auto& [key, former] : Registry<FormerValue>::all()) {
     if (std::ranges::find(settings, key, &Entry::key) != settings.end() || is_of_load(key))
       continue;
-    settings.push_back({key, former.value});
-    config[key] = former.value;
+    if (!is_of_timed_hardware(key)) settings.push_back({key, former.value});
+    config.try_emplace(key, former.value);
   }
   // A drive from before that setting had no records, and marked its spare areas if it expected
   // cuts.

@@ -39,6 +39,8 @@ constexpr std::string_view timed_hardware_keys =
     "sata.frame_overhead sata.generation "
     "sata.queued_trim sata.tags sram.latency sram.rate "
     "energy.slc_program flash.partial_reads flash.plane_reads flash.suspend_interval "
+    "energy.accelerator_idle_power energy.accelerator_item energy.channel_power energy.core_cycle "
+    "energy.core_idle_power energy.dram_byte energy.sram_byte energy.voltage_slope "
     "nand.partial_read_ratio nand.planes_per_group nand.slc.t_program nand.slc.t_read";
 
 /// The firmware reads these, for what its steps cost, for idle time, for refresh and for its report
@@ -71,6 +73,8 @@ bool is_of_load(const std::string& key) {
   return among(load_groups, key.substr(0, key.find('.'))) || among(load_keys, key);
 }
 
+bool is_of_timed_hardware(const std::string& key) { return among(timed_hardware_keys, key); }
+
 Bearing bearing_of(const std::string& key, const DriveModel& drive) {
   const std::string group = key.substr(0, key.find('.'));
   // `defaults` only chooses the values of other settings.
@@ -80,7 +84,7 @@ Bearing bearing_of(const std::string& key, const DriveModel& drive) {
   // A scheme may place its data by any setting, such as the time of a program.
   if (drive.firmware_consults(key)) return Bearing::direct;
   if (is_of_load(key)) return Bearing::through_pages;
-  const bool neutral = among(timed_hardware_keys, key) || among(test_bench_keys, key);
+  const bool neutral = is_of_timed_hardware(key) || among(test_bench_keys, key);
   return neutral ? Bearing::none : Bearing::direct;
 }
 

@@ -22,5 +22,7 @@ Bearing bearing_of(const std::string& key, const DriveModel& drive);
 bool describes_drive(const std::string& key, const DriveModel& drive);
 
 bool is_of_load(const std::string& key);
+/// A setting of hardware that preconditioning does not use.
+bool is_of_timed_hardware(const std::string& key);
 
 }  // namespace ssdtlm

@@ -35,6 +35,7 @@ FlashRig::FlashRig(const std::string& words, const sc_core::sc_module_name& name
   controller_->bus.bind(bus_.controller);
   bus_.dies.bind(die_->bus);
   context_.bus_spans.bind(monitor_);
+  context_.statistics.counter("cores.cycles", "The rig has no cores.");
   declare_energy(context_);
 }
 

@@ -91,6 +91,9 @@ TEST_P(ReleasedResults, GiveTheirDriveAndItsFiguresAgain) {
       EXPECT_EQ(again.value(nlohmann::json::json_pointer(pointer), nlohmann::json()), figure)
           << pointer;
   }
+  EXPECT_NEAR(
+      again["energy_uj"]["total"].get<double>() / stored["energy_uj"]["total"].get<double>(), 1,
+      1e-12);
   const Outcome explained = sandbox.ssdtlm({"explain", folder, "--slowest"});
   EXPECT_EQ(explained.status, 0) << explained.err;
 }

@@ -360,7 +360,8 @@ TEST(Energy, IsOperationsTimesTheirEnergyAndPowerTimesTime) {
   const Result result = attempt_script(
       plain_times +
           "energy.read=4.72uJ energy.program=38.04uJ energy.erase=527.68uJ energy.bus_byte=100pJ "
-          "energy.die_idle_power=2mW energy.controller_power=0.5W",
+          "energy.die_idle_power=2mW energy.controller_power=0.5W energy.channel_power=0W "
+          "energy.dram_byte=0pJ",
       {{0, {{program}, {sense}, {sense}, {erase}}}});
   constexpr double run_us = 620.48 + 2 * 70.48 + 3000;
   EXPECT_NEAR(result["energy_uj.total"],

@@ -99,14 +99,15 @@ std::vector<Scene> effect_scenes() {
        "flows.0.weight=4 flows.1.weight=3",
        "flow. arbitration"},
       {"phases.0.name=a", "phase."},
-      {"memory.tables=sram", "sram."},
+      {"memory.tables=sram", "sram"},
+      {"controller.frequency=2GHz", "voltage"},
       {"memory.tables=host", "host_memory memory_latency"},
       {"host.submit_time=1ms", "host.threads"},
       {"read_cache.size=256KiB workload.pattern=read flows.0.name=a flows.1.name=b", "read_cache"},
       {"power.hold_up=1s workload.flush_fraction=0.1 buffer.size=64KiB", "free_flush"},
       {"accelerators.map_lookup.enabled=true accelerators.victim_search.enabled=true "
        "accelerators.gc_copy.enabled=true",
-       "accelerators. offload"},
+       "accelerator offload"},
       {"workload.pattern=rw", "streaming"},
       {"workload.reuse=1MiB:50 workload.region_reuse=4MiB:80 workload.area_reuse=2MiB:50 "
        "workload.area_size=2MiB workload.write_region_reuse=1MiB:50",
