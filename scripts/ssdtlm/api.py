@@ -2,6 +2,7 @@
 
     from ssdtlm import api
     frame = api.sweep(config="tiny", vary={"ftl": ["page", "dftl"], "seed": range(1, 6)})
+    figure = api.run("tiny").charts.latency_tail()
 
 Bad input raises InputError, a fault that `run` finds FaultError, and anything else Error.
 """
@@ -17,7 +18,11 @@ from typing import Any
 import pandas as pd
 
 from ssdtlm.errors import Error, FaultError, InputError
-from ssdtlm.results import read_results
+from ssdtlm.frames import Charts, Run
+from ssdtlm.report import runs
+from ssdtlm.report.folders import report_of
+from ssdtlm.results import Results, read_results
+from ssdtlm.sweep.frame import with_axes
 from ssdtlm.sweep.options import make_execution
 from ssdtlm.sweep.points import Point
 from ssdtlm.sweep.report.page import report_html
@@ -28,10 +33,14 @@ from ssdtlm.sweep.sweep import run_sweep, write_sweep
 from ssdtlm.sweep.table import fields_of
 
 __all__ = [
+    "Charts",
     "Error",
     "FaultError",
     "InputError",
+    "Run",
+    "charts",
     "read_requests",
+    "read_run",
     "read_runs",
     "read_sweep",
     "run",
@@ -89,6 +98,14 @@ def _read_csv(path: Path, **options: Any) -> pd.DataFrame:
     return frame
 
 
+def _row(results: Results, folder: FileName) -> dict[str, Any]:
+    try:
+        about = {"partial": results["partial"], "warnings": " | ".join(results["warnings"])}
+        return about | fields_of(results)
+    except (LookupError, TypeError) as error:
+        raise InputError(f"the results.json in '{folder}' is damaged: {error}") from error
+
+
 def run(  # noqa: PLR0913 (they are the command's options)
     config: FileName | Iterable[FileName] = (),
     settings: Mapping[str, Any] | None = None,
@@ -97,8 +114,8 @@ def run(  # noqa: PLR0913 (they are the command's options)
     requests_csv: bool = False,
     snapshot: FileName | None = None,
     plugins: FileName | Iterable[FileName] = (),
-) -> pd.DataFrame:
-    """Simulate once, as `ssdtlm run` does, and return the one row of `read_runs`."""
+) -> Run:
+    """Simulate once, as `ssdtlm run` does, and return what `read_run` would."""
     if requests_csv and out is None:
         raise InputError("requests_csv needs a folder in `out` to write into")
     words = _words(config, settings) + ("--requests-csv",) * requests_csv
@@ -106,8 +123,10 @@ def run(  # noqa: PLR0913 (they are the command's options)
         words += (f"--snapshot={os.fspath(snapshot)}",)
     with _folder(out) as folder:
         _simulator(plugins).call("run", *words, f"--out={folder}")
-        frame = read_runs(folder)
-    return frame.drop(columns="folder") if out is None else frame
+        if out is not None:
+            return read_run(out)
+        unnamed = runs.read_run(folder, "run", runs.LINES[0])
+        return Run.of(_row(unnamed.results, folder), unnamed)
 
 
 def save_snapshot(
@@ -156,21 +175,26 @@ def sweep(  # noqa: PLR0913 (they are the command's options)
     return frame.drop(columns="folder") if out is None else frame
 
 
+def read_run(folder: FileName) -> Run:
+    """The row of `read_runs`, with the run's settings, series, latency distribution and charts."""
+    (stored,) = runs.read_runs([Path(folder)])
+    return Run.of({"folder": os.fspath(folder), **_row(stored.results, folder)}, stored)
+
+
 def read_runs(*folders: FileName) -> pd.DataFrame:
     """A row for each folder of `ssdtlm run --out`, with the result columns of sweep.csv."""
-    rows = []
-    for folder in folders:
-        results = read_results(Path(folder))
-        try:
-            about = {"partial": results["partial"], "warnings": " | ".join(results["warnings"])}
-            rows.append({"folder": os.fspath(folder), **about, **fields_of(results)})
-        except (LookupError, TypeError) as error:
-            raise InputError(f"the results.json in '{folder}' is damaged: {error}") from error
-    return pd.DataFrame(rows)
+    return pd.DataFrame(
+        [{"folder": os.fspath(each), **_row(read_results(Path(each)), each)} for each in folders]
+    )
+
+
+def charts(folder: FileName, *others: FileName) -> Charts:
+    """The charts of `ssdtlm report` for these folders, each a function that returns its figure."""
+    return Charts(report_of([Path(each) for each in (folder, *others)]))
 
 
 def read_sweep(folder: FileName) -> pd.DataFrame:
-    """The sweep.csv in a folder. Texts are as they were given, and `folder` leads to each point."""
+    """The sweep.csv in a folder. Axes with units are numbers, and `folder` leads to each point."""
     check_format(Path(folder))
     frame = _read_csv(
         Path(folder) / "sweep.csv",
@@ -186,7 +210,7 @@ def read_sweep(folder: FileName) -> pd.DataFrame:
     frame["folder"] = frame["folder"].map(lambda name: str(Path(folder) / name), na_action="ignore")
     for name in ("reason", "warnings", "folder"):
         frame[name] = frame[name].astype(object).fillna("")
-    return frame.copy()  # In one block of memory again.
+    return with_axes(frame.copy(), Path(folder))  # The copy is in one block of memory again.
 
 
 def read_requests(folder: FileName) -> pd.DataFrame:

@@ -1,8 +1,11 @@
 """Opens pages in headless Chromium, and holds them to what every page of ours promises."""
 
+import csv
 import os
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
 
 from playwright.sync_api import Page
 
@@ -30,6 +33,25 @@ CHARTS = """() => Object.fromEntries([...document.querySelectorAll(".chart")].ma
     texts: [...chart.querySelectorAll("svg text")].map((text) => text.textContent),
   },
 ]))"""
+
+NARROW = {"width": 390, "height": 800}
+
+# A page that scrolls sideways, a legend that scrolls, and a chart's text that leaves the chart.
+CUT_OFF = """() => {
+  const found = document.documentElement.scrollWidth > innerWidth ? ["the page"] : [];
+  for (const chart of document.querySelectorAll(".chart")) {
+    const frame = chart.getBoundingClientRect();
+    if (chart.querySelector(".legend .scrollbar")?.getBBox().height)
+      found.push(`${chart.id}: legend`);
+    const texts = chart.querySelectorAll(".annotation-text, .legendtext, .xtitle, .ytick text");
+    for (const text of texts) {
+      const box = text.getBoundingClientRect();
+      if (box.width && (box.left < frame.left - 1 || box.right > frame.right + 1))
+        found.push(`${chart.id}: ${text.textContent}`);
+    }
+  }
+  return found;
+}"""
 
 
 def find_chromium():
@@ -72,8 +94,38 @@ class OpenPage:
             "tr", "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
         )
 
+    def cut_off(self):
+        return self.tab.evaluate(CUT_OFF)
 
-def load(context, path):
+    def zoom(self, chart, start, end):
+        """Drag across a chart, between two shares of its width."""
+        area = self.tab.locator(f"#{chart} .nsewdrag").first
+        area.scroll_into_view_if_needed()
+        box = area.bounding_box()
+        y = box["y"] + box["height"] / 2
+        self.tab.mouse.move(box["x"] + box["width"] * start, y)
+        self.tab.mouse.down()
+        self.tab.mouse.move(box["x"] + box["width"] * end, y, steps=2)
+        self.tab.mouse.up()
+
+    def saved(self, chart, kind):
+        """The text of the file that a chart's button saves."""
+        with self.tab.expect_download() as download:
+            self.tab.locator(f"figure:has(#{chart}) .save button", has_text=kind).click()
+        assert download.value.suggested_filename == f"{chart}.{kind.lower()}"
+        return Path(download.value.path()).read_text(encoding="utf-8-sig")
+
+    def saved_rows(self, chart):
+        return list(csv.DictReader(self.saved(chart, "CSV").splitlines()))
+
+    def saved_texts(self, chart):
+        """Each line of text in a chart's SVG, which must be well-formed."""
+        texts = ElementTree.fromstring(self.saved(chart, "SVG")).findall(".//{*}text")
+        lines = (text.findall("{*}tspan[@class='line']") or [text] for text in texts)
+        return ["".join(line.itertext()) for group in lines for line in group]
+
+
+def load(context, path, window=None):
     """Return the page, with its console errors, requests, dialogs and empty charts as problems."""
     page = OpenPage(context.new_page())
     address, note = path.resolve().as_uri(), page.problems.append
@@ -94,6 +146,8 @@ def load(context, path):
     page.tab.on("request", on_request)
     page.tab.on("dialog", on_dialog)
     page.tab.on("pageerror", lambda error: note(f"exception: {error}"))
+    if window:
+        page.tab.set_viewport_size(window)
     page.tab.goto(address)
     page.tab.wait_for_selector("body[data-drawn]", state="attached")
     page.charts = {name: Chart(**chart) for name, chart in page.tab.evaluate(CHARTS).items()}

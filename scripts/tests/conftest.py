@@ -67,8 +67,8 @@ def open_page(chromium):
     """
     pages = []
 
-    def open_checked(path):
-        page = browser.load(chromium, path)
+    def open_checked(path, window=None):
+        page = browser.load(chromium, path, window)
         assert page.problems == []
         pages.append(page)
         return page

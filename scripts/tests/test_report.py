@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 from pytest import approx
 
 from browser import OpenPage
@@ -16,6 +17,7 @@ TRACES = Path(__file__).resolve().parents[2] / "traces"
 MICROSECONDS = {"ns": 1e-3, "µs": 1, "ms": 1e3, "s": 1e6}
 GROUPS = {"all": "all-requests", "slowest_1pct": "slowest-1"}
 OPERATIONS = {"reads": "pages-read", "programs": "pages-programmed", "erases": "blocks-erased"}
+LATENCY_CHARTS = ("latency-distribution", "latency-tail")
 PANELS = {
     "iops",
     "mb_per_s",
@@ -136,7 +138,7 @@ def test_the_headline_has_the_figures_and_the_bottleneck(busy):
 
 @pytest.mark.parametrize("kind", ["all", "read", "write"])
 def test_the_distribution_and_its_tail(busy, kind):
-    traces = (busy.page.charts[name].trace(kind) for name in ("distribution", "tail"))
+    traces = (busy.page.charts[name].trace(kind) for name in LATENCY_CHARTS)
     check_latency(*traces, busy.results, kind)
 
 
@@ -211,26 +213,56 @@ def test_the_timeline_has_every_tenure_and_wait(busy):
         assert [rows[y] for y in trace["y"]] == [f"die {t[1]}.{t[6]}.{t[2]}" for t in own]
         assert [x * ns for x in trace["base"]] == approx([t[3] for t in own], abs=0.01)
         assert [x * ns for x in trace["x"]] == approx([t[4] - t[3] for t in own], abs=0.01)
-    ends = [x * ns for x in chart.trace("waiting")["x"] if x is not None]
-    assert ends == approx([x for t in tenures if t[5] for x in (t[3] - t[5], t[3])], abs=0.01)
+    waits, own = chart.trace("waiting"), [tenure for tenure in tenures if tenure[5]]
+    assert [x * ns for x in waits["base"]] == approx([t[3] - t[5] for t in own], abs=0.01)
+    assert [x * ns for x in waits["x"]] == approx([t[5] for t in own], abs=0.01)
 
 
-def test_the_timeline_zooms(busy):
-    tab, chart = busy.page.tab, busy.page.tab.locator("#bus-tenures")
+def test_the_verdict_on_settling(busy):
+    # 3,000 requests are too few.
+    assert busy.results["steady_state"]["settled"] is False
+    width = busy.results["steady_state"]["ci95"]["iops"] / busy.results["throughput"]["iops"]
+    (verdict,) = (row[1] for row in busy.page.rows() if row[0] == "Steady state")
+    assert verdict.startswith(f"not settled; with 95% confidence, IOPS ±{width:.1%}")
+    assert busy.page.tab.locator(".warning", has_text="Not settled").count() == 1
 
-    def width():
-        first, last = chart.evaluate("chart => chart.layout.xaxis.range")
-        return last - first
 
-    chart.scroll_into_view_if_needed()
-    whole, area = width(), chart.locator(".nsewdrag").bounding_box()
-    tab.mouse.move(area["x"] + area["width"] * 0.25, area["y"] + 20)
-    tab.mouse.down()
-    tab.mouse.move(area["x"] + area["width"] * 0.5, area["y"] + 20, steps=2)
-    tab.mouse.up()
-    assert width() == approx(whole / 4, rel=0.05)
-    chart.locator(".updatemenu-button", has_text="All").click()
-    assert width() >= whole
+def test_the_saved_data_are_those_of_the_results(busy):
+    def column(chart, heading, series=None):
+        rows = (row for row in busy.page.saved_rows(chart) if row.get("Series") == series)
+        return [float(row[heading]) for row in rows]
+
+    results = busy.results
+    assert (
+        column("latency-distribution", "Requests", "read") == results["latency_histogram"]["read"]
+    )
+    assert column("latency-tail", "Latency, µs", "all") == results["latency_tail"]["all_us"]
+    assert column("over-time", "iops") == results["series"]["iops"]
+    parts = results["channels"] + results["dies"]
+    assert column("channels-and-dies", "Utilization") == [part["utilization"] for part in parts]
+
+
+@pytest.mark.parametrize(
+    ("chart", "texts"),
+    [
+        ("latency-tail", {"Latency tail", "Percentile", "Latency", "10 ms", "read", "write"}),
+        ("stages-all-requests", {"Stages, all requests", "Time, ms", "waiting for gc"}),
+        ("channels-and-dies", {"Channels and dies", "Utilization", "100%"}),
+    ],
+)
+def test_a_saved_figure_has_its_title_units_and_legend(busy, chart, texts):
+    assert texts | {"ssdtlm report: busy"} <= set(busy.page.saved_texts(chart))
+
+
+def test_an_axis_of_latency_keeps_ticks_when_zoomed(busy):
+    ticks = busy.page.tab.locator("#latency-distribution .xtick text")
+    before = ticks.all_text_contents()
+    busy.page.zoom("latency-distribution", 0.6, 0.68)
+    expect(ticks.nth(1)).to_contain_text("µs")
+    assert not set(ticks.all_text_contents()) & set(before)
+    busy.page.tab.locator("#latency-distribution [data-title^=Reset]").click()
+    expect(ticks).to_have_count(len(before))
+    assert set(ticks.all_text_contents()) == set(before)
 
 
 def test_the_settings(busy):
@@ -255,7 +287,7 @@ def test_a_comparison_draws_each_run(compared):
     runs, page = compared
     for name, results in runs.items():
         for kind, suffix in (("all", "all-requests"), ("read", "reads"), ("write", "writes")):
-            traces = (page.charts[f"{c}-{suffix}"].trace(name) for c in ("distribution", "tail"))
+            traces = (page.charts[f"{c}-{suffix}"].trace(name) for c in LATENCY_CHARTS)
             check_latency(*traces, results, kind)
         check_series(page.charts["over-time"], name, results)
         check_map(page.charts[f"channels-and-dies-{name}"], results)
@@ -302,7 +334,7 @@ def test_names_stay_text(tmp_path, open_page):
 
     page = open_page(folder / "report.html")
     assert page.tab.locator("main :is(img, b, script:not([type]))").count() == 0
-    assert ["trace.file", "", str(trace)] in page.rows()
+    assert ["trace.file", "–", str(trace)] in page.rows()
     assert folder.name in page.charts["over-time"].texts
     (chart,) = (chart for name, chart in page.charts.items() if name.startswith("stages-by-flow"))
     assert {f"0: {flow}", f"1: {flow}"} <= set(chart.texts)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,9 @@ from ssdtlm.__main__ import main
 from ssdtlm.errors import InputError
 from ssdtlm.executable import call
 from ssdtlm.report import settings
-from ssdtlm.report.command import make_report
+from ssdtlm.report.page import make_report
 from ssdtlm.report.runs import distinct_names, read_runs
+from sweeps import TINY, table
 
 
 @pytest.fixture(scope="module")
@@ -53,11 +55,14 @@ def test_damaged_results_are_refused_by_name(report_of, tmp_path, changes, messa
 
 
 def test_bad_usage_is_refused(report_of, tmp_path):
-    (tmp_path / "empty").mkdir()
+    for name in ("empty", "swept"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "swept/sweep.csv").touch()
     for words, message in (
         ([tmp_path / "empty"], "has no results.json"),
         ([tmp_path / "empty/.."], "is given more than once"),
         ([str(number) for number in range(24)], "at most 24 runs"),
+        ([tmp_path / "swept"], "holds a sweep, and only runs can be compared"),
         (["--out", tmp_path / "results.json"], "would overwrite"),
         (["--out", tmp_path / "absent/report.html"], "cannot write"),
         (["--ou", "x"], "see 'ssdtlm report --help'"),
@@ -72,6 +77,18 @@ def test_a_partial_run_says_so(report_of, tmp_path):
     assert report_of(partial=True, check=check) == (0, "")
     page = (tmp_path / "report.html").read_text()
     assert "Partial results: the run ended with a fault: sector 7 is &lt;wrong&gt;" in page
+
+
+def test_a_stopped_sweep_shows_the_points_that_it_has(sweep, tmp_path):
+    sweep(*TINY, "--vary", "gc.policy=fifo,greedy")
+    out = tmp_path / "out"
+    assert main(["report", "out", "--out", "out/sweep.csv"]) == 2
+    points = [f"{row['folder']}</td>.*>{row['gc.policy']}<" for row in table(out)]
+    (out / "sweep.csv").unlink()
+    assert main(["report", "out"]) == 0
+    page = (out / "report.html").read_text().partition("</main>")[0]
+    assert "has not finished, and holds 2 point(s)" in page
+    assert all(re.search(point, page) for point in points)
 
 
 def test_a_report_does_without_the_simulator(report_of, tmp_path, monkeypatch):

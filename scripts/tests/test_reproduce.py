@@ -4,12 +4,17 @@ import csv
 import html
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
+from ssdtlm import api
+from ssdtlm.__main__ import main
 from ssdtlm.executable import call
+from ssdtlm.report.folders import report_of
 from ssdtlm.reproduce.figures import FIGURES
 from ssdtlm.reproduce.paper import PAPERS, read_paper
 
@@ -65,6 +70,57 @@ def test_a_quick_run_measures_every_claim_and_draws_every_figure(reproduce, name
     for plot in (plot for experiment in paper.experiments for plot in experiment.plots):
         for subject in [FIGURES[figure].name for figure in plot.figures] or ["Distribution"]:
             assert f"<h3>{plot.source}: {subject}" in report
+
+    for claim in paper.claims:
+        row = re.search(f'<tr><td class="text">{claim.name}<.*', report)[0]
+        anchors = re.findall('href="#([^"]*)"', row)
+        assert bool(anchors) == bool(output.claim(claim.name)["measured"]), claim.name
+        for anchor in anchors:
+            assert claim.figure.name in re.search(f'([^>]*)</h3><div[^>]*"{anchor}"', report)[1]
+    again = report_of([output.folder]).html()
+    assert again == (output.folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_page_warns_of_unequal_spare_and_links_claims_to_plots(reproduce, open_page):
+    names = ("near-page", "response", "map-erases")
+    output = reproduce("s-ftl", "--quick", *(f"--claim={name}" for name in names))
+    ours, ideal = (output.run(scheme=scheme, workload="financial") for scheme in ("s-ftl", "page"))
+    spare = f"page {ideal['usable_spare_blocks']}, s-ftl {ours['usable_spare_blocks']}"
+    assert int(ours["usable_spare_blocks"]) < int(ideal["usable_spare_blocks"])
+    # DFTL's map takes as much as S-FTL's.
+    assert [output.claim(name)["remarks"] for name in names] == ["unequal spare", "", ""]
+    assert spare in output.text
+
+    page = open_page(output.folder / "report.html")
+    assert spare in page.tab.locator("main > .warning", has_text="Unequal spare").inner_text()
+    assert "Translation pages take 4 of the drive's 8 spare blocks" in page.text
+    for name, subject in (("near-page", "Mean response time"), ("map-erases", "Erases of trans")):
+        page.tab.locator(f"tr:has(td:text-is('{name}')) a").click()
+        expect(page.tab.locator("figure:has(:target) h3")).to_contain_text(subject)
+        expect(page.tab.locator("figure:has(:target) h3")).to_be_in_viewport()
+    texts = page.saved_texts("fig-4-mean-response-time")
+    assert "On synthetic stand-ins. The schemes have unequal spare." in texts
+    assert {"Mean response time, µs", "Workload", "s-ftl"} <= set(texts)
+    assert all(chart().data for chart in api.charts(output.folder).values())
+
+
+def test_a_folder_from_before_the_record_keeps_its_words(reproduce, tmp_path, capsys):
+    output = reproduce("dftl", "--quick", "--claim", "near-page", "--ftl", "fast")
+    folder = shutil.copytree(output.folder, tmp_path / "old")
+    before = (folder / "report.html").read_text(encoding="utf-8").partition("</main>")[0]
+    (folder / "reproduction.json").unlink()
+    assert main(["report", str(folder)]) == 0
+    after = (folder / "report.html").read_text(encoding="utf-8").partition("</main>")[0]
+    # Such a folder has no causes.
+    assert after.partition("Claims</h2>")[0] == before.partition("Claims</h2>")[0]
+    assert after.partition("Traces</h2>")[2] == before.partition("Traces</h2>")[2] != ""
+    cells = r">[-\d.,]+%: [^<]*"
+    assert re.findall(cells, after) == re.findall(cells, before) != []
+
+    with (folder / "runs.csv").open("a") as file:
+        file.write("cut,short\n")
+    assert main(["report", str(folder)]) == 2
+    assert f"runs.csv:{len(output.runs) + 2}: it has 2 cells" in capsys.readouterr().err
 
 
 def test_bandwidths_follow_the_dies_and_the_queues(reproduce):
@@ -176,7 +232,7 @@ def test_the_report_draws_the_runs_and_keeps_a_traces_name_text(reproduce, open_
     output = reproduce("dftl", "--quick", "--trace", f"financial={trace}")
     page = open_page(output.folder / "report.html")
     assert "=<b>\"x'.spc" in page.text
-    bars = page.charts["fig-1-table-6-mean-response-time-s"].trace("fast")
+    bars = page.charts["fig-1-table-6-mean-response-time"].trace("fast")
     assert bars["y"] == [float(output.run(experiment="main", scheme="fast")["latency"])]
 
 

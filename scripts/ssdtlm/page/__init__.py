@@ -1,6 +1,7 @@
 """One self-contained HTML file of text, tables and Plotly charts."""
 
+from ssdtlm.page.chart import Chart
 from ssdtlm.page.figure import COLOURS, Figure
-from ssdtlm.page.page import Page, is_page
+from ssdtlm.page.page import Link, Page, is_page
 
-__all__ = ["COLOURS", "Figure", "Page", "is_page"]
+__all__ = ["COLOURS", "Chart", "Figure", "Link", "Page", "is_page"]

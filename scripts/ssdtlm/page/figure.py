@@ -1,4 +1,4 @@
-"""Plotly figures as JSON that is safe inside a page, and their common look."""
+"""Plotly figures as plain data whose texts stay text, and their common look."""
 
 import html
 import json
@@ -35,7 +35,8 @@ TEMPLATE = {
 
 
 class GraphObject(Protocol):
-    def to_plotly_json(self) -> Any: ...
+    data: Any
+    layout: Any
 
 
 # A plotly.graph_objects.Figure, or the same as plain data: {"data": [...], "layout": {...}}.
@@ -58,8 +59,10 @@ def as_text(value: Any) -> Any:
     return value
 
 
-def figure_json(figure: Figure) -> str:
-    plain = as_text(json.loads(json.dumps(figure, cls=PlotlyJSONEncoder)))
-    plain["layout"] = {**plain.get("layout", {}), "template": TEMPLATE}
-    # No "<" may stand in a script element: "</script" would end it.
-    return json.dumps(plain, separators=(",", ":")).replace("<", "\\u003c")
+def plain(figure: Figure) -> dict[str, Any]:
+    """Its traces and layout, in the types of JSON."""
+    # Part by part, since a whole figure would pack NumPy's arrays in base64.
+    parts = (
+        figure if isinstance(figure, Mapping) else {"data": figure.data, "layout": figure.layout}
+    )
+    return {"layout": {}, **json.loads(json.dumps(parts, cls=PlotlyJSONEncoder))}

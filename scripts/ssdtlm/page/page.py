@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 from plotly.offline import get_plotlyjs
 
 from ssdtlm.files import write_atomically
-from ssdtlm.page.figure import Figure, figure_json
+from ssdtlm.page.chart import Chart
+from ssdtlm.page.data import Row
+from ssdtlm.page.figure import Figure, plain
 
 # The browser itself then refuses any request.
 POLICY = (
@@ -20,6 +23,17 @@ START = (
     '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
     f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
 )
+SAVE = (
+    '<span class="save">Save as <button disabled>CSV</button> <button disabled>SVG</button></span>'
+)
+
+
+class Link(NamedTuple):
+    text: str
+    anchor: str  # From `Page.anchor`.
+
+
+Cell = str | Sequence[Link]
 
 
 def is_page(start: str) -> bool:
@@ -27,13 +41,25 @@ def is_page(start: str) -> bool:
     return start.startswith(START)
 
 
-def element(tag: str, text: str, style: str = "") -> str:
+def element(tag: str, content: Cell, style: str = "") -> str:
     attribute = f' class="{style}"' if style else ""
-    return f"<{tag}{attribute}>{escape(text)}</{tag}>"
+    if isinstance(content, str):
+        return f"<{tag}{attribute}>{escape(content)}</{tag}>"
+    links = (f'<a href="#{escape(anchor)}">{escape(text)}</a>' for text, anchor in content)
+    return f"<{tag}{attribute}>{', '.join(links)}</{tag}>"
 
 
 def asset(name: str) -> str:
     return files("ssdtlm.page").joinpath(name).read_text(encoding="utf-8")
+
+
+def chart_html(chart: Chart) -> str:
+    return (
+        f"<figure>{element('h3', chart.title)}"
+        f'<div class="chart" id="{chart.id}" style="height:{chart.height}px"></div>'
+        f'<script type="application/json">{chart.script()}</script>'
+        f"<figcaption>{element('span', chart.caption)}{SAVE}</figcaption></figure>"
+    )
 
 
 class Page:
@@ -41,12 +67,13 @@ class Page:
 
     def __init__(self, title: str) -> None:
         self._title = title
-        self._body: list[str] = []
+        self.charts: list[Chart] = []
+        self._body: list[str | Chart] = []
         self._links: list[str] = []
         self._ids: set[str] = set()
 
     def section(self, title: str) -> None:
-        anchor = self._new_id(f"section {title}")
+        anchor = self.anchor(f"section {title}")
         self._links.append(f'<a href="#{anchor}">{escape(title)}</a>')
         self._body.append(f'<h2 id="{anchor}">{escape(title)}</h2>')
 
@@ -70,13 +97,13 @@ class Page:
     def table(
         self,
         header: Sequence[str],
-        rows: Iterable[Sequence[str]],
+        rows: Iterable[Sequence[Cell]],
         *,
         text_columns: Collection[int] = (0,),
     ) -> None:
         """Columns hold figures, set to the right, unless they are among `text_columns`."""
 
-        def line(tag: str, cells: Sequence[str]) -> str:
+        def line(tag: str, cells: Sequence[Cell]) -> str:
             styles = ("text" if column in text_columns else "" for column in range(len(cells)))
             return f"<tr>{''.join(map(element, [tag] * len(cells), cells, styles))}</tr>"
 
@@ -84,14 +111,24 @@ class Page:
         body = "\n".join(line("td", row) for row in rows)
         self._body.append(f'<div class="table"><table>{head}<tbody>{body}</tbody></table></div>')
 
-    def chart(self, title: str, figure: Figure, *, caption: str = "", height: int = 340) -> None:
-        """The chart's id is its title in lower case, with hyphens between the words."""
-        self._body.append(
-            f"<figure>{element('h3', title)}"
-            f'<div class="chart" id="{self._new_id(title)}" style="height:{height}px"></div>'
-            f'<script type="application/json">{figure_json(figure)}</script>'
-            f"{element('figcaption', caption) if caption else ''}</figure>"
-        )
+    def chart(  # noqa: PLR0913 (all but two are optional)
+        self,
+        title: str,
+        figure: Figure,
+        *,
+        caption: str = "",
+        height: int = 340,
+        data: Iterable[Row] | None = None,
+        anchor: str = "",
+    ) -> None:
+        """Add a chart, which the reader can save as CSV and as SVG.
+
+        The CSV has the numbers drawn, under the titles of their axes, or else the rows of `data`.
+        The SVG has the page's title and the caption too. `anchor` is for a link that comes earlier.
+        """
+        name, rows = anchor or self.anchor(title), None if data is None else list(data)
+        self.charts.append(Chart(name, title, self._title, caption, height, plain(figure), rows))
+        self._body.append(self.charts[-1])
 
     @contextmanager
     def columns(self) -> Iterator[None]:
@@ -115,7 +152,7 @@ class Page:
             f"{element('title', self._title)}<style>{asset('page.css')}</style></head><body>",
             f"<nav>{''.join(self._links)}</nav><main>{element('h1', self._title)}",
             '<noscript><p class="warning">The charts need JavaScript.</p></noscript>',
-            *self._body,
+            *(part if isinstance(part, str) else chart_html(part) for part in self._body),
             f"</main><script>{get_plotlyjs()}</script>",
             f"<script>{asset('page.js')}</script></body></html>\n",
         ]
@@ -124,7 +161,8 @@ class Page:
     def write(self, path: Path) -> None:
         write_atomically(path, self.html())
 
-    def _new_id(self, title: str) -> str:
+    def anchor(self, title: str) -> str:
+        """A new id: the title in lower case, with hyphens between the words."""
         stem = "-".join(re.findall("[a-z0-9]+", title.lower())) or "chart"
         name, copies = stem, 1
         while name in self._ids:

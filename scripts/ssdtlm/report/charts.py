@@ -2,11 +2,14 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from plotly.colors import hex_to_rgb
+
 from ssdtlm.page import COLOURS, Page
+from ssdtlm.report.load import same_load
 from ssdtlm.report.runs import Run
 from ssdtlm.units import TIME_UNITS, duration, fitting_unit, number, percent
 
@@ -46,10 +49,14 @@ class Quantity:
     @staticmethod
     def time(largest_us: float) -> "Quantity":
         unit, scale = fitting_unit(largest_us, TIME_UNITS)
-        return Quantity(unit, duration, scale)
+        return Quantity(f"Time, {unit}", duration, scale)
+
+    @property
+    def unit(self) -> str:
+        return self.axis_title.rpartition(", ")[2]
 
     def on_axis(self, values: Iterable[float | None]) -> list[float | None]:
-        return [None if value is None else value / self.scale for value in values]
+        return [value / self.scale if value and self.scale != 1 else value for value in values]
 
 
 def total(parts: Parts) -> float:
@@ -69,6 +76,10 @@ def colours_of(names: Iterable[str], fixed: Mapping[str, str]) -> dict[str, str]
     return colours
 
 
+def translucent(colour: str, opacity: float) -> str:
+    return f"rgba{(*hex_to_rgb(colour), opacity)}"
+
+
 def latency_axis(values_us: Iterable[float | None]) -> Json:
     """A logarithmic axis for microseconds, with each tick in the unit that suits it."""
     positive = [value for value in values_us if value] or [1.0]
@@ -80,6 +91,8 @@ def latency_axis(values_us: Iterable[float | None]) -> Json:
     ]
     units = [fitting_unit(tick, TIME_UNITS) for tick in ticks]
     return {
+        "title": {"text": "Latency"},
+        "unit": "µs",
         "type": "log",
         "range": [low, high],
         "tickvals": ticks,
@@ -103,12 +116,14 @@ def bar_trace(name: str, values: Parts, quantity: Quantity, colour: str | Sequen
     }
 
 
-def add_bars(
+def add_bars(  # noqa: PLR0913 (the caption is optional)
     page: Page,
     title: str,
     traces: Sequence[Json],
     labels: Mapping[str, str],
     quantity: Quantity,
+    *,
+    caption: str = "",
 ) -> None:
     """Stack the traces in a row for each key of `labels`, with the label at the row's end."""
     ends = dict.fromkeys(labels, 0.0)
@@ -123,8 +138,9 @@ def add_bars(
         "barmode": "stack",
         "showlegend": has_legend,
         "legend": {"traceorder": "normal"},
-        "margin": {"t": 10},
-        "xaxis": {"title": {"text": quantity.axis_title}, "range": [0, max(ends.values()) * 1.35]},
+        "margin": {"t": 10, "b": 46},
+        # Plotly makes room for the labels, at any width.
+        "xaxis": {"title": {"text": quantity.axis_title}, "rangemode": "tozero"},
         "yaxis": row_axis(list(labels)),
         "annotations": [
             {"x": ends[row], "y": index, "text": label, **beside}
@@ -133,7 +149,7 @@ def add_bars(
     }
     lines = max(wrapped(row).count("\n") for row in labels)
     height = 64 + len(labels) * (26 + 14 * lines) + has_legend * 22 * math.ceil(len(traces) / 4)
-    page.chart(title, {"data": traces, "layout": layout}, height=height)
+    page.chart(title, {"data": traces, "layout": layout}, caption=caption, height=height)
 
 
 def row_axis(rows: Sequence[str]) -> Json:
@@ -193,14 +209,16 @@ def add_by_cause(page: Page, title: str, rows: Mapping[str, Parts], quantity: Qu
 
 
 def add_by_run(page: Page, title: str, runs: Sequence[Run], path: str, quantity: Quantity) -> None:
-    """A bar for each run's field, with its ratio to the first run's."""
+    """A bar for each run's field, with its ratio to the first run's if it had the same load."""
     values, first = {run.name: run[path] for run in runs}, runs[0][path]
     labels = {name: quantity.describe(value) for name, value in values.items()}
-    for run in runs[1:]:
+    alike = [run for run in runs[1:] if same_load(run, runs[0])]
+    for run in alike:
         if first and run[path] is not None:
             labels[run.name] += f" (×{number(run[path] / first)})"
     trace = bar_trace(title, values, quantity, [run.line["color"] for run in runs])
-    add_bars(page, title, [trace], labels, quantity)
+    caption = "The runs had different loads." * (len(alike) + 1 < len(runs))
+    add_bars(page, title, [trace], labels, quantity, caption=caption)
 
 
 def title_for(title: str, run: Run, runs: Sequence[Run]) -> str:
@@ -209,7 +227,10 @@ def title_for(title: str, run: Run, runs: Sequence[Run]) -> str:
 
 
 def add_run_table(
-    page: Page, runs: Sequence[Run], columns: Mapping[str, Callable[[Run], str]]
+    page: Page,
+    runs: Sequence[Run],
+    columns: Mapping[str, Callable[[Run], str]],
+    text_columns: Collection[int] = (0,),
 ) -> None:
     rows = ([run.name, *(cell(run) for cell in columns.values())] for run in runs)
-    page.table(["Run", *columns], rows)
+    page.table(["Run", *columns], rows, text_columns=text_columns)

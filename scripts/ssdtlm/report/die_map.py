@@ -1,6 +1,6 @@
 """A figure of every die, as a map with a row for each channel."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ssdtlm.report.charts import Json
@@ -45,7 +45,6 @@ def heatmap(name: str, cells: Sequence[Sequence[float | None]], number_format: s
         "xgap": int(len(cells[0]) <= 4 * MOST_LABELLED_COLUMNS),
         "ygap": int(len(cells) <= 4 * MOST_LABELLED_ROWS),
         "texttemplate": f"%{{z:{number_format}}}" if is_labelled else "",
-        "textfont": {"size": 11},
     }
 
 
@@ -56,17 +55,25 @@ def die_trace(name: str, run: Run, key: str, number_format: str) -> Json:
     }
 
 
+def die_rows(run: Run, key: str, heading: str) -> Iterator[Json]:
+    return ({"Part": DiePosition.of(die).name, heading: die[key]} for die in run["dies"])
+
+
+def colour_bar(title: str) -> Json:
+    return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0}
+
+
 def index_axis(title: str, count: int) -> Json:
     return {"title": {"text": title}, "dtick": 2 ** (count // 17).bit_length(), "showgrid": False}
 
 
 def map_layout(run: Run, colours: Json) -> Json:
-    rows = by_channel(run, lambda die: f"{die['chip']}.{die['die']}")
-    columns = index_axis("Chip and die", len(rows[0]))
+    rows = by_channel(run, lambda die: f"c.{die['chip']}.{die['die']}")
+    columns = index_axis("Die: channel.chip.die", len(rows[0]))
     ticks = range(0, len(rows[0]), columns.pop("dtick"))
     return {
         "xaxis": columns | {"tickvals": list(ticks), "ticktext": [rows[0][x] for x in ticks]},
-        "yaxis": index_axis("Channel", len(rows)) | {"autorange": "reversed"},
+        "yaxis": index_axis("Channel c", len(rows)) | {"autorange": "reversed"},
         "coloraxis": colours,
         "margin": {"t": 10},
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ssdtlm.page import Page
 from ssdtlm.report.charts import Quantity, add_by_run, add_run_table
+from ssdtlm.report.load import load_name, same_load
 from ssdtlm.report.runs import Run
 from ssdtlm.units import duration, number, percent, size
 
@@ -24,6 +25,8 @@ MEANS: Mapping[str, Callable[[Run], str]] = {
         1 - run["drive.capacity_bytes"] / max(1, run["drive.raw_bytes"]),
     ),
 }
+
+UNSETTLED = "Not settled: the figures were still drifting, and are not those of a steady state."
 
 
 def drive_text(run: Run) -> str:
@@ -63,23 +66,42 @@ def check_text(run: Run) -> str:
     return f"{run['check.sectors_checked']:,} sectors checked, {run['check.mismatches']:,} wrong"
 
 
+def settling_text(run: Run) -> str:
+    """Nothing where it cannot matter."""
+    if run["steady_state.settled"] is None:
+        return ""
+    figures = {
+        "IOPS": ("iops", "throughput.iops"),
+        "write amplification": ("write_amplification", "write_amplification"),
+    }
+    widths = [
+        f"{name} ±{percent(width / run[path])}"
+        for name, (key, path) in figures.items()
+        if run[path] and (width := run[f"steady_state.ci95.{key}"]) is not None
+    ]
+    verdict = "settled" if run["steady_state.settled"] else "not settled"
+    return verdict + f"; with 95% confidence, {', '.join(widths)}" * bool(widths)
+
+
 DESCRIPTIONS: Mapping[str, Callable[[Run], str]] = {
     "Bottleneck": lambda run: run["bottleneck.text"] or "",
     "Drive": drive_text,
     "Workload": lambda run: "\n".join(run["workload"]),
     "Requests": requests_text,
+    "Steady state": settling_text,
     "Data check": check_text,
     "Simulator": lambda run: f"ssdtlm {run['simulator.version']}, {run['simulator.hash']}",
 }
 
 
 def doubts(run: Run) -> list[str]:
+    warnings = [UNSETTLED] * (run["steady_state.settled"] is False) + run["warnings"]
     if not run["partial"]:
-        return list(run["warnings"])
+        return list(warnings)
     reason = (
         f"ended with a fault: {run['check.fault']}" if run["check.fault"] else "was interrupted."
     )
-    return [f"Partial results: the run {reason}", *run["warnings"]]
+    return [f"Partial results: the run {reason}", *warnings]
 
 
 def add_warnings(page: Page, runs: Sequence[Run]) -> None:
@@ -108,12 +130,23 @@ def add_descriptions(page: Page, runs: Sequence[Run]) -> None:
             add_differing(differing)
 
 
+def add_comparison(page: Page, runs: Sequence[Run]) -> None:
+    others = [run.name for run in runs if not same_load(run, runs[0])]
+    loads = {"Load": load_name} if others else {}
+    add_run_table(page, runs, {**loads, **FIGURES, **MEANS}, text_columns=range(1 + len(loads)))
+    if others:
+        page.warning(
+            f"Different loads: {', '.join(others)} did not run the load of {runs[0].name}, so the "
+            "figures do not compare the drives, and no ratio is given."
+        )
+
+
 def add_headline(page: Page, runs: Sequence[Run]) -> None:
     page.section("Summary")
     if len(runs) == 1:
         page.cards((name, figure(runs[0])) for name, figure in FIGURES.items())
     else:
-        add_run_table(page, runs, {**FIGURES, **MEANS})
+        add_comparison(page, runs)
     add_warnings(page, runs)
     add_descriptions(page, runs)
     if len(runs) == 1:
@@ -121,6 +154,6 @@ def add_headline(page: Page, runs: Sequence[Run]) -> None:
     with page.columns():
         add_by_run(page, "Requests a second", runs, "throughput.iops", Quantity("IOPS"))
         add_by_run(page, "Bytes a second", runs, "throughput.mb_per_s", Quantity("MB/s"))
-        for title, key in (("Mean latency", "mean"), ("99th percentile", "p99")):
+        for title, key in (("Mean latency", "mean"), ("p99 latency", "p99")):
             path = f"latency_us.all.{key}"
             add_by_run(page, title, runs, path, Quantity.time(max(run[path] or 0 for run in runs)))

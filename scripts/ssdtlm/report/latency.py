@@ -1,12 +1,12 @@
 """The distribution of latency, and its tail."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from ssdtlm.page import Page
-from ssdtlm.report.charts import BLUE, DARK, ORANGE, Json, latency_axis
+from ssdtlm.report.charts import BLUE, DARK, ORANGE, Json, latency_axis, translucent
 from ssdtlm.report.runs import Run
 from ssdtlm.report.shape import PERCENTILES
 from ssdtlm.units import duration, number
@@ -28,6 +28,19 @@ class Curve:
     def count(self) -> int:
         return int(self.run[COUNTS[self.kind]])
 
+    @property
+    def bins(self) -> list[tuple[tuple[float, float], int]]:
+        """The edges of each in microseconds, and its requests."""
+        histogram = self.run["latency_histogram"]
+        return list(zip(pairwise(histogram["edges_us"]), histogram[self.kind], strict=False))
+
+    @property
+    def tail(self) -> list[tuple[float, float]]:
+        """Quantiles with their latencies."""
+        tail = self.run["latency_tail"]
+        points = zip(tail["quantiles"], tail[f"{self.kind}_us"], strict=True)
+        return [(quantile, latency) for quantile, latency in points if latency is not None]
+
 
 def kinds_of(runs: Sequence[Run]) -> list[str]:
     """The kinds of request that there were; `all` only if no other kind says the same."""
@@ -38,31 +51,25 @@ def kinds_of(runs: Sequence[Run]) -> list[str]:
 
 
 def histogram_trace(curve: Curve, filled: bool) -> Json:
-    edges = curve.run["latency_histogram.edges_us"]
-    bins = list(zip(pairwise(edges), curve.run[f"latency_histogram.{curve.kind}"], strict=False))
+    bins = curve.bins
     # A logarithmic axis has no place for the edge at zero.
     starts = [start or end / 2 for (start, end), _ in bins]
     words = [f"{duration(start)} to {duration(end)}: {count:,}" for (start, end), count in bins]
     return {
         "name": curve.name,
         "mode": "lines",
-        "x": [*starts[:1], *starts, *edges[-1:]],
+        "x": [*starts[:1], *starts, *(end for (_, end), _ in bins[-1:])],
         "y": [0, *(count / curve.count for _, count in bins), 0],
         "line": {**curve.line, "shape": "hv", "width": 1.5},
         "fill": "tozeroy" if filled else "none",
-        "fillcolor": curve.line["color"] + "40",
+        "fillcolor": translucent(curve.line["color"], 0.25),
         "customdata": [*words[:1], *words, *words[-1:]],
         "hovertemplate": "%{customdata} requests<extra>%{fullData.name}</extra>",
     }
 
 
 def tail_trace(curve: Curve) -> Json:
-    tail = curve.run["latency_tail"]
-    points = [
-        (quantile, latency)
-        for quantile, latency in zip(tail["quantiles"], tail[f"{curve.kind}_us"], strict=True)
-        if quantile < 1 and latency is not None
-    ]
+    points = [(quantile, latency) for quantile, latency in curve.tail if quantile < 1]
     return {
         "name": curve.name,
         "mode": "lines+markers",
@@ -79,17 +86,32 @@ def nines_axis() -> Json:
     nines = [0, math.log10(2), *range(1, 8)]
     return {
         "title": {"text": "Percentile"},
+        "fixedrange": True,  # Between these ticks, no other would be true.
         "tickvals": nines,
         "ticktext": [f"{100 - 100 / 10**count:.7g}" for count in nines],
     }
+
+
+def histogram_rows(curves: Sequence[Curve]) -> Iterator[Json]:
+    for curve in curves:
+        for (start, end), count in curve.bins:
+            edges = {"Latency from, µs": start, "Latency to, µs": end}
+            counts = {"Requests": count, "Share of requests": count / curve.count}
+            yield {"Series": curve.name, **edges, **counts}
+
+
+def tail_rows(curves: Sequence[Curve]) -> Iterator[Json]:
+    for curve in curves:
+        for quantile, latency in curve.tail:
+            percentile = round(100 * quantile, 10)
+            yield {"Series": curve.name, "Percentile": percentile, "Latency, µs": latency}
 
 
 def add_curves(page: Page, suffix: str, curves: Sequence[Curve], filled: bool) -> None:
     steps = [histogram_trace(curve, filled and curve.kind != "all") for curve in curves]
     layout = {
         "showlegend": True,
-        "xaxis": latency_axis(x for trace in steps for x in trace["x"])
-        | {"title": {"text": "Latency"}},
+        "xaxis": latency_axis(x for trace in steps for x in trace["x"]),
         "yaxis": {
             "title": {"text": "Share of requests"},
             "tickformat": "~%",
@@ -97,13 +119,15 @@ def add_curves(page: Page, suffix: str, curves: Sequence[Curve], filled: bool) -
         },
     }
     height = 330 + 10 * len(curves)
-    page.chart(f"Distribution{suffix}", {"data": steps, "layout": layout}, height=height)
+    figure = {"data": steps, "layout": layout}
+    page.chart(f"Latency distribution{suffix}", figure, height=height, data=histogram_rows(curves))
 
     tails = [tail_trace(curve) for curve in curves]
     latencies = [latency for trace in tails for latency in trace["y"]]
     if any(latencies):
         layout = {"showlegend": True, "xaxis": nines_axis(), "yaxis": latency_axis(latencies)}
-        page.chart(f"Tail{suffix}", {"data": tails, "layout": layout}, height=height)
+        figure = {"data": tails, "layout": layout}
+        page.chart(f"Latency tail{suffix}", figure, height=height, data=tail_rows(curves))
 
 
 def add_percentiles(page: Page, heading: str, curves: Sequence[Curve]) -> None:

@@ -29,10 +29,6 @@ class Run:
     def __getitem__(self, path: str) -> Any:
         return field(self.results, path)
 
-    @property
-    def files(self) -> tuple[Path, Path]:
-        return self.folder / "results.json", self.folder / "bus_timeline.json"
-
 
 def distinct_names(folders: Sequence[Path]) -> list[str]:
     """The folders' last names, with as many of their parents as tell them apart."""

@@ -1,6 +1,6 @@
 """Throughput, latency, amplification and free blocks over time, on one time axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ssdtlm.page import Page
 from ssdtlm.report.charts import Json, Quantity, latency_axis
@@ -11,11 +11,11 @@ PANELS = {
     "iops": "IOPS",
     "mb_per_s": "MB/s",
     "mean_latency_us": "Mean latency",
-    "max_latency_us": "Highest latency",
+    "max_latency_us": "Max latency",
     "write_amplification": "Amplification",
     "free_blocks": "Free blocks",
 }
-PANEL_HEIGHT = 135
+PANEL_HEIGHT = 105  # All panels and their one time axis fit into a window.
 
 
 def series_trace(run: Run, key: str, clock: Quantity) -> Json:
@@ -48,6 +48,13 @@ def value_axis(key: str, runs: Sequence[Run]) -> Json:
     return {"rangemode": "tozero"}
 
 
+def series_rows(run: Run) -> Iterator[Json]:
+    """Under the names of results.json."""
+    keys = ("time_us", *PANELS)
+    for values in zip(*(run[f"series.{key}"] for key in keys), strict=True):
+        yield dict(zip(keys, values, strict=True))
+
+
 def add_series(page: Page, runs: Sequence[Run]) -> None:
     keys = [key for key in PANELS if any(any(run[f"series.{key}"]) for run in runs)]
     if not keys:
@@ -60,7 +67,8 @@ def add_series(page: Page, runs: Sequence[Run]) -> None:
         "hoversubplots": "axis",
         "legend": {"y": 1.005, "tracegroupgap": 0},
         "xaxis": {
-            "title": {"text": f"Simulated time, {clock.axis_title}"},
+            "title": {"text": f"Simulated time, {clock.unit}"},
+            "rangemode": "nonnegative",
             "anchor": "free",
             "position": 0,
         },
@@ -70,7 +78,7 @@ def add_series(page: Page, runs: Sequence[Run]) -> None:
         placed = {"yaxis": f"y{suffix}", "showlegend": row == 0}
         traces += [series_trace(run, key, clock) | placed for run in runs]
         layout[f"yaxis{suffix}"] = value_axis(key, runs) | {
-            "title": {"text": PANELS[key]},
+            "title": {"text": PANELS[key], "font": {"size": 12}},
             "domain": [1 - (row + 1) / len(keys), 1 - (row + 0.16) / len(keys)],
             "fixedrange": True,
             "showline": True,
@@ -79,11 +87,12 @@ def add_series(page: Page, runs: Sequence[Run]) -> None:
         duration(times[1] - times[0]) for run in runs if len(times := run["series.time_us"]) > 1
     )
     page.section("Course of the run")
+    page.paragraph("Drag to zoom; double-click to return.")
     page.chart(
         "Over time",
         {"data": traces, "layout": layout},
-        caption=f"A point stands at the start of its interval of {' or '.join(intervals)}. "
-        * bool(intervals)
-        + "Drag to zoom; double-click to return.",
+        caption=f"A point stands at the start of its interval of {' or '.join(intervals)}."
+        * bool(intervals),
+        data=({"run": run.name, **row} for run in runs for row in series_rows(run)),
         height=90 + PANEL_HEIGHT * len(keys),
     )

@@ -7,6 +7,7 @@ from typing import Any
 from ssdtlm.errors import Error
 from ssdtlm.executable import call
 from ssdtlm.page import Page
+from ssdtlm.report.load import settings_used
 from ssdtlm.report.runs import Run
 from ssdtlm.results import flatten
 from ssdtlm.units import MISSING, number
@@ -22,6 +23,7 @@ SHOWN_ELSEWHERE = (
     "latency_histogram",
     "latency_tail",
 )
+NAMES_A_LOAD = ("workload.pattern", "trace.file", "fio.file")
 # A report is sent to others, and stored results may hold absolute paths in these.
 PLACES = ("simulator.directory", "simulator.snapshot.file")
 
@@ -57,20 +59,32 @@ def default_settings() -> Column | None:
         return None
 
 
+def differing_settings(columns: Sequence[Column], defaults: Column | None) -> list[str]:
+    """A setting that only some runs use counts if it names their load, or is not the default."""
+
+    def differs(key: str) -> bool:
+        first, *others = values = [column[key] for column in columns if key in column]
+        is_notable = key in NAMES_A_LOAD or not defaults or first != defaults.get(key)
+        return any(other != first for other in others) or (
+            len(values) < len(columns) and is_notable
+        )
+
+    return list(filter(differs, keys_of(columns)))
+
+
 def add_settings(page: Page, runs: Sequence[Run]) -> None:
     page.section("Settings")
-    columns = [flatten(run["config"]) for run in runs]
+    columns = [settings_used(run) for run in runs]
     names = [run.name for run in runs] if len(runs) > 1 else ["Value"]
-    keys, first = keys_of(columns), columns[0]
-    differing = [key for key in keys if any(each.get(key) != first.get(key) for each in columns)]
+    first, defaults = columns[0], default_settings()
+    differing = differing_settings(columns, defaults)
     if differing:
         page.heading("Different among the runs")
         add_columns(page, ["Setting", *names], differing, columns)
     elif len(runs) > 1:
         page.paragraph("The runs have the same settings.")
 
-    shared = [key for key in keys if key not in differing]
-    defaults = default_settings()
+    shared = [key for key in first if key not in differing and all(key in c for c in columns)]
     if defaults and (changed := [key for key in shared if first[key] != defaults.get(key)]):
         page.heading("Different from the defaults" + " in all runs" * (len(runs) > 1))
         add_columns(page, ["Setting", "Value", "Default"], changed, [first, defaults])

@@ -45,6 +45,7 @@ STAGES = {"all": Each(FIGURE)}
 SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
 DIE_POSITION = dict.fromkeys(("channel", "chip", "die"), int)
 DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
+PART_OF_LOAD = {"phases": Later([{}])}
 
 RESULTS = {
     **LOAD,
@@ -64,6 +65,7 @@ RESULTS = {
     ),
     "phases": Later([{**LOAD, "name": str, "flow": Nullable(str), "stages_us": STAGES}]),
     "flows": [{**LOAD, "name": str, "share": FIGURE, "stages_us": STAGES}],
+    "steady_state": Later({"settled": Nullable(bool), "ci95": Nullable(Each(FIGURE))}),
     "fairness": Nullable({"jain_index": float}),
     "check": {
         "sectors_checked": Nullable(int),
@@ -80,7 +82,7 @@ RESULTS = {
         {"utilization": FIGURE, "worst_waits": [{"wait_us": float, "window": str}]},
     ],
     "dies": [{**dict.fromkeys(DIE_SHARES, FIGURE), **DIE_POSITION, "erases": int}],
-    "config": {"ftl": {"scheme": str}},
+    "config": {"ftl": {"scheme": str}, "flows": [PART_OF_LOAD], "phases": [PART_OF_LOAD]},
     "simulator": {"version": str, "hash": Nullable(str)},
 }
 

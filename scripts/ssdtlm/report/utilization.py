@@ -36,7 +36,7 @@ BUSY_COLOURS = {
     "cmin": 0,
     "cmax": 1,
     "colorscale": [[0, "#f1f5fa"], [0.5, "#74add1"], [0.8, "#2166ac"], [1, "#08214f"]],
-    "colorbar": {"tickformat": ".0%", "thickness": 12, "outlinewidth": 0},
+    "colorbar": die_map.colour_bar("Utilization") | {"tickformat": ".0%"},
 }
 MOST_WAITS = 8
 
@@ -70,11 +70,11 @@ def add_resources(page: Page, runs: Sequence[Run]) -> None:
         }
         layout = {
             "yaxis": charts.row_axis([run.name for run in runs]),
-            "xaxis": {"showgrid": False},
-            "coloraxis": BUSY_COLOURS | {"showscale": False},
+            "xaxis": {"title": {"text": "Resource"}, "showgrid": False},
+            "coloraxis": BUSY_COLOURS,
             "margin": {"t": 10},
         }
-        page.chart(title, {"data": [trace], "layout": layout}, height=90 + 28 * len(runs))
+        page.chart(title, {"data": [trace], "layout": layout}, height=130 + 28 * len(runs))
 
 
 def add_die_time(page: Page, runs: Sequence[Run]) -> None:
@@ -110,7 +110,9 @@ def add_map(page: Page, title: str, run: Run) -> None:
     layout["xaxis2"] |= {"fixedrange": True, "showgrid": False}
     layout["yaxis"]["anchor"] = "x2"
     figure = {"data": [dies, bus_trace], "layout": layout}
-    page.chart(title, figure, height=die_map.map_height(run))
+    rows = [{"Part": f"bus {index}", "Utilization": share} for index, (share,) in enumerate(buses)]
+    rows += die_map.die_rows(run, "utilization", "Utilization")
+    page.chart(title, figure, height=die_map.map_height(run), data=rows)
 
 
 def add_worst_waits(page: Page, run: Run) -> None:

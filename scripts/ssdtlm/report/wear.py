@@ -37,13 +37,14 @@ def add_erases_by_die(page: Page, run: Run) -> None:
         "cmin": 0,
         "cmax": max(die["erases"] for die in run["dies"]),
         "colorscale": [[0, "#fff5eb"], [0.5, "#fd8d3c"], [1, "#7f2704"]],
-        "colorbar": {"thickness": 12, "outlinewidth": 0},
+        "colorbar": die_map.colour_bar("Erases"),
     }
     figure = {
         "data": [die_map.die_trace("erases", run, "erases", ",")],
         "layout": die_map.map_layout(run, colours),
     }
-    page.chart("Erases in this run, by die", figure, height=die_map.map_height(run))
+    rows = die_map.die_rows(run, "erases", "Erases")
+    page.chart("Erases in this run, by die", figure, height=die_map.map_height(run), data=rows)
 
 
 def add_wear(page: Page, runs: Sequence[Run]) -> None:

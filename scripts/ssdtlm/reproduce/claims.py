@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from ssdtlm.reproduce.figures import FIGURES, Figure
-from ssdtlm.reproduce.runs import NO_GC, Run, Selector, selects
+from ssdtlm.reproduce.runs import NO_GC, UNEQUAL_SPARE, Run, Selector, have_unequal_spare, selects
 from ssdtlm.reproduce.verdict import Claimed, Verdict
 from ssdtlm.units import MISSING, number
 
@@ -83,9 +83,12 @@ class Claim:
             return replace(self, baseline={**self.baseline, "scheme": new})
         return None
 
+    def pairs(self, runs: Sequence[Run]) -> list[Pair]:
+        """Each of its runs, with its baseline if it has one."""
+        return [pair for side in self._sides(runs) for pair in side]
+
     def runs_used(self, runs: Sequence[Run]) -> list[Run]:
-        pairs = (pair for side in self._sides(runs) for pair in side)
-        return [run for pair in pairs for run in pair if run is not None]
+        return [run for pair in self.pairs(runs) for run in pair if run is not None]
 
     def measure(self, runs: Sequence[Run]) -> Measurement:
         sides, used = self._sides(runs), self.runs_used(runs)
@@ -101,6 +104,7 @@ class Claim:
         if value is None:
             return Measurement(None, Verdict.NONE, ("undefined",))
         remarks = sorted({remark for run in used for remark in run.remarks})
+        remarks += [UNEQUAL_SPARE] * have_unequal_spare(used)
         return Measurement(value, self.claimed.judge(value, self._no_effect()), tuple(remarks))
 
     def overshoots(self, before: Measurement, control: Measurement | None) -> bool:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ssdtlm.cli import Parser, say, warn
+from ssdtlm.csv_table import csv_text
 from ssdtlm.errors import Error, FaultError, InputError
 from ssdtlm.files import write_together
 from ssdtlm.outputs import Signature, check_outputs, table_with
 from ssdtlm.page import is_page
 from ssdtlm.reproduce import tables
 from ssdtlm.reproduce.paper import PAPERS, Paper, read_paper
+from ssdtlm.reproduce.record import RECORD, is_record, record_of
 from ssdtlm.reproduce.report import make_report
 from ssdtlm.reproduce.reproduction import Reproduction, Request, reproduce
 from ssdtlm.reproduce.runs import describe
@@ -20,10 +22,10 @@ from ssdtlm.sweep.jobs import files_read
 from ssdtlm.sweep.options import add_execution_options, execution_from
 from ssdtlm.sweep.points import Outcome, Point
 from ssdtlm.sweep.simulator import Simulator
-from ssdtlm.sweep.table import csv_text
 
 FILES = {
     "report.html": is_page,
+    RECORD: is_record,
     "runs.csv": table_with("costs", "usable_spare_blocks", "failure", "folder"),
     "claims.csv": table_with("claim", "claimed", "costs", "measured", "verdict"),
 }
@@ -121,10 +123,11 @@ def write_files(reproduction: Reproduction) -> Path:
     """Returns the report's path."""
     outputs = outputs_of(reproduction.request)
     check_outputs(outputs)  # Hours may have passed since the runs began.
-    report, runs_csv, claims_csv = outputs
+    report, record, runs_csv, claims_csv = outputs
     write_together(
         {
             report: make_report(reproduction).html(),
+            record: record_of(reproduction).text(),
             runs_csv: csv_text(tables.run_rows(reproduction)),
             claims_csv: csv_text(tables.claim_rows(reproduction)),
         }

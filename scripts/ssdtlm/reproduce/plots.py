@@ -1,10 +1,14 @@
 """The charts that stand for a paper's figures."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ssdtlm.page import COLOURS
+from ssdtlm.reproduce.claims import Claim
 from ssdtlm.reproduce.figures import FIGURES, Figure
 from ssdtlm.reproduce.paper import Plot
 from ssdtlm.reproduce.runs import Run, describe, selects
@@ -13,8 +17,42 @@ PERCENTILES = {"p50": "50%", "p90": "90%", "p99": "99%", "p99_9": "99.9%", "max"
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")  # For lines that coincide.
 LOGARITHMIC_FROM = 100  # The ratio of the largest value to the least.
 
-Chart = tuple[str, Mapping[str, Any]]  # Its title and its Plotly figure.
 Lines = Mapping[str, Sequence[tuple[Any, float]]]
+
+# The titles of axes over a label.
+LABEL_TITLES = {
+    "workload": "Workload",
+    "cache": "Map cache",
+    "size": "Request size",
+    "dies": "Dies",
+    "range": "Range",
+    "speed": "Speed of the flash",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    source: str
+    subject: str
+    panel: str
+    drawing: Mapping[str, Any]  # For Plotly.
+    runs: Sequence[Run]  # Those drawn, and those that they are divided by.
+    figure: Figure | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.source}: {self.subject}" + f" ({self.panel})" * bool(self.panel)
+
+    @property
+    def is_logarithmic(self) -> bool:
+        return bool(self.drawing["layout"]["yaxis"].get("type") == "log")
+
+    def shows(self, claim: Claim, runs: Sequence[Run]) -> bool:
+        """Whether it has the claim's figure for one of its runs, and for that run's baseline."""
+        drawn = [run.labels for run in self.runs]
+        return self.figure is claim.figure and any(
+            all(run.labels in drawn for run in pair if run) for pair in claim.pairs(runs)
+        )
 
 
 def panels(runs: Sequence[Run], shown: Collection[str]) -> dict[str, list[Run]]:
@@ -33,9 +71,9 @@ def value_of(figure: Figure, run: Run, plot: Plot, runs: Sequence[Run]) -> float
     return value / bases[0] if bases and bases[0] else None
 
 
-def draw(lines: Lines, names: Sequence[str], x_title: str, y_title: str) -> Mapping[str, Any]:
+def draw(lines: Lines, names: Sequence[str], x: str, y_title: str) -> Mapping[str, Any]:
     """Each of `names` keeps its colour from chart to chart."""
-    is_bars = x_title == "workload"
+    is_bars = x in ("workload", "Run")
     data = []
     for name, line in lines.items():
         place = names.index(name)
@@ -48,15 +86,13 @@ def draw(lines: Lines, names: Sequence[str], x_title: str, y_title: str) -> Mapp
     points = [point for line in lines.values() for point in line]
     values = [y for _, y in points]
     is_wide = min(values) > 0 and max(values) / min(values) > LOGARITHMIC_FROM
-    if is_wide:
-        y_title = f"{y_title}, logarithmic" if y_title else "logarithmic"
     x_type = "category" if isinstance(points[0][0], str) else "linear"
     layout = {
         "showlegend": True,
-        "xaxis": {"title": {"text": "" if is_bars else x_title}, "type": x_type},
+        "xaxis": {"title": {"text": LABEL_TITLES.get(x, x)}, "type": x_type},
         "yaxis": {
-            "title": {"text": y_title},
-            **({"type": "log"} if is_wide else {"rangemode": "tozero"}),
+            "title": {"text": "\n".join(textwrap.wrap(y_title, 32))},
+            **({"type": "log", "dtick": 1} if is_wide else {"rangemode": "tozero"}),
         },
     }
     return {"data": data, "layout": layout}
@@ -70,10 +106,6 @@ def series_name(plot: Plot, run: Run) -> str:
     return describe({plot.series: run.labels[plot.series]})
 
 
-def title_of(plot: Plot, subject: str, panel: str) -> str:
-    return f"{plot.source}: {subject}" + f" ({panel})" * bool(panel)
-
-
 def percentile_charts(plot: Plot, chosen: Sequence[Run], names: Sequence[str]) -> Iterator[Chart]:
     for panel, group in panels(chosen, [plot.series]).items():
         lines = {
@@ -82,8 +114,8 @@ def percentile_charts(plot: Plot, chosen: Sequence[Run], names: Sequence[str]) -
             ]
             for run in group
         }
-        chart = draw(lines, names, "requests that are as fast", "µs")
-        yield title_of(plot, "Distribution of response time", panel), chart
+        drawing = draw(lines, names, "Requests that are as fast", "Response time, µs")
+        yield Chart(plot.source, "Distribution of response time", panel, drawing, group)
 
 
 def charts(plot: Plot, experiment: str, runs: Sequence[Run]) -> Iterator[Chart]:
@@ -95,9 +127,8 @@ def charts(plot: Plot, experiment: str, runs: Sequence[Run]) -> Iterator[Chart]:
     # Over a figure, such as the hit ratio, a line joins the runs of several caches.
     x_figure = FIGURES.get(plot.x)
     shown = ["cache" if x_figure else plot.x, plot.series]
-    y_title = f"times {plot.relative_to['scheme']}" if plot.relative_to else ""
     for figure in (FIGURES[name] for name in plot.figures):
-        subject = figure.name if plot.relative_to else figure.title
+        y_title = f"Ratio to {plot.relative_to['scheme']}" if plot.relative_to else figure.title
         for panel, group in panels(chosen, shown).items():
             lines = defaultdict(list)
             for run in group:
@@ -105,5 +136,26 @@ def charts(plot: Plot, experiment: str, runs: Sequence[Run]) -> Iterator[Chart]:
                 if (y := value_of(figure, run, plot, runs)) is not None and x is not None:
                     lines[series_name(plot, run)].append((x, y))
             if lines:
-                chart = draw(lines, names, x_figure.title if x_figure else plot.x, y_title)
-                yield title_of(plot, subject, panel), chart
+                drawing = draw(lines, names, x_figure.title if x_figure else plot.x, y_title)
+                bases = (
+                    run.counterparts(plot.relative_to, runs) for run in group if plot.relative_to
+                )
+                used = [*group, *chain(*bases)]
+                yield Chart(plot.source, figure.name, panel, drawing, used, figure)
+
+
+def claim_chart(claim: Claim, runs: Sequence[Run]) -> Chart | None:
+    """For a claim that no plot of the paper shows: its figure in each run that it rests on."""
+    used = claim.runs_used(runs)
+    lines = defaultdict(list)
+    for run in runs:
+        if any(run is each for each in used) and (y := claim.figure.of(run.results)) is not None:
+            place = (
+                describe(run.labels, without={"experiment", "scheme"}) or run.labels["experiment"]
+            )
+            lines[run.labels["scheme"]].append((place, y))
+    if not lines:
+        return None
+    names = list(dict.fromkeys(run.labels["scheme"] for run in runs))
+    drawing = draw(lines, names, "Run", claim.figure.title)
+    return Chart(claim.source, claim.figure.name, claim.name, drawing, used, claim.figure)

@@ -1,6 +1,7 @@
 """A paper's runs: choosing them by their labels, and what limits their meaning."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ Labels = Mapping[str, Any]
 Selector = Mapping[str, Any]
 
 NO_GC = "GC never started"
+UNEQUAL_SPARE = "unequal spare"
+SPARE = "space.usable_spare_blocks"  # The simulator's warning of a map that takes much names it.
 
 # Labels whose values say nothing without their names.
 NAMED = ("cache", "bits", "depth", "dies", "page", "pages", "size", "range", "largest")
@@ -53,8 +56,12 @@ class Run:
         return any(field(self.results, f"flash.erases.{cause}") for cause in ("gc", "merge"))
 
     @property
+    def warnings(self) -> list[str]:
+        return list(self.results.get("warnings", []))
+
+    @property
     def remarks(self) -> list[str]:
-        warnings = " ".join(self.results.get("warnings", []))
+        warnings = " ".join(self.warnings)
         return [remark for words, remark in REMARKS.items() if words in warnings]
 
     def counterparts(self, changes: Selector, runs: Iterable["Run"]) -> list["Run"]:
@@ -68,3 +75,19 @@ class Run:
                 for key, value in run.labels.items()
             )
         ]
+
+
+def with_unequal_spare(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    """The groups with one drive and trace in which a map has left its scheme less spare."""
+    groups = defaultdict(list)
+    for run in runs:
+        if field(run.results, SPARE) is not None:
+            groups[run.labels.get("workload"), str(field(run.results, "drive"))].append(run)
+    for group in groups.values():
+        is_warned = any(SPARE in text for run in group for text in run.warnings)
+        if is_warned and len({field(run.results, SPARE) for run in group}) > 1:
+            yield group
+
+
+def have_unequal_spare(runs: Iterable[Run]) -> bool:
+    return any(with_unequal_spare(runs))

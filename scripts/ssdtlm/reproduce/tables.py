@@ -11,8 +11,8 @@ from ssdtlm.reproduce.claims import Claim, Measurement, ratio
 from ssdtlm.reproduce.figures import FIGURES
 from ssdtlm.reproduce.printed import PrintedTable
 from ssdtlm.reproduce.reproduction import Column, Reproduction
-from ssdtlm.reproduce.runs import describe
-from ssdtlm.reproduce.verdict import Verdict
+from ssdtlm.reproduce.runs import SPARE, UNEQUAL_SPARE, Run, describe, with_unequal_spare
+from ssdtlm.reproduce.verdict import LEAST_EFFECT, TOLERANCE, Verdict
 from ssdtlm.reproduce.workloads import QUICK_REQUESTS
 from ssdtlm.results import field
 from ssdtlm.sweep.points import as_word
@@ -20,12 +20,23 @@ from ssdtlm.units import MISSING, number, percent, size
 
 WIDTH = 100
 DAGGER = "† The paper says this in words, and the figure is our reading of them."
+RULE = (
+    f"A measurement agrees if it is within the claimed range, or within {TOLERANCE:.0%} of a "
+    'single figure and with the same scheme ahead; "up to" is set against our maximum. Otherwise '
+    "it has the same direction if the same scheme is ahead, and else it disagrees. A level, such "
+    "as a hit ratio, has no direction, and disagrees unless it agrees. A claim about garbage "
+    "collection gets no verdict unless it started in every run compared. Schemes within "
+    f"{LEAST_EFFECT:.1%} of each other count as equal. A control measures a claim again without a "
+    "suspected cause. It removes a disagreement if the claim then agrees, or has the same "
+    "direction and is no further from the paper's figure than before."
+)
+CLAIM_HEADER = ("Name", "Source", "Claim", "Paper")
 
 # What shows whether the schemes met on equal terms.
 FAIRNESS = {
     "capacity_bytes": "drive.capacity_bytes",
     "ram_bytes": "map.ram_bytes",
-    "usable_spare_blocks": "space.usable_spare_blocks",
+    "usable_spare_blocks": SPARE,
 }
 
 
@@ -87,6 +98,21 @@ def conditions(reproduction: Reproduction) -> Iterator[str]:
         yield f"Changed from the paper's set-up: {', '.join(changes)}."
 
 
+def spare_warnings(runs: Sequence[Run]) -> list[str]:
+    cases = []
+    for group in with_unequal_spare(runs):
+        spare = (f"{run.labels['scheme']} {field(run.results, SPARE):,}" for run in group)
+        cases.append(
+            f"{group[0].labels.get('workload', 'no trace')}: {', '.join(dict.fromkeys(spare))}"
+        )
+    text = (
+        "Unequal spare: translation pages take over a tenth of the spare blocks, so a scheme with "
+        "its map in flash collects more often than the others. The claims that this touches are "
+        f'marked "{UNEQUAL_SPARE}". Usable spare blocks on {"; on ".join(cases)}.'
+    )
+    return [text] * bool(cases)
+
+
 def heading(column: Column) -> str:
     subject = f"with {column.scheme}" if column.is_added else "measured"
     return subject + ", real costs" * column.real_costs
@@ -103,6 +129,10 @@ def cell(claim: Claim, measurement: Measurement | None) -> str:
 def tally(column: Column) -> str:
     counts = Counter(measurement.verdict for measurement in column.measurements.values())
     return ", ".join(f"{verdict.value}: {counts[verdict]}" for verdict in Verdict)
+
+
+def verdicts(column: Column) -> str:
+    return f"Verdicts, {heading(column)}. {tally(column).capitalize()}."
 
 
 def standings_tally(reproduction: Reproduction) -> str:
@@ -183,7 +213,8 @@ def summary(reproduction: Reproduction) -> str:
     paper, columns = reproduction.request.paper, reproduction.columns
     claims = reproduction.request.chosen_claims
     lines = [f"{paper.title}: {paper.citation}", ""]
-    for paragraph in (provenance(reproduction), *conditions(reproduction)):
+    warnings = spare_warnings(reproduction.runs)
+    for paragraph in (provenance(reproduction), *conditions(reproduction), *warnings):
         lines += [textwrap.fill(paragraph, WIDTH, break_on_hyphens=False), ""]
     width = max(len(heading(column)) for column in columns)
     for claim in claims:
@@ -206,9 +237,9 @@ def summary(reproduction: Reproduction) -> str:
     return "\n".join([*lines, standings_tally(reproduction)])
 
 
-def workload_table(reproduction: Reproduction) -> tuple[list[str], list[list[str]]]:
+def workload_exhibit(reproduction: Reproduction) -> Exhibit:
     header = ["Workload", "Trace", "Requests", "Writes", "Mean size", "A second", "Footprint"]
-    return [*header, "Sequential", "Across 8 KiB pages"], [
+    rows = [
         [
             trace.name,
             trace.origin,
@@ -223,6 +254,7 @@ def workload_table(reproduction: Reproduction) -> tuple[list[str], list[list[str
         for trace in reproduction.workloads
         for stats in [trace.stats]
     ]
+    return Exhibit("Traces", "", [*header, "Sequential", "Across 8 KiB pages"], rows)
 
 
 def cause_cells(reproduction: Reproduction, claim: Claim) -> dict[str, Any]:
@@ -271,6 +303,6 @@ def run_rows(reproduction: Reproduction) -> Iterator[dict[str, Any]]:
                 **{name: field(run.results, path) for name, path in FAIRNESS.items()},
                 **{name: figure.of(run.results) for name, figure in FIGURES.items()},
                 "failure": run.failure,
-                "warnings": " ".join(run.results.get("warnings", [])),
+                "warnings": " ".join(run.warnings),
                 "folder": f"points/{run.folder.name}" if run.folder else "",
             }
