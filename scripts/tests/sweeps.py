@@ -19,6 +19,27 @@ AGED = (*TINY, "--set", "precondition.mode=steady", "--set", "workload.pattern=r
 AGED += ("--set", "precondition.method=writes")
 PATIENCE = 120  # Seconds; only a test that fails waits so long.
 
+# Under `ideal` its figures have closed forms: 4 KiB take 10 µs on the bus.
+TWO_LOADS = """
+config = ["tiny", "ideal"]
+pareto = ["cost", "iops@writes"]
+plot = ["iops"]
+vary.geometry.channels = "1..4"
+
+[set]
+nand = { t_read = "50us", t_program = "500us" }
+bus.rate = "409.6MT/s"
+workload.requests = 240
+
+[loads.reads]
+target = "read_p99 <= 100us"
+workload = { pattern = "randread", queue_depth = 1 }
+
+[loads.writes]
+target = "iops >= 5000"
+workload = { pattern = "write", queue_depth = 12 }
+"""
+
 
 def table(folder, name="sweep.csv"):
     with (Path(folder) / name).open(newline="", encoding="utf-8") as file:

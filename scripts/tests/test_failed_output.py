@@ -37,7 +37,8 @@ def test_a_sweep_on_a_full_disk_keeps_its_tables(command, tmp_path, room, file):
     assert process.returncode == 1
     assert f"{file}': File too large" in process.stderr.splitlines()[-1]
     assert contents(tmp_path / "out") == before
-    assert before.keys() == {"format.json", "report.html", "summary.csv", "sweep.csv"}
+    tables = {"summary.csv", "sweep.csv", "sweep-record.json"}
+    assert before.keys() == {"format.json", "report.html", *tables}
 
 
 def test_a_report_on_a_full_disk_keeps_the_earlier_one(command, tmp_path):

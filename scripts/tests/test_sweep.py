@@ -330,6 +330,7 @@ def test_a_shipped_study_runs_by_name(sweep, name):
     assert name in sweep("--list").out
     aged = name in ("cores-scheme", "map-ram")
     fewer = {
+        "cheapest-drive": "--sample 1 --set steady_state.max_requests=4000",
         "cores-scheme": "--set controller.cores=2 --set workload.requests=25000",
         "host-memory": "--set workload.requests=3000 --set warmup.requests=0",
         "map-ram": "--set seed=1 --where ftl.ram==64KiB",

@@ -1,13 +1,17 @@
 """`ssdtlm sweep`"""
 
 import argparse
+import re
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from ssdtlm.cli import Parser, say, warn
 from ssdtlm.errors import Error, FaultError, InputError
+from ssdtlm.sweep.cost import PARTS
 from ssdtlm.sweep.options import add_execution_options, execution_from
+from ssdtlm.sweep.quantities import NUMBER, plain
 from ssdtlm.sweep.report.page import report_html
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.study import Study, read_study, shipped_studies, study_from, with_trace_in
@@ -16,6 +20,7 @@ from ssdtlm.sweep.sweep import Sweep, plan_sweep, run_sweep, write_sweep
 
 EXAMPLES = (
     "ssdtlm sweep channels-dies --out results/shape",
+    "ssdtlm sweep cheapest-drive --load 'writes.target=iops >= 300000' --out results/cheapest",
     "ssdtlm sweep --trace mine.csv --vary geometry.channels=1..16:x2 --vary ftl=page,dftl \\",
     "    --hold capacity --out results/mine",
     "ssdtlm sweep my-study.toml --vary seed=1..5 --scheduler tcp://login1:8786 --out results/big",
@@ -53,7 +58,7 @@ def add_study_options(parser: Parser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUES",
-        help="an axis of the grid: a setting, ftl, trace, config or seed, over A,B,C or "
+        help="an axis of the grid: a setting, ftl, trace, config, die_size or seed, over A,B,C or "
         "FIRST..LAST[:STEP] or FIRST..LAST:xFACTOR",
     )
     add("--zip", action="append", metavar="KEY,KEY", help="these axes advance together")
@@ -61,12 +66,35 @@ def add_study_options(parser: Parser) -> None:
     add("--sample-seed", type=int, metavar="N", help="draw another sample; default 1")
     add("--where", action="append", metavar="CONDITION", help="keep the points that meet it")
     add("--derive", action="append", default=[], metavar="KEY=EXPR", help="a setting or a column")
-    add("--hold", metavar="capacity[=SIZE]", help="choose the blocks so that the capacity stays")
+    add(
+        "--hold",
+        metavar="capacity[=SIZE]",
+        help="keep the capacity, by choosing the blocks; with die_size, the number of dies",
+    )
+    add(
+        "--load",
+        action="append",
+        default=[],
+        metavar="NAME.KEY=VALUE",
+        help="a setting, config or target of one of several loads that each design runs",
+    )
     add("--own-span", action="store_true", help="let the load adapt to each drive's size")
     add = parser.add_argument_group("the report").add_argument
     add("--plot", action="append", metavar="METRICS", help="such as iops,p99,map.hit_ratio")
-    add("--pareto", action="append", metavar="METRICS", help="such as latency,energy,ram,dies")
-    add("--target", metavar="CONDITION", help="find the smallest drive with, say, 'p99 <= 2ms'")
+    add("--pareto", action="append", metavar="METRICS", help="such as cost,power,p99")
+    add(
+        "--target",
+        action="append",
+        metavar="CONDITION",
+        help="find the cheapest drive with, say, 'p99 <= 2ms'",
+    )
+    add(
+        "--price",
+        action="append",
+        default=[],
+        metavar="PART=NUMBER",
+        help=f"in place of an assumed one: {', '.join(f'{n}={p.price}' for n, p in PARTS.items())}",
+    )
 
 
 def parse_options(argv: list[str]) -> argparse.Namespace:
@@ -87,7 +115,7 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     options = parser.parse_intermixed_args(argv)
     if "" in argv or "--out=" in argv:
         parser.error("an option has an empty value")  # As from a shell variable that is not set.
-    if not (options.list or options.study or options.vary):
+    if not (options.list or options.study or options.vary or options.load):
         parser.error("nothing varies: give --vary KEY=A,B,C or a STUDY")
     if not (options.list or options.dry_run or options.out):
         parser.error("--out DIR is missing")
@@ -104,6 +132,25 @@ def assignments(option: str, words: list[str], *, once: bool) -> dict[str, str]:
             raise InputError(f"--{option}: {key} is given twice")
         pairs[key.strip()] = value
     return pairs
+
+
+def loads_from(words: list[str]) -> dict[str, dict[str, Any]]:
+    loads: dict[str, dict[str, Any]] = {}
+    for word in words:
+        if not (parts := re.fullmatch(r"([^.=]+)\.([^=]+)=(.+)", word, re.DOTALL)):
+            raise InputError(f"--load takes NAME.KEY=VALUE, not '{word}'")
+        load, key, value = loads.setdefault(parts[1], {}), parts[2].strip(), parts[3]
+        load[key] = [*load.get(key, ()), value] if key in ("config", "target") else value
+    return loads
+
+
+def prices_from(words: list[str]) -> dict[str, Any]:
+    """What is no number stays as it is, for the study's reader to refuse."""
+    texts = assignments("price", words, once=False)
+    return {
+        part: plain(Fraction(text)) if re.fullmatch(NUMBER, text) else text
+        for part, text in texts.items()
+    }
 
 
 def outputs_from(options: argparse.Namespace) -> tuple[str, ...]:
@@ -132,6 +179,8 @@ def study_from_options(options: argparse.Namespace) -> Study:
         "set": settings | assignments("set", options.set, once=False),
         "vary": assignments("vary", options.vary, once=True),
         "derive": assignments("derive", options.derive, once=True),
+        "loads": loads_from(options.load),
+        "prices": prices_from(options.price),
     }
     names = ("config", "zip", "sample", "sample_seed", "where", "hold", "own_span")
     for name in (*names, "plot", "pareto", "target"):

@@ -9,7 +9,8 @@ from ssdtlm.sweep.quantities import magnitude
 BLOCKS = "geometry.blocks_per_plane"
 DIES_PER_CHANNEL = ("geometry.chips_per_channel", "geometry.dies_per_chip")
 DIES = ("geometry.channels", *DIES_PER_CHANNEL)
-PAGES_IN_ROW = (*DIES, "geometry.planes_per_die", "geometry.pages_per_block")
+PAGES_IN_DIE_ROW = ("geometry.planes_per_die", "geometry.pages_per_block")
+PAGES_IN_ROW = (*DIES, *PAGES_IN_DIE_ROW)
 SPARE_SCALE = 10**9
 USUAL_MAPPING_UNIT = 4096
 COMPUTED_SCHEMES = ("page", "dftl", "parallel-dftl", "s-ftl")
@@ -43,6 +44,10 @@ def raw_capacity(settings: Settings) -> int:
     return product(settings, (*PAGES_IN_ROW, BLOCKS, "geometry.page_size"))
 
 
+def die_size(settings: Settings) -> int:
+    return product(settings, (*PAGES_IN_DIE_ROW, BLOCKS, "geometry.page_size"))
+
+
 def capacity(settings: Settings) -> int:
     if given := magnitude(settings["ftl.capacity"]):
         return int(given) - int(given) % slot_size(settings)
@@ -50,10 +55,16 @@ def capacity(settings: Settings) -> int:
     return pages * whole(settings, "geometry.page_size")
 
 
+def count_for(settings: Settings, key: str, wanted: int) -> int:
+    """The least value of one count of the geometry with which the drive exports `wanted` bytes."""
+    pages = -(-wanted // whole(settings, "geometry.page_size"))
+    others = tuple(other for other in (*PAGES_IN_ROW, BLOCKS) if other != key)
+    return -(-pages * SPARE_SCALE // (product(settings, others) * exported_parts(settings)))
+
+
 def blocks_for(settings: Settings, wanted: int) -> int:
     """The fewest blocks in a plane with which the drive exports `wanted` bytes."""
-    pages = -(-wanted // whole(settings, "geometry.page_size"))
-    return -(-pages * SPARE_SCALE // (product(settings, PAGES_IN_ROW) * exported_parts(settings)))
+    return count_for(settings, BLOCKS, wanted)
 
 
 def is_fitted(settings: Settings) -> bool:

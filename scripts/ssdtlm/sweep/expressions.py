@@ -1,13 +1,15 @@
 """Constraints, derived values and targets: Python's arithmetic, with units and dotted names."""
 
 import ast
+import copy
 import difflib
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from simpleeval import SimpleEval
@@ -23,6 +25,7 @@ TOKEN = re.compile(
     rf"|(?P<name>[^\W\d]\w*(?:\.\w+)*)"
     rf"|(?P<number>{NUMBER}(?: *(?:{UNIT}))?)(?![\w.])"
 )
+STAND_IN = re.compile(r"_\d+")
 KEYWORDS = ("and", "or", "not", "if", "else", "in")
 TRUTH = {"true": True, "false": False}
 
@@ -63,6 +66,7 @@ COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 ALLOWED = (
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call, ast.Name, ast.Tuple),
     *(ast.Load, ast.And, ast.Or, ast.Not, *ARITHMETIC, *COMPARISONS),
@@ -88,7 +92,7 @@ def calculate(function: Callable[..., Any], *operands: Any) -> Fraction:
 
 
 def compare(comparison: type, left: Any, right: Any) -> bool:
-    if comparison in (ast.Lt, ast.LtE, ast.Gt, ast.GtE):
+    if comparison in ORDERINGS:
         left, right = (math.inf if side == "unlimited" else side for side in (left, right))
         for side in (left, right):
             if isinstance(side, str | tuple):
@@ -109,6 +113,7 @@ class Expression:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self._words: dict[str, str] = {}  # By their stand-ins, like the next two.
         self._names: dict[str, str] = {}
         self._constants: dict[str, Any] = {}
         if len(text) > LONGEST_EXPRESSION:
@@ -149,6 +154,18 @@ class Expression:
         except (TypeError, ValueError, OverflowError, RecursionError) as error:
             raise InputError(f"'{self.text}': {error}") from None
 
+    def inequalities(self) -> Iterator[tuple["Expression", "Expression", bool]]:
+        """Each that must hold for this condition to: its sides, and whether the left is more."""
+        match self._tree:
+            case ast.BoolOp(op=ast.And(), values=parts):
+                for part in parts:
+                    yield from self._part(part).inequalities()
+            case ast.Compare(left=first, ops=kinds, comparators=others):
+                sides = pairwise(map(self._part, (first, *others)))
+                for (left, right), kind in zip(sides, kinds, strict=True):
+                    if isinstance(kind, ORDERINGS):
+                        yield left, right, isinstance(kind, ast.Gt | ast.GtE)
+
     @staticmethod
     def condition(text: str) -> "Expression":
         expression = Expression(text)
@@ -157,10 +174,17 @@ class Expression:
                 return expression
         raise InputError(f"'{text}' is not a condition, such as 'dies <= 64'")
 
+    def _part(self, tree: ast.expr) -> "Expression":
+        part, code = copy.copy(self), ast.unparse(tree)
+        part._tree, part.text = tree, STAND_IN.sub(lambda word: self._words[word[0]], code)
+        part._names = {w: self._names[w] for w in STAND_IN.findall(code) if w in self._names}
+        return part
+
     def _stand_in(self, token: re.Match[str]) -> str:
         word, stand_in = token[0], f"_{token.start()}"
         if word in KEYWORDS or word in FUNCTIONS:
             return word
+        self._words[stand_in] = word
         if token["text"]:
             self._constants[stand_in] = word[1:-1]
         elif token["number"] or word in TRUTH:

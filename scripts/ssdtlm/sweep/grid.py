@@ -12,17 +12,22 @@ from typing import Any
 
 from ssdtlm.errors import InputError
 from ssdtlm.sweep import drive
+from ssdtlm.sweep.capacity import DIE_SIZE, OWN_DIE, Sizing, die_bytes
 from ssdtlm.sweep.expressions import Expression, suggestion
 from ssdtlm.sweep.points import Point, Settings, as_word
 from ssdtlm.sweep.quantities import plain, written
 from ssdtlm.sweep.simulator import Simulator
-from ssdtlm.sweep.study import Choice, Study, about
-from ssdtlm.units import size
+from ssdtlm.sweep.study import LOAD, Choice, Load, Study, about
 
 MOST_POINTS = 50_000
 MOST_CANDIDATES = 250_000  # Before constraints.
 SEED = "seed"
-NOTABLE_EXCESS = 1.01
+# What may differ between the loads of one design. All else is the drive.
+LOAD_KEYS = (
+    *("workload.", "trace.", "fio.", "flow", "phase", "warmup.", "precondition.", "steady_state."),
+    *("host.", "nvme.", "check.", "power.cut_", "power.max_cuts", "power.spacing"),
+    *("geometry.shrink", SEED),
+)
 
 DRIVE_FIGURES: Mapping[str, Callable[[Settings], int]] = {
     "channels": lambda settings: drive.whole(settings, "geometry.channels"),
@@ -30,6 +35,7 @@ DRIVE_FIGURES: Mapping[str, Callable[[Settings], int]] = {
     "dies_per_channel": lambda settings: drive.product(settings, drive.DIES_PER_CHANNEL),
     "capacity": drive.capacity,
     "raw_capacity": drive.raw_capacity,
+    DIE_SIZE: drive.die_size,
 }
 
 Step = Mapping[str, Choice]  # A choice for each of some axes.
@@ -86,15 +92,19 @@ class Grid:
     def __init__(self, study: Study, simulator: Simulator) -> None:
         self._study, self._simulator = study, simulator
         used = {name for formula in study.derive.values() for name in formula.names}
+        if not any(key.startswith("geometry.") for key in study.derive):
+            used.discard(DIE_SIZE)  # Or else the study sizes its dies itself.
         self._variables = {key for key in study.axes if key in used and not self._is_setting(key)}
         self._known = {*study.axes, *DRIVE_FIGURES, *study.settings, *simulator.defaults}
+        self._common = {key: value for key, value in study.settings.items() if key != DIE_SIZE}
         self._check_keys()
         self._bases: dict[tuple[str, ...], dict[str, Any]] = {}
         self._base = self._settings_with(study.configs)
         self._formulas = self._formulas_before_running()
         for condition in study.where:
             self._check_names("where", condition)
-        self._capacity = self._held_capacity()
+        self._check_loads()
+        self._sizing = self._sizing_of()
 
     def points(self) -> list[Point]:
         dimensions = dimensions_of(self._study)
@@ -108,7 +118,7 @@ class Grid:
 
     def _settings_with(self, configs: tuple[str, ...]) -> dict[str, Any]:
         if configs not in self._bases:
-            point = Point(configs, self._study.settings)
+            point = Point(configs, self._common)
             self._bases[configs] = dict(self._simulator.settings_of(point))
         return self._bases[configs]
 
@@ -124,7 +134,23 @@ class Grid:
         for axis, choices in study.axes.items():
             if axis not in self._variables:
                 samples |= dict.fromkeys(key for choice in choices for key in choice.settings)
+        samples.pop(DIE_SIZE, None)
         self._simulator.check_keys([*samples, *filter(self._is_setting, study.derive)])
+
+    def _check_loads(self) -> None:
+        study = self._study
+        if study.loads and LOAD in {*study.axes, *study.derive}:
+            raise InputError(f"loads: their column is '{LOAD}'; give the other one another name")
+        for name, load in study.loads.items():
+            with about(f"loads: {name}"):
+                self._simulator.check_keys(key for key in load.settings if key != DIE_SIZE)
+                shown = self._simulator.settings_of(
+                    Point(study.configs + load.configs, self._common)
+                )
+                changed = (key for key in self._base if shown[key] != self._base[key])
+                for key in (*load.settings, *changed):
+                    if not key.startswith(LOAD_KEYS):
+                        raise InputError(f"{key} is of the drive, which all loads share")
 
     def _check_names(self, subject: str, expression: Expression) -> None:
         for name in expression.names:
@@ -145,26 +171,25 @@ class Grid:
                 self._known.add(key)
         return formulas
 
-    def _held_capacity(self) -> int | None:
+    def _sizing_of(self) -> Sizing:
         study = self._study
-        if study.hold_capacity is None:
-            return None
-        varied = {key for axis in study.axes.values() for each in axis for key in each.settings}
-        if {drive.BLOCKS, "geometry.fit"} & {*varied, *study.derive} or drive.is_fitted(self._base):
-            raise InputError(
-                f"hold: it chooses {drive.BLOCKS}, which then can be neither varied nor derived, "
-                "nor left to geometry.fit"
-            )
-        return study.hold_capacity or drive.capacity(self._base)
+        axes = (choices for axis, choices in study.axes.items() if axis not in self._variables)
+        tables = [choice.settings for choices in axes for choice in choices]
+        for table in (study.settings, *tables):
+            if table.get(DIE_SIZE, OWN_DIE) != OWN_DIE:
+                die_bytes(table[DIE_SIZE])
+        varied = {key for table in tables for key in table}
+        varied.update(filter(self._is_setting, study.derive))
+        return Sizing(study.hold_capacity, self._base, {*study.settings, *varied}, varied)
 
     def _all(self, dimensions: Sequence[Sequence[Step]]) -> Iterator[Point]:
-        total = math.prod(map(len, dimensions))
+        total = math.prod(map(len, dimensions)) * len(self._study.load_names)
         most = MOST_CANDIDATES if self._study.where else MOST_POINTS
         if total > most:
             raise InputError(
                 f"the grid has {total:,} points, and may have {most:,}; take a sample of it"
             )
-        return filter(None, map(self._point, itertools.product(*dimensions)))
+        return itertools.chain.from_iterable(map(self._under_loads, itertools.product(*dimensions)))
 
     def _sample(self, dimensions: Sequence[Sequence[Step]]) -> Iterator[Point]:
         """Every design that is drawn gets all the seeds."""
@@ -186,30 +211,43 @@ class Grid:
                 break
         return (point for place in sorted(designs) for point in designs[place])
 
-    def _point(self, steps: Sequence[Step]) -> Point | None:
+    def _under_loads(self, steps: Sequence[Step]) -> list[Point]:
+        """All or none, or a design could meet its targets by lacking a load."""
+        points = [self._point(steps, load) for load in self._study.load_names]
+        return [point for point in points if point] if all(points) else []
+
+    def _point(self, steps: Sequence[Step], load_name: str) -> Point | None:
         """None if a constraint rules it out."""
         study, chosen = self._study, ChainMap(*map(dict, steps))
-        configs, settings, labels = study.configs, dict(study.settings), {}
+        load = study.loads.get(load_name, Load())
+        configs, settings, labels = study.configs + load.configs, dict(study.settings), {}
+        settings |= load.settings
         for axis in study.axes:
             labels[axis] = chosen[axis].label
             configs += chosen[axis].configs
             if axis not in self._variables:
                 settings |= chosen[axis].settings
+        if load_name:
+            labels[LOAD] = load_name
+        die = {DIE_SIZE: settings.pop(DIE_SIZE, OWN_DIE)}
         point = Point(configs, settings, labels, study.outputs)
         try:
             base = self._settings_with(configs)
         except InputError as error:
             return replace(point, problem=str(error))
-        effective = ChainMap(settings, base)
+        effective = ChainMap(settings, die, base)
 
         def lookup(name: str) -> Any:
             if name in labels:
                 return labels[name]
-            return DRIVE_FIGURES[name](effective) if name in DRIVE_FIGURES else effective[name]
+            # The number of dies may follow from a derived value, and another from that number.
+            is_shaped = name in DRIVE_FIGURES or name.startswith("geometry.")
+            sized = effective.new_child(self._sizing.shape(effective) if is_shaped else {})
+            return DRIVE_FIGURES[name](sized) if name in DRIVE_FIGURES else sized[name]
 
         try:
             self._derive(lookup, settings, labels)
-            point = replace(point, warnings=self._hold(effective, labels))
+            point = replace(point, warnings=self._sizing.apply(effective, labels))
         except InputError as error:
             point = replace(point, problem=str(error))
         return point if self._is_allowed(point, lookup) else None
@@ -239,19 +277,6 @@ class Grid:
             labels[key] = value
             if declared:
                 settings[key] = value
-
-    def _hold(self, effective: ChainMap[str, Any], labels: dict[str, Any]) -> tuple[str, ...]:
-        """Choose the blocks of a plane. Return a warning if they cannot give the capacity."""
-        if self._capacity is None:
-            return ()
-        blocks = drive.blocks_for(effective, self._capacity)
-        effective[drive.BLOCKS] = labels[drive.BLOCKS] = blocks
-        if (exported := drive.capacity(effective)) <= NOTABLE_EXCESS * self._capacity:
-            return ()
-        return (
-            f"Whole blocks cannot hold the capacity at {size(self._capacity)}: "
-            f"with {blocks} in a plane this drive has {size(exported)}.",
-        )
 
 
 def points_of(study: Study, simulator: Simulator) -> list[Point]:

@@ -14,9 +14,10 @@ def scaled(names: str, first: Fraction | int, factor: int = 1000) -> dict[str, F
 
 
 MICRO = Fraction(1, 10**6)
+BITS = scaled("Mbit Gbit Tbit", 2**17, 1024)  # Binary, as on the datasheet of a die.
 DIMENSIONS = (
     scaled("ps ns us ms s", MICRO) | {"µs": Fraction(1), "μs": Fraction(1)},
-    scaled("B KiB MiB GiB TiB", 1, 1024) | scaled("kB MB GB TB", 1000),
+    scaled("B KiB MiB GiB TiB", 1, 1024) | scaled("kB MB GB TB", 1000) | BITS,
     scaled("B/s kB/s MB/s GB/s", MICRO) | scaled("MiB/s GiB/s", 2**20 * MICRO, 1024),
     scaled("T/s kT/s MT/s GT/s", MICRO),
     scaled("Hz kHz MHz GHz", MICRO),
@@ -24,7 +25,7 @@ DIMENSIONS = (
     scaled("uW mW W", MICRO),
 )
 UNITS = {name: scale for dimension in DIMENSIONS for name, scale in dimension.items()}
-UNPRINTED = {"µs", "μs", "kB", "MB", "GB", "TB", "MiB/s", "GiB/s", "GT/s"}
+UNPRINTED = {"µs", "μs", "kB", "MB", "GB", "TB", "MiB/s", "GiB/s", "GT/s", *BITS}
 
 NUMBER = r"(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
 UNIT = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
@@ -56,6 +57,10 @@ def dimension_of(unit: str) -> dict[str, Fraction]:
     return next((dimension for dimension in DIMENSIONS if unit in dimension), {})
 
 
+def base_unit(unit: str) -> str:
+    return next((name for name, scale in dimension_of(unit).items() if scale == 1), "")
+
+
 def plain(value: Fraction) -> int | float:
     return int(value) if value.denominator == 1 else float(value)
 
@@ -63,6 +68,8 @@ def plain(value: Fraction) -> int | float:
 def written(value: Fraction, like_unit: str) -> str | int | float:
     """A value in the largest unit of `like_unit`'s kind that keeps it whole."""
     units = {name: size for name, size in dimension_of(like_unit).items() if name not in UNPRINTED}
+    if like_unit in BITS:
+        units = BITS
     if not units:
         return plain(value)
     whole = [name for name, size in units.items() if value and value % size == 0]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import Any
 
 from ssdtlm.errors import InputError
 from ssdtlm.outputs import keep_trace
+from ssdtlm.sweep.cost import PARTS
 from ssdtlm.sweep.expressions import Expression, suggestion
 from ssdtlm.sweep.options import size_of
 from ssdtlm.sweep.points import Settings, Value
@@ -29,6 +31,7 @@ SHIPPED = Path(__file__).parent / "studies"
 # The options of `run` that stand for a setting, which may be varied under either name.
 SHORTHANDS = {"ftl": "ftl.scheme", "trace": "trace.file", "fio": "fio.file"}
 CONFIG = "config"
+LOAD = "load"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,36 @@ class Choice:
     configs: tuple[str, ...] = ()
 
 
+def replays(*tables: Mapping[str, Any]) -> bool:
+    return any(key in table for table in tables for key in ("trace.file", "fio.file"))
+
+
+def remaining(entries: Mapping[str, Any], *later: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the keys of the later tables, and without the generator's if those name a file."""
+    return {
+        key: value
+        for key, value in entries.items()
+        if not any(key in table for table in later)
+        and not (replays(*later) and key.startswith("workload."))
+    }
+
+
+@dataclass(frozen=True)
+class Load:
+    """What every design is put under, and must achieve there."""
+
+    settings: Settings = field(default_factory=dict)
+    configs: tuple[str, ...] = ()
+    targets: tuple[Expression, ...] = ()
+
+    def overridden_by(self, other: "Load") -> "Load":
+        return Load(
+            {**remaining(self.settings, other.settings), **other.settings},
+            self.configs + other.configs,
+            other.targets or self.targets,
+        )
+
+
 @dataclass(frozen=True)
 class Study:
     title: str = ""
@@ -47,6 +80,8 @@ class Study:
     configs: tuple[str, ...] = ()
     settings: Settings = field(default_factory=dict)
     axes: Mapping[str, tuple[Choice, ...]] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)  # Of axes given by a shorthand.
+    loads: Mapping[str, Load] = field(default_factory=dict)
     zips: tuple[tuple[str, ...], ...] = ()
     sample: int | None = None
     sample_seed: int | None = None
@@ -57,23 +92,39 @@ class Study:
     outputs: tuple[str, ...] = ()
     plot: tuple[str, ...] = ()
     pareto: tuple[str, ...] = ()
-    target: Expression | None = None
+    targets: tuple[Expression, ...] = ()  # Under every load.
+    prices: Mapping[str, float] = field(default_factory=dict)
     file: Path | None = None  # That it was read from.
+
+    def targets_under(self, load: str) -> tuple[Expression, ...]:
+        return self.targets + (self.loads[load].targets if load else ())
+
+    @property
+    def load_names(self) -> list[str]:
+        """A study without `loads` has one load, which has no name."""
+        return list(self.loads) or [""]
+
+    def gives(self, key: str) -> bool:
+        choices = (choice for axis in self.axes.values() for choice in axis)
+        return key in self.settings or any(key in choice.settings for choice in choices)
+
+    @property
+    def all_targets(self) -> tuple[Expression, ...]:
+        return self.targets + tuple(each for load in self.loads.values() for each in load.targets)
 
     def overridden_by(self, other: "Study") -> "Study":
         """Presets and constraints add up. A key that `other` sets no longer varies."""
-        replays = any(
-            key in other.settings or key in other.axes for key in ("trace.file", "fio.file")
-        )
 
         def kept(entries: Mapping[str, Any]) -> dict[str, Any]:
-            taken = {*other.settings, *other.axes, *other.derive}
-            return {
-                key: value
-                for key, value in entries.items()
-                if key not in taken and not (replays and key.startswith("workload."))
-            }
+            return remaining(entries, other.settings, other.axes, other.derive)
 
+        loads = {
+            name: replace(load, settings=kept(load.settings))
+            for name, load in self.loads.items()
+            if not replays(other.settings, other.axes)
+        }
+        for name, load in other.loads.items():
+            loads[name] = loads.get(name, Load()).overridden_by(load)
         axes = {
             key: self.axes[key] for key in self.axes if key in other.axes or key in kept(self.axes)
         }
@@ -88,6 +139,9 @@ class Study:
             configs=self.configs + other.configs,
             settings={**kept(self.settings), **other.settings},
             axes={**axes, **other.axes},
+            aliases={**kept(self.aliases), **other.aliases},
+            loads=loads,
+            prices={**self.prices, **other.prices},
             zips=tuple(keys for keys in zips if len(keys) > 1) + other.zips,
             where=self.where + other.where,
             derive={**kept(self.derive), **other.derive},
@@ -123,6 +177,19 @@ def count(value: Any, least: int) -> int:
     return int(value)
 
 
+def conditions(value: Any) -> tuple[Expression, ...]:
+    return tuple(map(Expression.condition, texts(value)))
+
+
+def prices(table: Any) -> dict[str, float]:
+    for name, price in expect(table, Mapping, "a table of parts with prices").items():
+        if name not in PARTS:
+            raise InputError(f"there is no part '{name}'; they are {', '.join(PARTS)}")
+        if type(price) not in (int, float) or not 0 <= price < sys.float_info.max:
+            raise InputError(f"{name} takes a number, which is 0 or more")
+    return dict(table)
+
+
 def held_capacity(value: Any) -> int:
     name, has_size, size = expect(value, str, "a text").partition("=")
     if name != "capacity":
@@ -154,13 +221,15 @@ class StudyReader:
             "zip": ("zips", zipped),
             "sample": ("sample", lambda value: count(value, 1)),
             "sample_seed": ("sample_seed", lambda value: count(value, 0)),
-            "where": ("where", lambda value: tuple(map(Expression.condition, texts(value)))),
+            "where": ("where", conditions),
             "derive": ("derive", self._derived),
             "hold": ("hold_capacity", held_capacity),
             "own_span": ("own_span", lambda value: expect(value, bool, "true or false")),
             "plot": ("plot", names),
             "pareto": ("pareto", names),
-            "target": ("target", lambda value: Expression.condition(expect(value, str, "a text"))),
+            "target": ("targets", conditions),
+            "loads": ("loads", self._loads),
+            "prices": ("prices", prices),
         }
         fields: dict[str, Any] = {}
         for key, value in table.items():
@@ -172,7 +241,9 @@ class StudyReader:
                 if twice := name in fields and fields[name].keys() & part.keys():
                     raise InputError(f"the axis '{min(twice)}' is given twice")
             fields[name] = fields[name] | part if name in fields else part
-        return Study(**fields)
+        varied = dotted(table.get("vary", {}))
+        aliases = {key: name for name, key in SHORTHANDS.items() if name in varied}
+        return Study(**fields, aliases=aliases)
 
     def _configs(self, value: Any) -> tuple[str, ...]:
         """A name is a preset's unless such a file lies beside the study."""
@@ -234,6 +305,19 @@ class StudyReader:
             settings = dict(expect(case, Mapping, "a table of settings"))
             configs = self._configs(settings.pop(CONFIG, []))
             return Choice(label, self._settings(settings), configs)
+
+    def _loads(self, table: Any) -> dict[str, Load]:
+        loads = {}
+        for name, given in expect(table, Mapping, "a table for each load").items():
+            with about(name):
+                if not re.fullmatch(r"\w[\w-]*", name):
+                    raise InputError("a load's name has only letters, digits, _ and -")
+                keys = dict(expect(given, Mapping, "a table of settings, with a target"))
+                with about("target"):
+                    targets = conditions(keys.pop("target", []))
+            case = self._case(name, keys)
+            loads[name] = Load(case.settings, case.configs, targets)
+        return loads
 
     def _derived(self, table: Any) -> dict[str, Expression]:
         formulas = dotted(expect(table, Mapping, "a table of keys with expressions"))

@@ -1,16 +1,19 @@
 """A sweep in words and plain tables, for the terminal and for the report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ssdtlm.errors import InputError
 from ssdtlm.sweep import drive
-from ssdtlm.sweep.designs import Design, design_axes, smallest_meeting_target
+from ssdtlm.sweep.designs import COST, DIE, POWER, Design, design_axes, ranked
 from ssdtlm.sweep.engine import tally
-from ssdtlm.sweep.metrics import Metric
+from ssdtlm.sweep.metrics import Metric, metric_named, under
 from ssdtlm.sweep.points import Point, as_word
 from ssdtlm.sweep.simulator import Simulator
+from ssdtlm.sweep.study import LOAD, Study
 from ssdtlm.sweep.sweep import Sweep
 from ssdtlm.sweep.table import Row
 from ssdtlm.units import size
@@ -29,7 +32,8 @@ def short_names(keys: Sequence[str]) -> dict[str, str]:
 
 
 def point_name(row: Row, sweep: Sweep) -> str:
-    return ", ".join(f"{axis}={as_word(row.labels[axis])}" for axis in sweep.study.axes)
+    axes = [*sweep.study.axes, *[LOAD] * bool(sweep.study.loads)]
+    return ", ".join(f"{axis}={as_word(row.labels[axis])}" for axis in axes)
 
 
 def aligned(lines: Sequence[Sequence[str]]) -> str:
@@ -38,47 +42,144 @@ def aligned(lines: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in printable)
 
 
-def design_table(
-    sweep: Sweep, designs: Sequence[Design], metrics: Sequence[Metric]
-) -> list[list[str]]:
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cell: Callable[[Design], str]
+    is_text: bool = True
+
+
+def design_table(designs: Sequence[Design], columns: Sequence[Column]) -> list[list[str]]:
     """A header, and a line for each design."""
-    header = [*short_names(design_axes(sweep.study)).values()]
-    header += [*(metric.heading for metric in metrics), "Bottleneck"]
-    lines = [
-        [*design.labels.values(), *map(design.describe, metrics), design.bottleneck]
-        for design in designs
+    lines = ([column.cell(design) for column in columns] for design in designs)
+    return [[column.heading for column in columns], *lines]
+
+
+def figure_columns(sweep: Sweep, metrics: Sequence[Metric]) -> list[Column]:
+    """The axes, and those of the metrics that some design has."""
+
+    def label(key: str, design: Design) -> str:
+        return design.labels[key]
+
+    names = short_names(design_axes(sweep.study))
+    different = {(metric.field, metric.load): metric for metric in metrics}.values()
+    return [Column(name, partial(label, key)) for key, name in names.items()] + [
+        Column(metric.heading, partial(Design.describe, metric=metric), is_text=False)
+        for metric in different
+        if any(design.figure(metric) is not None for design in sweep.designs)
     ]
-    if any(design.unsettled for design in designs):
-        header.append("Steady state")
-        for line, design in zip(lines, designs, strict=True):
-            line.append("not settled" if design.unsettled else "")
-    if sweep.study.target:
-        header.append("Target")
-        for line, design in zip(lines, designs, strict=True):
-            line.append("met" if design.meets_target else "missed")
-    return [header, *lines]
 
 
-def target_text(sweep: Sweep) -> str:
-    if not sweep.study.target:
-        return ""
-    condition, best = sweep.study.target.text, smallest_meeting_target(sweep.designs)
-    if not best:
-        return f"No drive meets {condition}."
-    names = "; or ".join(design.name for design in best[:MOST_NAMED_DESIGNS])
+def obstacle(design: Design) -> str:
+    """Why it misses under one load. A drive that keeps up with its load misses by its latency."""
+    if failed := [row for row in design.rows if not row.ok]:
+        return failed[0].outcome.status
+    if design.bottleneck == "arrival_rate":
+        return f"tail: {design.most_named('bottleneck.tail_root_cause')}"
+    return design.bottleneck
+
+
+def columns_of(sweep: Sweep, metrics: Sequence[Metric]) -> list[Column]:
+    def bottleneck(load: str, design: Design) -> str:
+        return design.under(load).bottleneck
+
+    columns = figure_columns(sweep, metrics)
+    for load in sweep.study.load_names:
+        columns.append(Column(under("Bottleneck", load), partial(bottleneck, load)))
+    if any(design.unsettled for design in sweep.designs):
+        columns.append(Column("Steady state", lambda design: "not settled" * design.unsettled))
+    if sweep.has_targets:
+        columns.append(Column("Target", lambda each: "met" if each.meets_target else "missed"))
+    return columns
+
+
+def target_columns(sweep: Sweep) -> list[Column]:
+    """With several loads the margins take the place of the figures, or no line would hold them."""
+
+    def is_short(run: Design, metric: Metric) -> bool:
+        return not run.meets_target and (run.least(metric) or 0) <= 0
+
+    def margin(metric: Metric, design: Design) -> str:
+        run = design.under(metric.load)
+        why = f"({obstacle(run)}) " if metric.load and is_short(run, metric) else ""
+        return why + metric.describe(run.least(metric))
+
+    def verdict(design: Design) -> str:
+        """With each miss that no margin shows."""
+        words = ["met" if design.meets_target else "missed"]
+        for load, run in design.loads.items():
+            is_shown = any(is_short(run, metric) for metric in sweep.margins_under(load))
+            if not run.meets_target and (run.unsettled or not is_shown):
+                words.append(f"{load}: {'not settled' if run.unsettled else obstacle(run)}")
+        return "; ".join(words)
+
+    metrics = (metric for load in sweep.study.load_names for metric in sweep.margins_under(load))
+    margins = [Column(m.heading, partial(margin, m), is_text=False) for m in metrics]
+    if sweep.study.loads:
+        figures = figure_columns(sweep, (metric_named("dies"), COST, POWER))
+        return [Column("Targets", verdict), *figures, *margins]
+    *columns, last = columns_of(sweep, (*sweep.plots, COST, POWER))
+    return [last, *columns, *margins]
+
+
+def targets_in_words(study: Study) -> str:
+    if any(load.targets for load in study.loads.values()):
+        return "every target"
+    return " and ".join(target.text for target in study.targets) or "the target"
+
+
+def answer_text(best: Sequence[Design], targets: str) -> str:
+    """Of the cheapest designs that meet the targets, which cost the same."""
+    first = best[0]
+    dies, channels = first.mean("dies"), first.mean("channels")
+    cost, power = first.figure(COST), first.figure(POWER)
+    named = f": {first.name}" if first.labels else ""
+    prices = "" if COST.name in first.rows[0].labels else " at assumed prices"
+    draws = f", and draws {'up to ' * bool(first.loads)}{POWER.describe(power)} W" if power else ""
+    others = "; or ".join(design.name for design in best[1:MOST_NAMED_DESIGNS])
     if more := len(best[MOST_NAMED_DESIGNS:]):
-        names += f"; or {more} more"
-    dies, channels = best[0].mean("dies"), best[0].mean("channels")
+        others += f"; or {more} more"
     return (
-        f"The smallest drive that meets {condition} has {dies:g} die{'s' * (dies != 1)} "
-        f"on {channels:g} channel{'s' * (channels != 1)}: {names}."
+        f"The cheapest drive that meets {targets} has {dies:g} die{'s' * (dies != 1)} "
+        f"on {channels:g} channel{'s' * (channels != 1)}{named}. "
+        f"Each die holds {first.describe(DIE)}. "
+        f"The drive costs {COST.describe(cost)}{prices}{draws}."
+        + f" As cheap: {others}."
+        * bool(others)
     )
 
 
+def target_text(sweep: Sweep) -> str:
+    if not sweep.has_targets:
+        return ""
+    targets = targets_in_words(sweep.study)
+    meeting = ranked(design for design in sweep.designs if design.meets_target)
+    if not meeting:
+        unmet = [
+            load
+            for load in sweep.study.loads
+            if not any(design.under(load).meets_target for design in sweep.designs)
+        ]
+        return f"No drive meets {targets}." + f" All miss under {', '.join(unmet)}." * bool(unmet)
+    if (least := meeting[0].figure(COST)) is None:
+        return f"{len(meeting)} of {len(sweep.designs)} designs meet {targets}."
+    return answer_text([design for design in meeting if design.figure(COST) == least], targets)
+
+
+def printed_table(sweep: Sweep) -> str:
+    """Of many designs, only the cheapest that meet the targets."""
+    designs, is_short = sweep.designs, len(sweep.designs) <= MOST_PRINTED_DESIGNS
+    if not sweep.has_targets:
+        columns = columns_of(sweep, sweep.plots_by_load)
+        return aligned(design_table(designs, columns)) + "\n" if is_short else ""
+    shown = [each for each in ranked(designs) if is_short or each.meets_target]
+    shown = shown[:MOST_PRINTED_DESIGNS]
+    rest = "" if is_short else f"\n{len(designs) - len(shown)} more designs are in the report."
+    return aligned(design_table(shown, target_columns(sweep))) + rest + "\n" if shown else ""
+
+
 def summary_text(sweep: Sweep, out: Path) -> str:
-    parts = []
-    if len(sweep.designs) <= MOST_PRINTED_DESIGNS:
-        parts.append(aligned(design_table(sweep, sweep.designs, sweep.plots)) + "\n")
+    parts = [printed_table(sweep)]
     parts += [*sweep.notes, target_text(sweep), tally([row.outcome for row in sweep.rows])]
     parts += [f"Table:  {out / 'sweep.csv'}", f"Report: {out / 'report.html'}"]
     return "\n".join(filter(None, parts))

@@ -1,38 +1,35 @@
 """A row for each point, and the CSV."""
 
-import csv
-import io
 import shlex
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from ssdtlm.errors import InputError
 from ssdtlm.results import Results
 from ssdtlm.sweep import drive
+from ssdtlm.sweep.cost import TOTAL, cost_fields
 from ssdtlm.sweep.grid import DRIVE_FIGURES
-from ssdtlm.sweep.metrics import METRICS
+from ssdtlm.sweep.metrics import METRICS, metric_named
 from ssdtlm.sweep.points import Outcome, Settings, as_word
 from ssdtlm.sweep.quantities import plain
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.study import Study
 
-# A spreadsheet takes a cell that begins so for a formula. An apostrophe makes it text, and one that
-# was there gets another, so that a reader can always take one away.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
-
 TARGET = "meets_target"
+ALL_TARGETS = "meets_all_targets"
 PARETO = "pareto"
 SETTLED = "steady_state.settled"
 LEADING_FIELDS = (
     *("drive.capacity_bytes", "drive.channels", "drive.dies", "bottleneck.kind"),
     *("throughput.iops", "throughput.mb_per_s", "latency_us.all.mean", "latency_us.all.p99"),
-    *("write_amplification", "energy_uj.total", "ram_bytes", SETTLED),
+    *("write_amplification", "energy_uj.total", "power_w.total", TOTAL, "ram_bytes", SETTLED),
 )
-OWN_COLUMNS = ("status", "reason", TARGET, PARETO, "warnings", "folder", "command")
+OWN_COLUMNS = ("status", "reason", TARGET, ALL_TARGETS, PARETO, "warnings", "folder", "command")
 # Not figures, or not the same from run to run.
 LEFT_OUT = ("format_version", "partial", "config", "simulator", "series")
 
@@ -57,6 +54,9 @@ def fields_of(results: Results) -> dict[str, Any]:
         fields[f"{part}.mean_utilization"] = sum(shares) / len(shares)
         fields[f"{part}.max_utilization"] = max(shares)
     fields["ram_bytes"] = fields["map.ram_bytes"] + fields.get("buffer.size_bytes", 0)
+    raw = fields["drive.raw_bytes"]
+    fields["drive.die_bytes"] = raw // fields["drive.dies"]
+    fields["drive.spare_factor"] = 1 - fields["drive.capacity_bytes"] / raw
     fields["simulator.hash"] = results["simulator"]["hash"]
     return fields
 
@@ -65,7 +65,11 @@ def drive_fields(settings: Settings) -> dict[str, Any]:
     """These are known even of a point that did not run."""
     names = {"channels": "channels", "dies": "dies", "dies_per_channel": "dies_per_channel"}
     if not drive.is_fitted(settings):
-        names |= {"capacity_bytes": "capacity", "raw_bytes": "raw_capacity"}
+        names |= {
+            "capacity_bytes": "capacity",
+            "raw_bytes": "raw_capacity",
+            "die_bytes": "die_size",
+        }
     return {f"drive.{key}": DRIVE_FIGURES[name](settings) for key, name in names.items()}
 
 
@@ -100,7 +104,14 @@ def row_of(outcome: Outcome, study: Study, simulator: Simulator) -> Row:
     with suppress(InputError):
         settings = simulator.settings_of(point)
         fields = drive_fields(settings)
-    fields |= fields_of(results) if results else {}
+    if results:
+        fields |= fields_of(results)
+        fields |= cost_fields(settings, fields, study.prices)
+    # A setting that serves as a metric gets a column, so that the table has all that is drawn.
+    for metric in map(metric_named, (*study.plot, *study.pareto)):
+        if metric.name in settings and metric.name not in point.labels:
+            value = settings[metric.name]
+            fields.setdefault(metric.name, as_word(value) if isinstance(value, list) else value)
     warnings = [*point.warnings, *results.get("warnings", ())]
     row = Row(outcome, dict(point.labels), fields, settings, warnings)
     for name, formula in study.derive.items():
@@ -112,12 +123,12 @@ def row_of(outcome: Outcome, study: Study, simulator: Simulator) -> Row:
     return row
 
 
-def command_of(outcome: Outcome, simulator: Simulator) -> str:
-    plugins = [f"--plugin={plugin}" for plugin in simulator.plugins]
-    return shlex.join(["ssdtlm", "run", *plugins, *outcome.point.words()])
+def command_of(outcome: Outcome, plugins: Sequence[Path]) -> str:
+    options = [f"--plugin={plugin}" for plugin in plugins]
+    return shlex.join(["ssdtlm", "run", *options, *outcome.point.words()])
 
 
-def cells_of(row: Row, simulator: Simulator) -> dict[str, Any]:
+def cells_of(row: Row, plugins: Sequence[Path]) -> dict[str, Any]:
     outcome = row.outcome
     labels = {key: as_word(v) if isinstance(v, list) else v for key, v in row.labels.items()}
     fields = dict.fromkeys(LEADING_FIELDS) | dict(row.fields)
@@ -130,24 +141,6 @@ def cells_of(row: Row, simulator: Simulator) -> dict[str, Any]:
         **dict(named[: len(LEADING_FIELDS)]),
         "warnings": " | ".join(row.warnings),
         "folder": f"points/{outcome.folder.name}" if outcome.folder else "",
-        "command": command_of(outcome, simulator),
+        "command": command_of(outcome, plugins),
         **dict(named[len(LEADING_FIELDS) :]),
     }
-
-
-def as_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        text = value.replace("\r\n", " ").replace("\n", " ").replace("\r", " ").replace("\0", " ")
-        return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) else text
-    return as_word(value) if isinstance(value, bool) else value
-
-
-def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
-    """A line for each row, and a column for each key of any. Text stays text in a spreadsheet."""
-    rows = list(rows)
-    columns = list(dict.fromkeys(key for row in rows for key in row))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_cell, columns))
-    writer.writerows([as_cell(row.get(key)) for key in columns] for row in rows)
-    return text.getvalue()

@@ -10,16 +10,17 @@ from typing import Any
 
 from ssdtlm.sweep.designs import Design, design_axes
 from ssdtlm.sweep.metrics import Metric
-from ssdtlm.sweep.quantities import magnitude
+from ssdtlm.sweep.quantities import base_unit, magnitude, split
 from ssdtlm.sweep.summary import short_names
 from ssdtlm.sweep.sweep import Sweep
-from ssdtlm.units import size
 
 Json = dict[str, Any]
 
 MOST_TICKS = 16
 MOST_VALUE_TICKS = 7
+MOST_LOG_TICKS = 12
 WIDE_RANGE = 30
+NARROW_RANGE = 0.1
 WIDE_AXIS = 8
 
 
@@ -50,8 +51,10 @@ class Axis:
         crowded = median(places) < 0.45 * (places[0] + places[-1])
         is_log = places[0] > 0 and places[-1] >= WIDE_AXIS * places[0] and crowded
         ticks = sorted(self.places, key=self.places.__getitem__)[:: len(places) // MOST_TICKS + 1]
+        units = (base_unit(parts[1]) for parts in map(split, ticks) if parts)
         return {
             "title": title,
+            "unit": max(units, default=""),
             "type": "log" if is_log else "linear",
             "tickvals": [self.places[label] for label in ticks],
             "ticktext": ticks,
@@ -95,23 +98,31 @@ def titled(title: str, facet: str) -> str:
 def round_ticks(low: float, high: float, is_log: bool, is_size: bool) -> list[float]:
     """Round in binary for sizes, and in decimal otherwise."""
     base, factors = (2, (1,)) if is_size else (10, (1, 2, 5))
-    first = low if is_log else high / MOST_VALUE_TICKS
+    first = low if is_log else (high - low) / MOST_VALUE_TICKS
     powers = range(math.floor(math.log(first, base)), math.ceil(math.log(high, base)) + 1)
     steps = [factor * float(base) ** power for power in powers for factor in factors]
     if not is_log:
         step = next(step for step in steps if step >= first)
-        return [count * step for count in range(2 * MOST_VALUE_TICKS)]
-    return steps[:: len(factors) * (1 + len(powers) // 8)] if len(steps) > MOST_TICKS else steps
+        return [(low // step + count) * step for count in range(2 * MOST_VALUE_TICKS)]
+    return steps[:: len(factors) * (1 + len(powers) // 8)] if len(steps) > MOST_LOG_TICKS else steps
 
 
-def metric_layout(metric: Metric, designs: Iterable[Design]) -> Json:
-    """From zero, or logarithmic if the values lie far apart."""
-    values = [mean for design in designs if (mean := design.mean(metric.name)) is not None]
+def metric_layout(
+    metric: Metric, designs: Iterable[Design], *, from_zero: bool = True, also: float | None = None
+) -> Json:
+    """Logarithmic if the values lie far apart. Close ones start at zero, or ticks would repeat."""
+    figures = (also, *(design.figure(metric) for design in designs))
+    values = [figure for figure in figures if figure is not None]
     low, high = min(values, default=0), max(values, default=0)
     is_log = low > 0 and high > WIDE_RANGE * low
-    layout: Json = {"type": "log"} if is_log else {"type": "linear", "rangemode": "tozero"}
+    from_zero = not is_log and (from_zero or high - low <= NARROW_RANGE * high)
+    layout: Json = {"type": "log" if is_log else "linear"}
+    if from_zero:
+        layout["rangemode"] = "tozero"
     if low >= 0 and high > 0:
-        ticks = round_ticks(low, high, is_log, metric.describe is size)
+        is_size = metric.base_unit == "B"
+        ticks = round_ticks(0 if from_zero else low, high, is_log, is_size)
         texts = [re.sub(r"\.0+\b|(\.\d*[1-9])0+\b", r"\1", metric.describe(t)) for t in ticks]
-        layout |= {"tickvals": ticks, "ticktext": texts}
-    return {"title": {"text": metric.heading}, **layout}
+        layout |= {"tickvals": ticks, "ticktext": texts, "unit": metric.base_unit}
+        return {"title": {"text": metric.heading}, **layout}
+    return {"title": {"text": metric.data_heading}, **layout}

@@ -6,16 +6,12 @@ from ssdtlm.page import COLOURS, Page
 from ssdtlm.sweep.designs import Design
 from ssdtlm.sweep.metrics import Metric
 from ssdtlm.sweep.report.axes import Axis, Json, grouped, metric_layout, titled
-from ssdtlm.sweep.sweep import Sweep
+from ssdtlm.sweep.report.tables import data_of, hover_text
+from ssdtlm.sweep.sweep import Sweep, has_summary
 
 MOST_CHARTS = 32
 MOST_FACETS = 6
-
-
-def hover_text(design: Design, metrics: Sequence[Metric]) -> str:
-    lines = [f"{key} = {value}" for key, value in design.labels.items()]
-    lines += [f"{metric.heading}: {design.describe(metric)}" for metric in metrics]
-    return "\n".join([*lines, f"Bottleneck: {design.bottleneck}"])
+LEGEND_LINE, SHORT_NAME = 20, 20
 
 
 def trace_of(name: str, designs: Sequence[Design], x: Axis, metric: Metric, joined: bool) -> Json:
@@ -39,6 +35,7 @@ def trace_of(name: str, designs: Sequence[Design], x: Axis, metric: Metric, join
 def add_chart(
     page: Page, title: str, series: dict[str, list[Design]], x: Axis, metric: Metric
 ) -> None:
+    series = {name: [each.deciding(metric) for each in own] for name, own in series.items()}
     designs = [design for each in series.values() for design in each]
     if not any(design.values(metric.name) for design in designs):
         return
@@ -51,14 +48,17 @@ def add_chart(
         "scattergap": 0.6,
     }
     traces = [trace_of(name, each, x, metric, joined) for name, each in series.items()]
-    page.chart(title, {"data": traces, "layout": layout}, height=380)
+    # Long names take a line of the legend each.
+    height = 340 + LEGEND_LINE * (len(series) if max(map(len, series)) > SHORT_NAME else 2)
+    data = [data_of(design, [metric]) for design in designs]
+    page.chart(title, {"data": traces, "layout": layout}, height=height, data=data)
 
 
 def add_scatters(page: Page, sweep: Sweep, axes: Sequence[Axis]) -> None:
     """Too few designs agree in the other axes to draw lines, so each axis gets a cloud."""
     page.paragraph("Each dot is a design. The other axes vary too, and spread the dots.")
     words = next((a for a in axes if not a.places and len(a.labels) <= len(COLOURS)), None)
-    charts = [(metric, x) for metric in sweep.plots for x in axes]
+    charts = [(metric, x) for metric in sweep.plots_by_load for x in axes]
     with page.columns():
         for metric, x in charts[:MOST_CHARTS]:
             series = grouped(sweep.designs, [words] if words and words != x else [])
@@ -69,7 +69,7 @@ def add_lines(page: Page, sweep: Sweep, axes: Sequence[Axis]) -> None:
     if not axes or not sweep.plots:
         return
     page.section("Lines")
-    if any(design.finished[1:] for design in sweep.designs):
+    if has_summary(sweep.study):
         page.paragraph("Each mark is the mean over the seeds, with its 95% confidence interval.")
     x = max(axes, key=lambda axis: (bool(axis.places), len(axis.labels)))
     in_legend = [axis for axis in axes if axis != x]
@@ -81,6 +81,6 @@ def add_lines(page: Page, sweep: Sweep, axes: Sequence[Axis]) -> None:
         add_scatters(page, sweep, axes)
         return
     with page.columns():
-        for metric in sweep.plots:
+        for metric in sweep.plots_by_load:
             for facet, designs in facets.items():
                 add_chart(page, titled(metric.title, facet), grouped(designs, in_legend), x, metric)

@@ -1,13 +1,14 @@
 """Heat maps over channels and dies, or over two other axes, with the bottleneck in each cell."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ssdtlm.page import COLOURS, Page
 from ssdtlm.report.charts import (
     BLUE,
     BROWN,
+    DARK,
     GREEN,
     GREY,
     ORANGE,
@@ -19,12 +20,15 @@ from ssdtlm.report.charts import (
     colours_of,
 )
 from ssdtlm.sweep.designs import Design
-from ssdtlm.sweep.metrics import Metric
+from ssdtlm.sweep.drive import DIES_PER_CHANNEL
+from ssdtlm.sweep.metrics import Metric, metric_named, under
 from ssdtlm.sweep.report.axes import WIDE_RANGE, Axis, Json, grouped, titled
-from ssdtlm.sweep.report.lines import hover_text
+from ssdtlm.sweep.report.tables import data_of, hover_text
+from ssdtlm.sweep.summary import short_names
 from ssdtlm.sweep.sweep import Sweep
 
 MOST_MAPS = 8  # Of each metric.
+MOST_JOINED_COLUMNS, MOST_JOINED_ROWS = 4, 16
 MOST_CELLS = 2500
 MOST_LABELLED_COLUMNS = 10
 
@@ -36,10 +40,12 @@ BOTTLENECK_COLOURS = {
     "cores": RED,
     "memory": PINK,
     "map": PURPLE,
+    "gc": DARK,
     "queue_depth": SKY,
     "command_slots": YELLOW,
     "arrival_rate": GREY,
 }
+UTILIZATION = metric_named("bottleneck.utilization")
 SHADES = [[0, "#f5f9fd"], [1, "#4fa3d6"]]
 
 
@@ -68,6 +74,18 @@ class Plane:
         at = {(self.x.label_of(design), self.y.label_of(design)): design for design in designs}
         return [[at.get((x, y)) for x in self.x.labels] for y in self.y.labels]
 
+    def showing(self, part: Callable[[Design], Design]) -> "Plane":
+        facets = {facet: list(map(part, designs)) for facet, designs in self.facets.items()}
+        return Plane(self.x, self.y, facets)
+
+    def data(self, designs: Sequence[Design], metric: Metric) -> list[Json]:
+        return [
+            {side.title: side.label_of(design) for side in (self.x, self.y)}
+            | data_of(design, [metric])
+            | {"Bottleneck": design.bottleneck}
+            for design in designs
+        ]
+
     def is_unambiguous(self) -> bool:
         return all(
             len({(self.x.label_of(d), self.y.label_of(d)) for d in designs}) == len(designs)
@@ -77,7 +95,7 @@ class Plane:
 
 def drive_plane(designs: Sequence[Design], axes: Sequence[Axis]) -> Plane | None:
     """Channels by dies a channel, whichever settings or derived values make them vary."""
-    known = [design for design in designs if design.rows[0].settings]
+    known = [design for design in designs if "drive.dies_per_channel" in design.rows[0].fields]
 
     def side(title: str, name: str) -> Side:
         counts = sorted({design.rows[0].fields[name] for design in known})
@@ -99,15 +117,42 @@ def drive_plane(designs: Sequence[Design], axes: Sequence[Axis]) -> Plane | None
     return None
 
 
+def side_of(designs: Sequence[Design], axes: Sequence[Axis]) -> Side:
+    def label_of(design: Design) -> str:
+        return " / ".join(axis.label_of(design) for axis in axes)
+
+    keys = [key for axis in axes for key in axis.keys]
+    if not axes[1:]:
+        return Side(" / ".join(keys), axes[0].labels, label_of)
+    labels = list(dict.fromkeys(map(label_of, designs)))
+    return Side(" / ".join(short_names(keys).values()), labels, label_of)
+
+
 def axes_plane(designs: Sequence[Design], axes: Sequence[Axis]) -> Plane | None:
+    """Over the two longest axes. Short ones join a side, where they would make many maps."""
     if not axes[1:]:
         return None
+
+    def size(group: Iterable[Axis]) -> int:
+        return math.prod(len(axis.labels) for axis in group)
+
     longest = sorted(axes, key=lambda axis: -len(axis.labels))[:2]
-    x, y = (Side(" / ".join(a.keys), a.labels, a.label_of) for a in axes if a in longest)
-    return Plane(x, y, grouped(designs, [axis for axis in axes if axis not in longest]))
+    x, y = ([axis] for axis in axes if axis in longest)
+    others = [axis for axis in axes if axis not in longest]
+    if size(others) > MOST_MAPS // 2:
+        for side, most in ((x, MOST_JOINED_COLUMNS), (y, MOST_JOINED_ROWS)):
+            while others and size([*side, others[0]]) <= most:
+                side.append(others.pop(0))
+    return Plane(side_of(designs, x), side_of(designs, y), grouped(designs, others))
 
 
-def add_map(page: Page, title: str, plane: Plane, trace: Json) -> None:
+def has_chosen_dies(sweep: Sweep) -> bool:
+    """Then they follow from other axes, which a map over channels and dies would hide."""
+    chosen = sweep.rows[0].labels.keys() - {*sweep.study.axes, *sweep.study.derive}
+    return not chosen.isdisjoint(DIES_PER_CHANNEL)
+
+
+def add_map(page: Page, title: str, plane: Plane, trace: Json, data: Sequence[Json]) -> None:
     labelled = len(plane.x.labels) <= MOST_LABELLED_COLUMNS
     common = {
         "type": "heatmap",
@@ -118,11 +163,11 @@ def add_map(page: Page, title: str, plane: Plane, trace: Json) -> None:
         "showscale": False,
         "hoverongaps": False,
         "hovertemplate": "%{customdata}<extra></extra>",
-        **({"texttemplate": "%{text}", "textfont": {"size": 12}} if labelled else {}),
+        **({"texttemplate": "%{text}"} if labelled else {}),
     }
     layout = {"xaxis": plane.x.layout(), "yaxis": plane.y.layout(), "margin": {"t": 10}}
     height = min(900, 90 + 48 * len(plane.y.labels))
-    page.chart(title, {"data": [common | trace], "layout": layout}, height=height)
+    page.chart(title, {"data": [common | trace], "layout": layout}, height=height, data=data)
 
 
 def each_cell(
@@ -133,6 +178,7 @@ def each_cell(
 
 def add_metric_maps(page: Page, plane: Plane, metric: Metric) -> None:
     """All maps of a metric share their shades."""
+    plane = plane.showing(lambda design: design.deciding(metric))
     means = [design.mean(metric.name) for designs in plane.facets.values() for design in designs]
     values = [mean for mean in means if mean is not None]
     if not values:
@@ -153,16 +199,20 @@ def add_metric_maps(page: Page, plane: Plane, metric: Metric) -> None:
             "zmin": shade(min(values)),
             "zmax": shade(max(values)),
             "colorscale": SHADES,
-            "textfont": {"size": 12, "color": "#111"},
+            "textfont": {"color": "#111"},
             "text": each_cell(cells, text, ""),
             "customdata": each_cell(cells, lambda design: hover_text(design, [metric]), ""),
         }
         if any(design.values(metric.name) for design in designs):
-            add_map(page, titled(f"{metric.heading} at each point", facet), plane, trace)
+            title = titled(f"{metric.heading} at each point", facet)
+            add_map(page, title, plane, trace, plane.data(designs, metric))
 
 
-def add_bottleneck_maps(page: Page, plane: Plane, sweep: Sweep) -> None:
-    found = (design.bottleneck for design in sweep.designs if design.finished)
+def add_bottleneck_maps(page: Page, plane: Plane, sweep: Sweep, load: str) -> None:
+    plane = plane.showing(lambda design: design.under(load))
+    plots = [metric for metric in sweep.plots if metric.load in ("", load)]
+    runs = (design.under(name) for design in sweep.designs for name in sweep.study.load_names)
+    found = (design.bottleneck for design in runs if design.finished)
     colours = colours_of(found, BOTTLENECK_COLOURS) or {"none": COLOURS[0]}
     kinds = list(colours)
     scale = [
@@ -172,7 +222,7 @@ def add_bottleneck_maps(page: Page, plane: Plane, sweep: Sweep) -> None:
     ]
 
     def text(design: Design) -> str:
-        share = design.mean("bottleneck.utilization")
+        share = design.mean(UTILIZATION.name)
         is_part = design.bottleneck not in ("queue_depth", "command_slots", "arrival_rate")
         return design.bottleneck + (f"\n{share:.0%} busy" if share and is_part else "")
 
@@ -184,20 +234,22 @@ def add_bottleneck_maps(page: Page, plane: Plane, sweep: Sweep) -> None:
             "zmax": len(kinds) - 0.5,
             "colorscale": scale,
             "text": each_cell(cells, text, ""),
-            "customdata": each_cell(cells, lambda design: hover_text(design, sweep.plots), ""),
+            "customdata": each_cell(cells, lambda design: hover_text(design, plots), ""),
         }
         if any(design.finished for design in designs):
-            add_map(page, titled("Bottleneck at each point", facet), plane, trace)
+            title = titled(f"{under('Bottleneck', load)} at each point", facet)
+            add_map(page, title, plane, trace, plane.data(designs, UTILIZATION))
 
 
 def add_maps(page: Page, sweep: Sweep, axes: Sequence[Axis]) -> None:
-    plane = drive_plane(sweep.designs, axes)
+    plane = None if has_chosen_dies(sweep) else drive_plane(sweep.designs, axes)
     if not plane and not sweep.study.sample:
         plane = axes_plane(sweep.designs, axes)
     if not plane or len(plane.x.labels) * len(plane.y.labels) > MOST_CELLS:
         return
     page.section("Heat maps")
-    ticks = " A tick marks those that meet the target." if sweep.study.target else ""
+    whose = "that load's" if sweep.study.loads else "the"
+    ticks = f" A tick marks those that meet {whose} target." if sweep.has_targets else ""
     page.paragraph(f"Darker is more. Each cell names what limits that drive.{ticks}")
     if len(plane.facets) > MOST_MAPS:
         page.paragraph(
@@ -205,8 +257,9 @@ def add_maps(page: Page, sweep: Sweep, axes: Sequence[Axis]) -> None:
         )
         plane = Plane(plane.x, plane.y, dict(list(plane.facets.items())[:MOST_MAPS]))
     with page.columns():
-        for metric in sweep.plots[:1]:
+        for metric in sweep.plots_by_load[:1]:
             add_metric_maps(page, plane, metric)
-        add_bottleneck_maps(page, plane, sweep)
-        for metric in sweep.plots[1:]:
+        for load in sweep.study.load_names:
+            add_bottleneck_maps(page, plane, sweep, load)
+        for metric in sweep.plots_by_load[1:]:
             add_metric_maps(page, plane, metric)
