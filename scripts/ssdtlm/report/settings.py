@@ -18,6 +18,7 @@ Column = Mapping[str, Any]
 SHOWN_ELSEWHERE = (
     "config",
     "stages_us",
+    "root_causes_us",
     "bottleneck",
     "series",
     "latency_histogram",
