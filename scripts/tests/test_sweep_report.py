@@ -5,6 +5,7 @@ import statistics
 
 import pytest
 
+import browser
 from ssdtlm.errors import InputError
 from ssdtlm.sweep.report.stored import report_of
 from sweeps import SCRIPTS, TINY, TWO_LOADS, column, table, write_trace
@@ -107,7 +108,8 @@ def test_a_page_with_loads_seeds_and_failed_points_can_be_made_again(sweep, open
     (tmp_path / "s.toml").write_text(TWO_LOADS)
     axes = ("--vary", "geometry.channels=0,2,3", "--vary", "seed=1,2")
     sweep("s.toml", *axes, "--price", "channel=100", "--load", "reads.workload.queue_depth=2")
-    page, rows = open_page(tmp_path / "out/report.html"), table("out")
+    page, rows = open_page(tmp_path / "out/report.html", browser.NARROW), table("out")
+    assert page.cut_off() == []
     lines = page.rows()
     assert ["geometry.channels=0, seed=2, load=writes", "invalid"] in [line[:2] for line in lines]
     assert ["channel", "100", "a channel", "you"] in lines
@@ -130,6 +132,9 @@ def test_a_page_with_loads_seeds_and_failed_points_can_be_made_again(sweep, open
     chart = page.charts["iops-under-writes-against-cost"]
     assert chart.trace("Misses a target")["y"] == pytest.approx([2e6 / 510, 3e6 / 510], rel=0.01)
     assert chart.layout["shapes"][0]["y0"] == 5000
+    saved = page.saved_rows("read-p99-under-reads-against-cost")
+    assert [row["geometry.channels"] for row in saved] == ["2", "3"]
+    assert float(saved[0]["Read p99 under reads (µs)"]) == pytest.approx(120, rel=0.01)
     assert page.charts["cost-of-the-cheapest-designs"].trace("Channels")["x"] == [200, 300]
 
     shutil.rmtree(tmp_path / "out/points")
