@@ -72,18 +72,8 @@ def test_every_folder_of_a_release_has_its_charts():
     releases = DOCS.parents[1] / "tb/tests/releases"
     for run in releases.glob("*/results/*"):
         stored = json.loads((run / "results.json").read_text())
+        assert api.read_run(run).series["iops"].tolist() == stored["series"]["iops"]
         assert api.charts(run).over_time.data["iops"].tolist() == stored["series"]["iops"]
     for sweep in releases.glob("*/sweep"):
-        iops = pd.read_csv(sweep / "sweep.csv")["throughput.iops"]
-        assert api.charts(sweep).iops().data[0].y == approx(tuple(iops))
-
-
-def test_a_sweeps_charts_come_from_its_folder(tmp_path):
-    rates = {"bus.rate": ["400MT/s", "1200MT/s"]}
-    frame = api.sweep(
-        config="tiny", settings={"workload.requests": 20}, vary=rates, plot="iops", out=tmp_path
-    )
-    (line,) = api.charts(tmp_path).iops().data
-    assert (line.x, line.y) == ((400, 1200), approx(tuple(frame["throughput.iops"])))
-    results = json.loads((Path(frame["folder"][1]) / "results.json").read_text())
-    assert list(api.read_run(frame["folder"][1]).series["iops"]) == results["series"]["iops"]
+        mb_per_s = pd.read_csv(sweep / "sweep.csv")["throughput.mb_per_s"]
+        assert api.charts(sweep).throughput().data[0].y == approx(tuple(mb_per_s))

@@ -40,8 +40,8 @@ def test_text_stays_text_in_the_page_in_charts_and_in_what_they_save(open_page, 
         "'=1+1,1,4,0.5",
         "'=1+1,2,5,1",
     ]
-    # The page's title, the caption, a tick, an axis and the legend.
-    assert shown.saved_texts("bars").count(MARKUP) == 5
+    # Page's title, caption, tick, axis and legend. Plotly 6.0 saves "&amp;" as "&".
+    assert sum(t.startswith(MARKUP.removesuffix("amp;")) for t in shown.saved_texts("bars")) == 5
     assert {"Bars", "Dies", "p99", "=1+1"} <= set(shown.saved_texts("bars-2"))
 
 

@@ -69,7 +69,8 @@ def test_only_the_same_load_gets_a_ratio(page):
     for name in ("requests-a-second", "bytes-a-second", "mean-latency", "p99-latency"):
         labels = page.charts[name].layout["annotations"]
         assert ["×" in label["text"] for label in labels] == [False, False, True, False]
-    assert "The runs had different loads." in page.saved_texts("requests-a-second")
+    title = "ssdtlm report: 4 runs compared, with different loads"
+    assert title in page.saved_texts("requests-a-second")
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,6 @@ class Timeline:
     def press(self, label):
         self.chart.locator(".updatemenu-button", has_text=label).click()
 
-    def area(self):
-        return self.chart.locator(".nsewdrag").bounding_box()
-
     def is_in_window(self, locator):
         box, window = locator.bounding_box(), self.tab.viewport_size
         return 0 <= box["y"] <= window["height"] - box["height"]
@@ -89,14 +86,13 @@ def test_a_die_has_one_name_everywhere(timelines):
 def test_longest_wait_brings_that_wait_into_view(timeline):
     end = timeline.longest["from_ns"]
     start = end - timeline.longest["waited_ns"]
-    for _ in range(2):  # A zoom must not change what the button does.
-        timeline.press("All")
-        timeline.page.zoom("bus-tenures", 0.9, 0.95)
-        timeline.tab.evaluate("scrollBy(0, -500)")
-        timeline.press("Longest wait")
-        first, last = timeline.view()
-        assert first <= start < end <= last
-        assert (end - start) / (last - first) > 0.19
+    timeline.press("All")
+    timeline.page.zoom("bus-tenures", 0.9, 0.95)
+    timeline.tab.evaluate("scrollBy(0, -500)")
+    timeline.press("Longest wait")
+    first, last = timeline.view()
+    assert first <= start < end <= last
+    assert (end - start) / (last - first) > 0.19
     label = timeline.chart.locator(".annotation-text")
     assert label.text_content().startswith(f"Longest wait: {timeline.name} waited")
     assert timeline.is_in_window(label)

@@ -229,7 +229,7 @@ def test_a_run_that_is_refused_leaves_the_other_claims(reproduce):
 
 def test_the_report_draws_the_runs_and_keeps_a_traces_name_text(reproduce, open_page, tmp_path):
     trace = shutil.copy(SAMPLE, tmp_path / "=<b>\"x'.spc")
-    output = reproduce("dftl", "--quick", "--trace", f"financial={trace}")
+    output = reproduce("dftl", "--quick", "--trace", f"financial={trace}", "--claim", "response")
     page = open_page(output.folder / "report.html")
     assert "=<b>\"x'.spc" in page.text
     bars = page.charts["fig-1-table-6-mean-response-time"].trace("fast")

@@ -116,14 +116,12 @@ def bar_trace(name: str, values: Parts, quantity: Quantity, colour: str | Sequen
     }
 
 
-def add_bars(  # noqa: PLR0913 (the caption is optional)
+def add_bars(
     page: Page,
     title: str,
     traces: Sequence[Json],
     labels: Mapping[str, str],
     quantity: Quantity,
-    *,
-    caption: str = "",
 ) -> None:
     """Stack the traces in a row for each key of `labels`, with the label at the row's end."""
     ends = dict.fromkeys(labels, 0.0)
@@ -149,7 +147,7 @@ def add_bars(  # noqa: PLR0913 (the caption is optional)
     }
     lines = max(wrapped(row).count("\n") for row in labels)
     height = 64 + len(labels) * (26 + 14 * lines) + has_legend * 22 * math.ceil(len(traces) / 4)
-    page.chart(title, {"data": traces, "layout": layout}, caption=caption, height=height)
+    page.chart(title, {"data": traces, "layout": layout}, height=height)
 
 
 def row_axis(rows: Sequence[str]) -> Json:
@@ -212,13 +210,11 @@ def add_by_run(page: Page, title: str, runs: Sequence[Run], path: str, quantity:
     """A bar for each run's field, with its ratio to the first run's if it had the same load."""
     values, first = {run.name: run[path] for run in runs}, runs[0][path]
     labels = {name: quantity.describe(value) for name, value in values.items()}
-    alike = [run for run in runs[1:] if same_load(run, runs[0])]
-    for run in alike:
-        if first and run[path] is not None:
+    for run in runs[1:]:
+        if first and run[path] is not None and same_load(run, runs[0]):
             labels[run.name] += f" (×{number(run[path] / first)})"
     trace = bar_trace(title, values, quantity, [run.line["color"] for run in runs])
-    caption = "The runs had different loads." * (len(alike) + 1 < len(runs))
-    add_bars(page, title, [trace], labels, quantity, caption=caption)
+    add_bars(page, title, [trace], labels, quantity)
 
 
 def title_for(title: str, run: Run, runs: Sequence[Run]) -> str:

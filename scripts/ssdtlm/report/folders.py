@@ -39,9 +39,7 @@ def identify(path: Path) -> tuple[Path, Kind]:
         if (path / kind.marker).exists():
             return path, kind
     markers = ", ".join(kind.marker for kind in KINDS if kind is not RUN)
-    raise InputError(
-        f"'{path}' has no {RUN.marker}, nor any of {markers}: it is no --out of ssdtlm"
-    )
+    raise InputError(f"'{path}' has no {RUN.marker}, nor any of {markers}; give a command's --out")
 
 
 def stored_files(folder: Path) -> Iterator[Path]:

@@ -8,6 +8,7 @@ from ssdtlm.report.flash import add_flash
 from ssdtlm.report.flows import add_flows, add_phases
 from ssdtlm.report.headline import add_headline
 from ssdtlm.report.latency import add_latency
+from ssdtlm.report.load import same_load
 from ssdtlm.report.runs import Run, read_runs
 from ssdtlm.report.series import add_series
 from ssdtlm.report.settings import add_counters, add_settings
@@ -34,6 +35,8 @@ SECTIONS = (
 
 def make_report(runs: Sequence[Run]) -> Page:
     subject = runs[0].name if len(runs) == 1 else f"{len(runs)} runs compared"
+    if not all(same_load(run, runs[0]) for run in runs[1:]):
+        subject += ", with different loads"  # Every saved figure carries the title.
     page = Page(f"ssdtlm report: {subject}")
     for add_section in SECTIONS:
         add_section(page, runs)

@@ -45,7 +45,7 @@ STAGES = {"all": Each(FIGURE)}
 SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
 DIE_POSITION = dict.fromkeys(("channel", "chip", "die"), int)
 DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
-PART_OF_LOAD = {"phases": Later([{}])}
+PARTS_OF_LOAD = Later([{"phases": Later([{}])}])
 
 RESULTS = {
     **LOAD,
@@ -56,6 +56,7 @@ RESULTS = {
     "simulated_time_us": float,
     "warmup": {"requests": int, "time_us": float},
     "stages_us": dict.fromkeys(GROUPS, Each(FIGURE)),
+    "root_causes_us": Later(dict.fromkeys(GROUPS, Each(FIGURE))),
     "waited_for_us": dict.fromkeys(GROUPS, Each(Each(FIGURE))),
     "bottleneck": Nullable({"text": str}),
     "latency_histogram": {"edges_us": [float], "all": [int], "read": [int], "write": [int]},
@@ -82,7 +83,7 @@ RESULTS = {
         {"utilization": FIGURE, "worst_waits": [{"wait_us": float, "window": str}]},
     ],
     "dies": [{**dict.fromkeys(DIE_SHARES, FIGURE), **DIE_POSITION, "erases": int}],
-    "config": {"ftl": {"scheme": str}, "flows": [PART_OF_LOAD], "phases": [PART_OF_LOAD]},
+    "config": {"ftl": {"scheme": str}, "flows": PARTS_OF_LOAD, "phases": PARTS_OF_LOAD},
     "simulator": {"version": str, "hash": Nullable(str)},
 }
 

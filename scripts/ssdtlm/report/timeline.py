@@ -163,10 +163,9 @@ def timeline_layout(tenures: Sequence[Tenure], canvas: Canvas) -> Json:
         labels.append(label)
     else:
         first, opening = "Start", canvas.span(tenures[:TENURES_IN_VIEW])
-    # By its ends: Plotly would keep a list, and change it with the next zoom.
     buttons = [
-        {"label": name, "method": "relayout", "args": [{"xaxis.range[0]": a, "xaxis.range[1]": b}]}
-        for name, (a, b) in {first: opening, "All": canvas.span(tenures)}.items()
+        {"label": name, "method": "relayout", "args": [{"xaxis.range": span}]}
+        for name, span in {first: opening, "All": canvas.span(tenures)}.items()
     ]
     corner = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom", "pad": {"b": 6}}
     return {

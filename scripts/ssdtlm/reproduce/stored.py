@@ -10,6 +10,7 @@ from pathlib import Path
 from ssdtlm.errors import InputError
 from ssdtlm.outputs import is_removable
 from ssdtlm.page import Page, is_page
+from ssdtlm.report.shape import RESULTS, check_shape
 from ssdtlm.reproduce import tables
 from ssdtlm.reproduce.causes import REAL
 from ssdtlm.reproduce.claims import Measurement
@@ -58,7 +59,9 @@ def run_from(row: Row, folder: Path) -> Run:
         return Run(labels, {}, row["failure"], place)
     if not (place / "results.json").exists():
         return Run(labels, {}, "its results have been removed", place)
-    return Run(labels, read_results(place), "", place)
+    results = read_results(place)
+    check_shape(results, RESULTS, place / "results.json")
+    return Run(labels, results, "", place)
 
 
 def texts_in(markup: str, tag: str) -> list[str]:

@@ -70,7 +70,7 @@ Command python_command(const std::string& name, const std::string& description) 
 }
 
 const Registration<Command> report_command{
-    python_command("report", "Make an HTML report of a run's results, or compare several runs.")};
+    python_command("report", "Make an HTML report of any result folder, or compare several runs.")};
 const Registration<Command> sweep_command{
     python_command("sweep", "Simulate many settings in parallel, into a table and a report.")};
 const Registration<Command> reproduce_command{
