@@ -228,6 +228,7 @@ BufferEntry* Flusher::other_half(const Piece& piece) {
 }
 
 void Flusher::write_batch(Task& task) {
+  task.begin_hold();
   Scratch<Piece> pieces;
   // Units of different reserved dies cannot share a page.
   for (std::uint32_t list = urgent; pieces.size() < batch_units_ && listed_ != 0;) {

@@ -52,7 +52,13 @@ void ReadAhead::load(Task& task, ReadChunk& chunk) {
   task.settle();
   chunk.loaded = true;
   for (Task* reader : chunk.waiting) {
-    reader->breakdown().adopt(task.breakdown());
+    LatencyBreakdown& waited = reader->breakdown();
+    const Time from = waited.clock();
+    waited.adopt_thread(task.breakdown());
+    if (waited.journal() != nullptr && waited.clock() != from) {
+      waited.journal()->entries.back().behind =
+          task.breakdown().journal()->chain({read_ahead_duty, chunk.first}, from, waited.clock());
+    }
     reader->wake();
   }
   chunk.waiting.clear();
@@ -64,11 +70,8 @@ void ReadAhead::await(Task& task, ReadChunk& chunk) {
   task.settle();
   if (chunk.loaded) return;
   ++waits_;
-  const Time before = task.now();
   chunk.waiting.push_back(&task);
   while (!chunk.loaded) task.sleep("a read-ahead");
-  if (Journal* journal = task.breakdown().journal(); journal != nullptr && task.now() != before)
-    journal->entries.back().holder = {read_ahead_duty, chunk.first};
 }
 
 void ReadAhead::release(ReadChunk& chunk) {

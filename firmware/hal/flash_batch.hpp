@@ -33,7 +33,7 @@ class FlashBatch final : private OpSender {
     outstanding_ = ops_.size();
     const Time now = task_.now();
     for (FlashOp* op : ops_) {
-      op->breakdown.start(now, journal_for(*op));
+      op->breakdown.start(now, journal_for(*op), traffic_class_of(*op));
       hal_.submit(*op);
     }
     task_.settle();

@@ -10,7 +10,7 @@ class SingleStage {
   SingleStage(Task& task, Account account)
       : task_(task), whole_(task.breakdown()), account_(account) {
     task.settle();
-    whole_.branch(part_);
+    whole_.branch(account, part_);
     task.serve(task.request(), part_);
   }
   SingleStage(const SingleStage&) = delete;

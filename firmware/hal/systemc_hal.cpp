@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/latency/journal.hpp"
+#include "hw/base/latency/root_history.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -35,7 +36,7 @@ class SystemcHal::Worker final : public Task {
 
   void wake(Time at) override {
     if (std::exchange(waiting_for_, nullptr) == nullptr) return;
-    woken_by_ = hal_.running_ == nullptr ? Duty{} : hal_.running_->duty_;
+    if (in_wait_) follow(hal_.running_);
     if (hal_.workers_.size() > workers_in_cache) {
       thread_.prefetch();
       load_soon(&breakdown(), sizeof(LatencyBreakdown));
@@ -43,7 +44,14 @@ class SystemcHal::Worker final : public Task {
     thread_.wake_at(std::max(at, now()));
   }
 
+  void begin_hold() override {
+    holds_since_ = breakdown().clock();
+    note_roots();
+  }
+
   void sleep(const char* reason) override {
+    if (own_journal_) [[unlikely]]
+      own_journal_->forget_old_entries();
     waiting_for_ = reason;
     block();
   }
@@ -87,14 +95,44 @@ class SystemcHal::Worker final : public Task {
     hal_.running_ = this;
     if (hal_.power_ != Power::on) [[unlikely]]
       die();
+    if (hal_.followers_ != 0 && duty_.traffic_class != TrafficClass::gc) note_roots();
   }
 
-  void charge_wait(Account stage) override {
+  void note_roots() { history_.note(breakdown().clock(), breakdown().roots()); }
+
+  void sleep_in(const Account& stage, const char* reason) override {
+    in_wait_ = true;
+    follows_ = duty_.traffic_class != TrafficClass::gc && follows_holder(stage.stage());
+    hal_.followers_ += follows_ ? 1 : 0;
+    sleep(reason);
     const bool waited = breakdown().clock() < now();
-    breakdown().charge_until(stage, now());
-    if (Journal* journal = breakdown().journal();
-        journal != nullptr && waited && *woken_by_.name != '\0') [[unlikely]]
-      journal->entries.back().holder = {woken_by_.name, woken_by_.number};
+    if (follows_) {
+      breakdown().charge_until(stage, now(), holder_mix_);
+    } else {
+      breakdown().charge_until(stage, now());
+    }
+    if (Journal* journal = breakdown().journal(); journal != nullptr && waited) [[unlikely]]
+      journal->entries.back().behind = std::move(holder_chain_);
+    end_wait();
+  }
+
+  void end_wait() {
+    in_wait_ = false;
+    hal_.followers_ -= std::exchange(follows_, false) ? 1 : 0;
+  }
+
+  /// The thread that ends a wait has held what it was for, so the wait went as that one's time did.
+  [[gnu::noinline]] void follow(Worker* holder) {
+    holder_mix_ = {};
+    holder_chain_ = nullptr;
+    if (holder == nullptr || breakdown().clock() >= now()) return;
+    const Time from = std::min(breakdown().clock(), holder->holds_since_);
+    if (follows_) {
+      holder->note_roots();
+      holder_mix_ = holder->history_.growth(from, now());
+    }
+    if (const Journal* journal = holder->breakdown().journal()) [[unlikely]]
+      holder_chain_ = journal->chain({holder->duty_.name, holder->duty_.number}, from, now());
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void die() {
@@ -111,6 +149,7 @@ class SystemcHal::Worker final : public Task {
       settle();
     } catch (const JobDiscarded&) {
       waiting_for_ = nullptr;
+      end_wait();
       cycles_owed_ = lookups_owed_ = 0;
       table_offsets_.clear();
       jobs_owed_ = {};
@@ -122,7 +161,11 @@ class SystemcHal::Worker final : public Task {
   [[noreturn]] void work() {
     while (true) {
       const Time start = now();
-      own_breakdown_.start(start);
+      if (hal_.keeps_journals_) [[unlikely]]
+        own_journal_ = std::make_unique<Journal>();
+      own_breakdown_.start(start, own_journal_.get(), duty_.traffic_class);
+      history_.clear();
+      holds_since_ = Time::max();
       serve(no_request, own_breakdown_);
       host_cause_ = Cause::host;
       hal_.running_ = this;
@@ -206,11 +249,17 @@ class SystemcHal::Worker final : public Task {
   Duty duty_{};
   std::function<void(Task&)> job_;
   const char* waiting_for_ = nullptr;
-  Duty woken_by_{};
   bool in_transfer_ = false;
+  bool in_wait_ = false;  ///< Its sleep will be charged to a stage.
+  bool follows_ = false;  ///< And to the root causes of its holder.
+  RootHistory history_;   ///< Of this job, while some thread follows its holder.
+  Time holds_since_ = Time::max();
+  std::unique_ptr<Journal> own_journal_;
   LatencyBreakdown own_breakdown_;
   Thread thread_;
   Timer end_of_instant_{hal_.event_queue_, [this] { wake({}); }, Timer::Turn::last};
+  RootMix holder_mix_{};
+  Journal::Behind holder_chain_;
 };
 
 SystemcHal::SystemcHal(const sc_core::sc_module_name& name, EventQueue& event_queue,
@@ -274,7 +323,8 @@ void SystemcHal::set_alarm(Time at, std::function<void()> ring) {
 
 void SystemcHal::pause(Task& task, Time duration) {
   if (untimed_) return running_->wait_for_end_of_instant();
-  task.breakdown().add(Stage::buffer_wait, duration);
+  task.breakdown().charge_until(Stage::buffer_wait, task.breakdown().clock() + duration,
+                                RootCause::one_shot);
   task.catch_up();
 }
 

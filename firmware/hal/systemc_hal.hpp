@@ -62,6 +62,9 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
     preloaded_block_ = std::move(block);
   }
 
+  /// Jobs that begin from now on keep a journal, by which a wait can name its chain.
+  void keep_journals() { keeps_journals_ = true; }
+
   /// Adds a line for each thread that is in the middle of a job.
   void describe_waiting(std::vector<std::string>& lines) const;
 
@@ -131,6 +134,8 @@ class SystemcHal final : public sc_core::sc_module, public Hal {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Worker*> idle_;
   Worker* running_ = nullptr;
+  std::uint32_t followers_ = 0;  ///< Threads in a wait that will take its holder's root causes.
+  bool keeps_journals_ = false;
   std::unordered_map<const HostCommand*, Worker*> moving_data_;
   CorePayload core_work_;
   std::array<AcceleratorPort, 4> accelerators_;  ///< For each Engine.

@@ -66,16 +66,18 @@ class Task {
   }
 
   /// Blocks until `done()` holds, and charges the time to `stage`. Whoever makes it hold must call
-  /// `wake`. `reason` is what a report of a stuck run says this thread waits for.
+  /// `wake`, and counts as the holder. `reason` is what a report of a stuck run says this thread
+  /// waits for.
   template <class Condition>
   void wait_until(const Account& stage, const char* reason, Condition done) {
     if (done()) return;
     settle();
-    while (!done()) {
-      sleep(reason);
-      charge_wait(stage);
-    }
+    while (!done()) sleep_in(stage, reason);
   }
+
+  /// It has taken one of many places, such as room in a buffer. Whoever it wakes has then waited
+  /// for all that it does from here on, even before that wait: else it would have been done sooner.
+  virtual void begin_hold() = 0;
 
   /// Ends a sleep at `at`, or now if that is later. It does nothing to a thread that is not asleep.
   virtual void wake(Time at = {}) = 0;
@@ -112,8 +114,8 @@ class Task {
   };
 
   virtual void pay() = 0;
-  /// Charges the time since the thread fell asleep.
-  virtual void charge_wait(Account stage) { breakdown_->charge_until(stage, now()); }
+  /// Sleeps, and charges the time to what `stage` is by then.
+  virtual void sleep_in(const Account& stage, const char* reason) = 0;
 
   std::uint64_t cycles_owed_ = 0;
   std::uint64_t lookups_owed_ = 0;

@@ -163,6 +163,7 @@ void VbpFtl::evict(std::size_t count) {
 }
 
 void VbpFtl::write_out(Task& task, std::size_t count) {
+  task.begin_hold();
   const std::uint64_t number = ++evictions_begun_;
   Scratch<Page*> leaving;
   Scratch<PageWrite> writes;

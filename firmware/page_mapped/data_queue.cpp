@@ -26,6 +26,7 @@ void DataQueue::pass(Task& task, Area& area, std::span<Piece> pieces, Access acc
     area.line.pass(task, {Stage::lock_wait, holder}, "a place in the data queue",
                    [&] { return area.pages + pages <= depth_; });
     waited_ += task.now() - start;
+    task.begin_hold();
     area.level.set(area.pages += pages);
     area.line.signal();
     (*layout_.*access)(task, pieces.first(count));

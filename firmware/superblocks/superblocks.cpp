@@ -97,7 +97,7 @@ void Superblocks::program(FlashOp& op) {
   const Time now = op.breakdown.clock();
   leaving_.swap(block.unit);
   for (FlashOp* each : leaving_) {
-    each->breakdown.charge_until(Stage::buffer_wait, now);
+    each->breakdown.charge_until(Stage::buffer_wait, now, RootCause::one_shot);
     if (parity_) parity_->add(each->address, *each);
     pass_on(*each);
   }

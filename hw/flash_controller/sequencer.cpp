@@ -55,6 +55,26 @@ void Sequencer::send_request() {
   controller_.request_bus(tenure_, event_queue_.now());
 }
 
+/// A tenure that ends while the array is still at work has cost the die no time.
+void Sequencer::note_stall() {
+  if (std::exchange(array_ready_at_, tenure_.array_ready_at) >= released_at_) return;
+  const TrafficClass holder = traffic_class_of(*tenure_.steps.front().op);
+  if (holder == TrafficClass::gc || holder == TrafficClass::map) return;
+  stalls_.add(tenure_.requested, released_at_);
+  for (Sequencer* rival : rivals_) rival->stalls_.add(tenure_.requested, released_at_);
+}
+
+void Sequencer::charge_die_wait(LatencyBreakdown& breakdown) const {
+  const Time from = breakdown.clock();
+  if (from >= tenure_.requested) return;
+  const Time before = breakdown.roots().of(RootCause::dies);
+  holders_.charge(breakdown, Stage::die_wait, tenure_.requested);
+  const Time behind_host = breakdown.roots().of(RootCause::dies) - before;
+  if (behind_host == Time{}) return;
+  breakdown.reassign(RootCause::dies, RootCause::bus,
+                     std::min(behind_host, stalls_.between(from, tenure_.requested)));
+}
+
 /// Brings the operation's latency breakdown to the end of the tenure. Between the end of its array
 /// time and the request for the bus it waited for the die, unless it was only a status that it
 /// awaited.
@@ -62,7 +82,7 @@ void Sequencer::charge(FlashOp& op, Time array_done, Awaited awaited) const {
   const Time end = released_at_;
   op.breakdown.charge_until(Stage::array, array_done);
   if (awaited == Awaited::status) op.breakdown.charge_until(Stage::status_poll, tenure_.requested);
-  holders_.charge(op.breakdown, Stage::die_wait, tenure_.requested);
+  charge_die_wait(op.breakdown);
   controller_.bus_holders_.charge(op.breakdown, Stage::bus_wait, tenure_.start());
   op.breakdown.charge_until(Stage::bus_command, end - tenure_.transfer_time);
   op.breakdown.charge_until(Stage::transfer, end);

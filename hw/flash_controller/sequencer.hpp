@@ -5,6 +5,7 @@
 
 #include "hw/base/latency/holders.hpp"
 #include "hw/context.hpp"
+#include "hw/flash_controller/bus_stalls.hpp"
 #include "hw/flash_controller/op_group.hpp"
 #include "hw/protocol/sockets.hpp"
 
@@ -34,6 +35,7 @@ class Sequencer {
     released_at_ = released;
     ready_at_ = ready;
     wants_bus_ = false;
+    note_stall();
     (this->*state_)();
   }
 
@@ -105,6 +107,8 @@ class Sequencer {
 
  private:
   void send_request();
+  void note_stall();
+  void charge_die_wait(LatencyBreakdown& breakdown) const;
   void read_status();
   void on_status();
 
@@ -124,6 +128,8 @@ class Sequencer {
   Time ready_at_{};  ///< When the die is ready after its last tenure.
   std::size_t outputs_done_ = 0;
   Holders holders_{[this] { return oldest_wait(); }};
+  BusStalls stalls_{[this] { return oldest_wait(); }};
+  Time array_ready_at_{};  ///< As its last tenure has told.
 
   TimeSum& queue_wait_;
   std::uint64_t& busy_polls_;

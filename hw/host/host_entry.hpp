@@ -25,6 +25,8 @@ struct HostEntry : CommandPayload {
   Thread* caller = nullptr;  ///< Of a blocking command that did not come through the socket.
   std::unique_ptr<sc_core::sc_event> completed;  ///< Made for its first blocking call.
   Timer timer;
+  Time slot_since{};
+  RootTimes before_slot{};  ///< Its root causes by then.
 };
 
 }  // namespace ssdtlm

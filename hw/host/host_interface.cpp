@@ -93,11 +93,11 @@ void HostInterface::submit(HostEntry& entry) {
   QueuePair& pair = *pairs_[entry.queue];
   pair.outstanding_signal.set(++pair.outstanding);
   if (context_.submissions.heard()) context_.submissions.publish(&entry);
-  entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
+  charge_queueing(entry.breakdown);
   link_.ring_doorbell(entry.breakdown);
   // Preconditioning passes the arbiter by, so that the flows of a run do not shape its drive.
   if ((context_.untimed || (!arbiter_ && !sata_)) && unfetched_ == 0 && slots_in_use_ < slots_) {
-    fetch(entry);  // There is nothing to decide.
+    give_slot(entry);  // There is nothing to decide.
     return;
   }
   ++unfetched_;
@@ -121,10 +121,10 @@ void HostInterface::fill_slots() {
       alone_ = &entry;
       ++ran_alone_;
     } else {
-      fetch(entry);
+      give_slot(entry);
     }
   }
-  if (alone_ != nullptr && slots_in_use_ == 0) fetch(*alone_);
+  if (alone_ != nullptr && slots_in_use_ == 0) give_slot(*alone_);
 }
 
 HostEntry& HostInterface::take_submitted() {
@@ -143,13 +143,28 @@ bool HostInterface::runs_alone(const HostEntry& entry) const {
   return sata_ && (entry.op == HostOp::flush || (entry.op == HostOp::trim && trims_run_alone_));
 }
 
+void HostInterface::charge_queueing(LatencyBreakdown& breakdown) const {
+  const Time from = breakdown.clock();
+  const Time now = context_.event_queue.now();
+  if (from >= now) return;
+  breakdown.charge_until(Stage::host_queue, now, slot_holders_.mix_since(from));
+  if (Journal* journal = breakdown.journal())
+    journal->entries.back().behind = slot_holders_.chain_since(from);
+}
+
+void HostInterface::give_slot(HostEntry& entry) {
+  charge_queueing(entry.breakdown);
+  entry.slot_since = context_.event_queue.now();
+  entry.before_slot = entry.breakdown.roots();
+  fetch(entry);
+}
+
 void HostInterface::fetch(HostEntry& entry) {
   slots_signal_.set(++slots_in_use_);
   ++pairs_[entry.queue]->fetched;
-  entry.breakdown.charge_until(Stage::host_queue, context_.event_queue.now());
   link_.fetch_command(entry.breakdown);
   // Commands arrive as they were fetched.
-  entry.breakdown.charge_until(Stage::host_queue, last_fetch_);
+  entry.breakdown.charge_until(Stage::host_queue, last_fetch_, RootCause::link);
   last_fetch_ = entry.breakdown.clock();
   entry.progress = Progress::fetching;
   entry.fetch_number = fetches_++;
@@ -211,7 +226,14 @@ void HostInterface::advance(HostEntry& entry) {
 void HostInterface::finish(HostEntry& entry) {
   slots_signal_.set(--slots_in_use_);
   if (&entry == alone_) alone_ = nullptr;
-  if (unfetched_ != 0 || alone_ != nullptr) request_fetch();
+  const bool wanted = unfetched_ != 0 || alone_ != nullptr;
+  if (wanted || host_.holds_back()) {
+    RootTimes held;
+    std::ranges::transform(entry.breakdown.roots(), entry.before_slot, held.begin(), std::minus{});
+    slot_holders_.released(entry.id, entry.slot_since, context_.event_queue.now(), held,
+                           entry.breakdown.journal());
+  }
+  if (wanted) request_fetch();
   InterruptLine& interrupt = pairs_[entry.queue]->interrupt;
   if (interrupt.enabled() && !context_.untimed) {
     interrupt.announce(entry);

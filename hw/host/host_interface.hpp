@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "hw/base/latency/queue_holders.hpp"
 #include "hw/context.hpp"
 #include "hw/host/host_memory.hpp"
 #include "hw/host/host_socket.hpp"
@@ -72,6 +73,8 @@ class HostInterface : public sc_core::sc_module {
   void fill_slots();
   HostEntry& take_submitted();
   [[nodiscard]] bool runs_alone(const HostEntry& entry) const;
+  void charge_queueing(LatencyBreakdown& breakdown) const;
+  void give_slot(HostEntry& entry);
   void fetch(HostEntry& entry);
   void hand_to_firmware(HostEntry& entry);
   tlm::tlm_sync_enum from_firmware(CommandPayload& command, tlm::tlm_phase& phase,
@@ -97,6 +100,7 @@ class HostInterface : public sc_core::sc_module {
   HostEntry* alone_ = nullptr;   ///< A command that NCQ cannot queue, from its turn to its end.
   std::uint32_t unfetched_ = 0;  ///< In all submission queues.
   std::uint32_t slots_in_use_ = 0;
+  QueueHolders slot_holders_;
   std::uint64_t fetches_ = 0;
   Time last_fetch_{};
   std::uint64_t& ran_alone_;

@@ -23,6 +23,7 @@ class HostSocket {
 
   /// While `held`, the host's requests wait as they do for a full queue.
   void hold(bool held);
+  [[nodiscard]] bool holds_back() const { return !held_back_.empty(); }
   /// As b_transport for a thread of the event queue, and also while the host is held. Its queue
   /// must have room.
   void execute(tlm::tlm_generic_payload& request, Thread& caller) {

@@ -40,6 +40,8 @@ def latencies(results: Results) -> Rules:
 
     stages = results["stages_us"]["all"]
     yield "the stages miss the latency", near(stages, results["latency_us"]["all"]["mean"])
+    roots = results["root_causes_us"]["all"]
+    yield "the root causes miss the latency", near(roots, results["latency_us"]["all"]["mean"])
     for stage, parties in results["waited_for_us"]["all"].items():
         yield f"the parties miss the stage {stage}", near(parties, stages[stage])
 

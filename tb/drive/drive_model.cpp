@@ -220,6 +220,8 @@ void DriveModel::prefetch_overwrite(std::uint64_t sector) const {
 
 void DriveModel::hold_host(bool held) { parts_->host_interface.host().hold(held); }
 
+void DriveModel::keep_journals() { parts_->hal.keep_journals(); }
+
 void DriveModel::execute(tlm::tlm_generic_payload& request, Thread& caller) {
   parts_->host_interface.host().execute(request, caller);
 }

@@ -67,6 +67,8 @@ class DriveModel : public sc_core::sc_module {
 
   /// While `held`, requests on the socket wait.
   void hold_host(bool held);
+  /// Of the firmware's threads, for `ssdtlm explain`.
+  void keep_journals();
   /// Serves a request that does not come through the socket, while `caller` sleeps.
   void execute(tlm::tlm_generic_payload& request, Thread& caller);
 

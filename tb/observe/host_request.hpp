@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "hw/base/latency/journal.hpp"
 #include "hw/protocol/host_command.hpp"
 #include "hw/protocol/payload.hpp"
 
@@ -27,13 +28,8 @@ struct HostRequest : Payload<HostCommand> {
   Time submitting{};                          ///< What the host's software took, up to `submitted`.
   mutable std::vector<Expectation> expected;  ///< The scoreboard's note, made at the fetch.
   std::shared_ptr<Journal> journal;  ///< From the submission on, if the host keeps journals.
-};
-
-struct IdRange {
-  std::uint64_t first = 0;
-  std::uint64_t count = 0;
-
-  [[nodiscard]] bool contains(std::uint64_t id) const { return id - first < count; }
+  RootTimes queued{};                ///< Of its wait for room in its queue, if it had one.
+  Journal::Behind queued_behind;
 };
 
 /// What listeners learn of a request when it completes.
@@ -42,6 +38,7 @@ struct Completion {
   Time arrival;
   Time latency;
   const StageTimes& stages;  ///< They add up to the latency.
+  const RootTimes& roots;    ///< So do they.
   bool contended;            ///< Every flow has begun, and none has run out of requests.
 };
 

@@ -6,14 +6,39 @@
 
 namespace ssdtlm {
 
-void LatencyBreakdown::branch(LatencyBreakdown& part) const {
-  part.start(clock_, journal_ != nullptr ? &journal_->branch() : nullptr);
+void LatencyBreakdown::charge_until(Account account, Time until, const RootMix& holders) {
+  if (until <= clock_) return;
+  if (purpose_ != TrafficClass::gc && apportion(until - clock_, holders, roots_)) {
+    advance(account, until - clock_);
+  } else {
+    add(account, until - clock_);
+  }
+}
+
+void LatencyBreakdown::adopt_thread(const LatencyBreakdown& finisher) {
+  // That thread's journal ends with its job.
+  if (journal_ != nullptr) note_adoption(finisher, nullptr);
+  const Time before = clock_;
+  take_last_stages(finisher);
+  RootMix mix{};
+  std::ranges::transform(finisher.roots_, mix.begin(), to_ns);
+  apportion(clock_ - before, mix, roots_);
+}
+
+void LatencyBreakdown::branch(Account account, LatencyBreakdown& part) const {
+  const RootCause cause = root_cause_of(account);
+  part.start(clock_, journal_ != nullptr ? &journal_->branch() : nullptr,
+             cause == RootCause::gc    ? TrafficClass::gc
+             : cause == RootCause::map ? TrafficClass::map
+                                       : purpose_);
+  part.roots_ = roots_;
 }
 
 void LatencyBreakdown::absorb(Account account, const LatencyBreakdown& part) {
   if (part.clock_ <= clock_) return;
   if (journal_ != nullptr) note(account, part.clock_ - clock_, part.journal_);
   stages_.of(account) += part.clock_ - clock_;
+  roots_ = part.roots_;
   clock_ = part.clock_;
 }
 
@@ -21,11 +46,12 @@ void LatencyBreakdown::note(Account account, Time duration, const Journal* detai
   if (duration != Time{}) journal_->entries.push_back({account, clock_, clock_ + duration, detail});
 }
 
-void LatencyBreakdown::note_adoption(const LatencyBreakdown& finisher) const {
+void LatencyBreakdown::note_adoption(const LatencyBreakdown& finisher,
+                                     const Journal* detail) const {
   LatencyBreakdown taken;
   taken.start(clock_);
   taken.take_last_stages(finisher);
-  if (finisher.journal_ == nullptr) {
+  if (detail == nullptr) {
     LatencyBreakdown walker = *this;
     for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
       for (std::size_t traffic_class = 0; traffic_class < traffic_class_names.size();
@@ -40,12 +66,11 @@ void LatencyBreakdown::note_adoption(const LatencyBreakdown& finisher) const {
   std::vector<Journal::Entry>& entries = journal_->entries;
   const std::size_t first = entries.size();
   Time end = taken.clock_;
-  for (auto entry = finisher.journal_->entries.rbegin(); entry != finisher.journal_->entries.rend();
-       ++entry) {
+  for (auto entry = detail->entries.rbegin(); entry != detail->entries.rend(); ++entry) {
     const Time part = std::min(taken.stages_.of(entry->account), entry->to - entry->from);
     if (part == Time{}) continue;
     taken.stages_.of(entry->account) -= part;
-    entries.push_back({entry->account, end - part, end, finisher.journal_, entry->holder});
+    entries.push_back({entry->account, end - part, end, detail, entry->behind});
     end -= part;
   }
   std::reverse(entries.begin() + static_cast<std::ptrdiff_t>(first), entries.end());

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from ssdtlm.page import Page
 from ssdtlm.report import charts
 from ssdtlm.report.charts import Parts, Quantity, total
+from ssdtlm.report.root_causes import add_root_causes
 from ssdtlm.report.runs import Run
 from ssdtlm.units import duration
 
@@ -99,11 +100,14 @@ def add_stages(page: Page, runs: Sequence[Run]) -> None:
     )
     if len(runs) > 1:
         add_comparison(page, runs, used)
+    else:
+        with page.columns():
+            for group in GROUP_NAMES:
+                add_stage_bars(page, runs[0], group, used)
+    add_root_causes(page, runs, GROUP_NAMES)
+    if len(runs) > 1 or runs[0]["platform"]:  # Only the platform can repeat its run.
         return
-    with page.columns():
-        for group in GROUP_NAMES:
-            add_stage_bars(page, runs[0], group, used)
-    if runs[0]["platform"]:  # Only the platform can repeat its run.
-        return
-    page.paragraph("To see what stood in the way of the slowest request:")
-    page.code(f"ssdtlm explain {shlex.quote(str(runs[0].folder))} --slowest")
+    explain = f"ssdtlm explain {shlex.quote(str(runs[0].folder))}"
+    page.paragraph("To see the chain of waits of the slowest request, or of one in the tail:")
+    page.code(f"{explain} --slowest")
+    page.code(f"{explain} --percentile 99")

@@ -10,26 +10,56 @@
 #include "tb/app/config/saved_run.hpp"
 #include "tb/app/output/results.hpp"
 #include "tb/app/plugins/identity.hpp"
+#include "tb/app/run/child_process.hpp"
 #include "tb/app/run/simulation.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
 #include "tb/observe/explain/narration.hpp"
+#include "tb/observe/explain/percentile_finder.hpp"
 #include "tb/observe/explain/request_finder.hpp"
 
 namespace ssdtlm {
 namespace {
 
+/// Whether all of `text` is one.
+template <class Number>
+bool read_number(const std::string& text, Number& number) {
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number);
+  return parsed.ec == std::errc{} && parsed.ptr == end;
+}
+
+std::vector<std::string> op_names() {
+  std::vector<std::string> names;
+  for (const HostOp op : {HostOp::read, HostOp::write, HostOp::trim, HostOp::flush})
+    names.emplace_back(name_of(op));
+  return names;
+}
+
+std::optional<double> percentile_from(const Arguments& arguments) {
+  const auto text = arguments.one("percentile");
+  if (!text) return std::nullopt;
+  double percent = 0;
+  if (read_number(*text, percent) && percent >= 0 && percent <= 100) return percent;
+  throw InputError("--percentile takes a number from 0 to 100, such as 99.9, not " + quote(*text));
+}
+
 RequestChoice choice_from(const Arguments& arguments) {
-  if (arguments.has("request") == arguments.has("slowest"))
-    throw InputError("explain needs either --request ID or --slowest");
+  const auto given = [&](const char* option) { return arguments.has(option); };
+  if (std::ranges::count_if(std::array{"request", "slowest", "percentile"}, given) != 1)
+    throw InputError("explain needs one of --request ID, --slowest and --percentile P");
   RequestChoice choice;
-  if (const auto text = arguments.one("request")) {
-    const char* end = text->data() + text->size();
-    const auto parsed = std::from_chars(text->data(), end, choice.id.emplace());
-    if (parsed.ec != std::errc{} || parsed.ptr != end)
-      throw InputError("--request takes an id of requests.csv, not " + quote(*text));
+  if (const auto text = arguments.one("request"); text && !read_number(*text, choice.id.emplace()))
+    throw InputError("--request takes an id of requests.csv, not " + quote(*text));
+  if (const auto name = arguments.one("op")) {
+    if (choice.id) throw InputError("--op goes with --slowest or --percentile");
+    const std::vector<std::string> names = op_names();
+    const auto op = std::ranges::find(names, *name);
+    if (op == names.end()) throw InputError("--op: " + unknown_choice(*name, names));
+    choice.op = static_cast<HostOp>(op - names.begin());
   }
   if (const auto name = arguments.one("stage")) {
-    if (choice.id) throw InputError("--stage ranks the requests, so it goes with --slowest");
+    if (!given("slowest"))
+      throw InputError("--stage ranks the requests, so it goes with --slowest");
     const auto* const stage = std::ranges::find(stage_names, *name);
     if (stage == stage_names.end())
       throw InputError("--stage: " +
@@ -125,28 +155,53 @@ std::string why_none(const RequestChoice& choice, const Simulation& simulation) 
     return fmt::format("--request: no request {} has completed; the run issued {}, numbered from 0",
                        *choice.id, simulation.host().issued());
   }
-  if (!choice.stage) return "no request has completed in this run";
-  return fmt::format("--stage: no request has spent time in {}", stage_names[raw(*choice.stage)]);
+  const std::string_view kind = choice.op ? name_of(*choice.op) : "request";
+  if (!choice.stage) return fmt::format("no {} has completed in this run", kind);
+  return fmt::format("--stage: no {} has spent time in {}", kind, stage_names[raw(*choice.stage)]);
+}
+
+/// Only the end of a run tells which request it is, and a process can simulate only once. Returns
+/// the id; "none"; or nothing, if the run failed.
+std::string find_percentile(const Settings& settings, const nlohmann::json& saved,
+                            const RequestChoice& choice, double percent) {
+  const auto search = [&](int pipe) {
+    Simulation simulation(settings);
+    reuse_snapshot(saved, simulation);
+    PercentileFinder finder(choice);
+    simulation.listen(finder);
+    simulation.run();
+    if (simulation.interrupted()) return;
+    const auto id = finder.request_at(percent);
+    dprintf(pipe, "%s", id ? std::to_string(*id).c_str() : "none");
+  };
+  return run_in_child(search).text;
 }
 
 ExitStatus explain(const Arguments& arguments) {
-  const RequestChoice choice = choice_from(arguments);
+  RequestChoice choice = choice_from(arguments);
+  const std::optional<double> percent = percentile_from(arguments);
   Settings settings;
   const nlohmann::json saved = apply_saved_run(settings, arguments.operand("DIR"));
   if (saved.contains("platform"))
     throw InputError("a platform sent this run's requests, so explain cannot repeat it");
   if (const auto trace = arguments.one("trace")) {
+    if (percent && is_stream(*trace))
+      throw InputError("--percentile runs the trace twice, so --trace cannot be a pipe");
     settings.set("trace.file", *trace);
   } else if (is_stream(text_of(saved, "/config/trace/file"))) {
     throw InputError("this run read its trace from a pipe: name it with --trace FILE");
   }
 
-  Simulation simulation(settings);
+  const std::string found = percent ? find_percentile(settings, saved, choice, *percent) : "";
+  Simulation simulation(settings);  // It says what is wrong with the settings, if that is why.
+  if (found == "none") throw InputError(why_none(choice, simulation));
+  if (percent && !read_number(found, choice.id.emplace()))
+    throw std::runtime_error("the run that ranks the requests did not finish");
   const bool same_drive = reuse_snapshot(saved, simulation);
   const bool same_inputs = compare_inputs(saved, simulation) && same_drive;
   RequestFinder finder(simulation.drive().hardware(), choice, choice.id && same_inputs);
   simulation.listen(finder);
-  simulation.keep_journals(choice.id ? IdRange{*choice.id, 1} : IdRange{0, no_request});
+  simulation.keep_journals();
   try {
     simulation.run();
     if (simulation.interrupted()) return exit_failed;
@@ -169,9 +224,15 @@ const Registration<Command> explain_registration{
      .operands = {"DIR"},
      .options = {{"request", "ID", "The request with this id of requests.csv."},
                  {"slowest", "", "The request with the longest latency."},
+                 {"percentile", "P", "The request at this percentile of latency, such as 99.9."},
+                 {.name = "op",
+                  .value = "NAME",
+                  .help = "Rank only those that are a read, write, trim or flush.",
+                  .suggest = [](auto&&...) { return op_names(); }},
                  {"stage", "NAME", "With --slowest: the one that spent longest in this stage."},
                  {"trace", "FILE", "Where the run's trace is now, if it has moved."}},
      .examples = {"ssdtlm explain results/mine --slowest",
+                  "ssdtlm explain results/mine --percentile 99 --op read",
                   "ssdtlm explain results/mine --slowest --stage bus_wait",
                   "ssdtlm explain results/mine --request 4711"},
      .run = explain}};

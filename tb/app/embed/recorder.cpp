@@ -77,7 +77,8 @@ void Recorder::completed(const HostCommand& command) {
   request_.arrival = request_.submitted = drive_.event_queue().now() - latency;
   request_.set_response_status(lost ? tlm::TLM_GENERIC_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE);
   for (CompletionListener* listener : listeners_)
-    listener->completed({request_, request_.arrival, latency, stages, false});
+    listener->completed(
+        {request_, request_.arrival, latency, stages, command.breakdown.roots(), false});
 }
 
 std::vector<std::string> Recorder::publish(const std::string& name, const std::string& stuck) {

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "hw/base/latency/root_causes.hpp"
 #include "hw/base/util/text.hpp"
 #include "hw/channel/worst_waits.hpp"
 #include "tb/app/output/measurement.hpp"
@@ -80,6 +81,31 @@ std::string largest_key(const Json& amounts) {
   return std::max_element(amounts.begin(), amounts.end()).key();
 }
 
+/// The first root cause of a group of requests.
+struct Root {
+  Root(const Json& results, const char* group) {
+    const Json& causes = results["root_causes_us"][group];
+    double whole = 0;
+    for (const Json& cause : causes) whole += cause.get<double>();
+    name = largest_key(causes);
+    words = root_cause_words[std::ranges::find(root_cause_names, name) - root_cause_names.begin()];
+    share = quotient(causes[name], whole);
+  }
+
+  /// It is work that the host has not asked for.
+  [[nodiscard]] bool is_overhead() const { return name == "gc" || name == "map"; }
+  [[nodiscard]] bool overhead_prevails() const { return is_overhead() && share > 0.5; }
+
+  [[nodiscard]] std::string text() const {
+    return fmt::format("{}, the root cause of {:.0f}% of the latency", words,
+                       100 * share.get<double>());
+  }
+
+  std::string name;
+  std::string_view words;
+  Json share;
+};
+
 /// What holds the load back when no resource is near saturation.
 struct Limit {
   std::string kind;
@@ -108,17 +134,12 @@ std::optional<Limit> held_die(const Json& results) {
 }
 
 /// Work that the firmware does one piece at a time, and that takes nearly all of a request's time.
-std::optional<Limit> firmware_wait(const Json& results) {
+std::optional<Limit> firmware_wait(const Json& results, std::initializer_list<Limit> waits) {
   const Json& stages = results["stages_us"]["all"];
   const double in_drive = results["latency_us"]["all"]["mean"].get<double>() -
                           stages["host_queue"].get<double>() -
                           stages["host_software"].get<double>();
-  for (const auto& [stage, words] : {std::pair{"outage", "the recovery from power cuts"},
-                                     {"space_wait", "reclaiming space"},
-                                     {"buffer_wait", "the write buffer"},
-                                     {"map_miss", "loading the map"},
-                                     {"host_memory", "round trips to the host memory buffer"},
-                                     {"lock_wait", "requests to the same addresses"}}) {
+  for (const auto& [stage, words] : waits) {
     const double share = stages[stage] == 0 ? 0 : stages[stage].get<double>() / in_drive;
     if (share < near_saturation) continue;
     return Limit{stage,
@@ -127,9 +148,25 @@ std::optional<Limit> firmware_wait(const Json& results) {
   return std::nullopt;
 }
 
-Limit limit_of_load(const Measurement& run, const Json& results) {
-  if (const auto limit = held_die(results)) return *limit;
-  if (const auto limit = firmware_wait(results)) return *limit;
+std::optional<Limit> limit_in_drive(const Json& results, const Root& root) {
+  if (auto limit = held_die(results); limit && !root.overhead_prevails()) return limit;
+  if (auto limit =
+          firmware_wait(results, {{"outage", "the recovery from power cuts"},
+                                  {"space_wait", "reclaiming space"},
+                                  {"map_miss", "loading the map"},
+                                  {"host_memory", "round trips to the host memory buffer"}}))
+    return limit;
+  // These only pass on the waits of their holders.
+  auto limit = firmware_wait(results, {{"buffer_wait", "the write buffer"},
+                                       {"lock_wait", "requests to the same addresses"}});
+  if (limit ? root.is_overhead() : root.overhead_prevails())
+    return Limit{root.name == "gc" ? "gc" : "map_miss", root.text()};
+  if (limit) limit->words += fmt::format(", chiefly in waiting for {}", root.words);
+  return limit;
+}
+
+Limit limit_of_load(const Measurement& run, const Json& results, const Root& root) {
+  if (const auto limit = limit_in_drive(results, root)) return *limit;
   const Json& host = results["host"];
   const std::uint64_t slots = host["command_slots"];
   const std::uint64_t queued = host["queue_depth"].get<std::uint64_t>() * host["queues"].size();
@@ -156,12 +193,16 @@ Json find_bottleneck(const Measurement& run, const Json& results) {
   if (mean.is_null()) return nullptr;
   Resource busiest = busiest_resource(run, results);
   name_resource(busiest, results);
+  const Root root(results, "all");
+  const Root tail(results, "slowest_1pct");
   std::string kind = busiest.kind;
   std::string text = fmt::format("{}, {:.0f}% busy", busiest.name, 100 * busiest.utilization);
   if (busiest.utilization < near_saturation) {
-    const auto [limit, words] = limit_of_load(run, results);
+    const auto [limit, words] = limit_of_load(run, results, root);
     kind = limit;
     text = fmt::format("{}; the busiest part is {}", words, text);
+  } else if (root.overhead_prevails() && kind != root.name) {
+    text += fmt::format("; behind it is {}", root.text());
   }
   const Json& stages = results["stages_us"]["all"];
   const std::string largest = largest_key(stages);
@@ -170,6 +211,10 @@ Json find_bottleneck(const Measurement& run, const Json& results) {
           {"utilization", busiest.utilization},
           {"largest_stage", largest},
           {"largest_stage_share", quotient(stages[largest], mean)},
+          {"root_cause", root.name},
+          {"root_cause_share", root.share},
+          {"tail_root_cause", tail.name},
+          {"tail_root_cause_share", tail.share},
           {"text", text}};
 }
 

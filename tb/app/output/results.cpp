@@ -217,6 +217,7 @@ Json measured_results(const Measurement& run) {
       {"latency_us", nullptr},
       {"stages_us", nullptr},
       {"waited_for_us", nullptr},
+      {"root_causes_us", nullptr},
       {"throughput", throughput_json(run.requests, open_loop)},
       {"steady_state", {{"settled", nullptr}, {"open_ended", false}, {"ci95", nullptr}}},
       {"phases", Json::array()},

@@ -139,25 +139,48 @@ std::string traffic_classes_text(const Json& traffic_classes, double whole) {
   return join(shares, ", ");
 }
 
+/// One of the parts of a latency, and its share of them all.
+std::string part_cell(const Json& parts, const std::string& name) {
+  double whole = 0;
+  for (const Json& part : parts) whole += part.get<double>();
+  return fmt::format("{:>12}{:>7.1f}%", time_text(parts[name]),
+                     100 * parts[name].get<double>() / whole);
+}
+
 std::string stage_lines(const Json& results) {
   if (results["bottleneck"].is_null()) return "";
   std::string text = "\n" + line("Stages", fmt::format("{:>20}{:>20}  {}", "mean of all",
                                                        "of the slowest 1%", "who wait for"));
   const Json& slowest = results["stages_us"]["slowest_1pct"];
-  const auto cell = [](const Json& stages, const std::string& name) {
-    double whole = 0;
-    for (const Json& stage : stages) whole += stage.get<double>();
-    return fmt::format("{:>12}{:>7.1f}%", time_text(stages[name]),
-                       100 * stages[name].get<double>() / whole);
-  };
   const Json& waits = results["waited_for_us"]["slowest_1pct"];
   for (const auto& stage : results["stages_us"]["all"].items()) {
     if (stage.value() == 0) continue;
     const std::string& name = stage.key();
-    std::string row = cell(results["stages_us"]["all"], name) + cell(slowest, name);
+    std::string row = part_cell(results["stages_us"]["all"], name) + part_cell(slowest, name);
     if (waits.contains(name) && slowest[name] != 0)
       row += "  " + traffic_classes_text(waits[name], slowest[name]);
     text += line("  " + name, row);
+  }
+  return text;
+}
+
+/// The largest first, without those that would show as 0.0%.
+std::string root_cause_lines(const Json& results) {
+  if (results["bottleneck"].is_null() || results["bottleneck"]["root_cause_share"].is_null())
+    return "";
+  const Json& all = results["root_causes_us"]["all"];
+  const Json& slowest = results["root_causes_us"]["slowest_1pct"];
+  std::vector<std::pair<double, std::string>> causes;
+  for (const auto& cause : all.items()) causes.emplace_back(cause.value(), cause.key());
+  std::ranges::sort(causes, std::greater{});
+  const double least_of_all = causes.front().first / 2000;
+  const double least_of_slowest =
+      std::max_element(slowest.begin(), slowest.end())->get<double>() / 2000;
+  std::string text =
+      "\n" + line("Root causes", fmt::format("{:>20}{:>20}", "mean of all", "of the slowest 1%"));
+  for (const auto& [mean, name] : causes) {
+    if (mean >= least_of_all || slowest[name] >= least_of_slowest)
+      text += line("  " + name, part_cell(all, name) + part_cell(slowest, name));
   }
   return text;
 }
@@ -169,6 +192,12 @@ std::string bottleneck_lines(const Json& results) {
                      line("", fmt::format("the largest stage is {}, {:.0f}% of the mean latency",
                                           bottleneck["largest_stage"].get<std::string>(),
                                           100 * bottleneck["largest_stage_share"].get<double>()));
+  text += line(
+      "", fmt::format("the first root cause is {}, {:.0f}%; of the slowest 1% it is {}, {:.0f}%",
+                      bottleneck["root_cause"].get<std::string>(),
+                      100 * bottleneck["root_cause_share"].get<double>(),
+                      bottleneck["tail_root_cause"].get<std::string>(),
+                      100 * bottleneck["tail_root_cause_share"].get<double>()));
   if (bottleneck["kind"] != "bus") return text;
   const std::string channel(split(bottleneck["resource"].get_ref<const std::string&>(), '.')[1]);
   const Json& worst = results["channels"][std::stoul(channel)]["worst_waits"];
@@ -352,8 +381,9 @@ std::string summarize(const Json& results) {
   const std::string partial =
       results["partial"] == true ? "PARTIAL RESULTS: the run did not finish.\n\n" : "";
   return partial + setup_lines(results) + request_lines(results) + latency_lines(results) +
-         stage_lines(results) + phase_lines(results) + flow_lines(results) + drive_lines(results) +
-         power_lines(results) + bottleneck_lines(results);
+         stage_lines(results) + root_cause_lines(results) + phase_lines(results) +
+         flow_lines(results) + drive_lines(results) + power_lines(results) +
+         bottleneck_lines(results);
 }
 
 }  // namespace ssdtlm

@@ -95,7 +95,10 @@ void Simulation::run() {
     settling_.restart();
     progress.begin(open_ended() ? "Settling" : "Running", workload_.requests());
     listeners_.push_back(&progress);
-    host_.keep_journals(journaled_);
+    if (keeps_journals_) {
+      host_.keep_journals();
+      drive_.keep_journals();
+    }
     host_.play(plans_of(workload_), listeners_, warm_up_);
     play_out(progress);
     if (host_.warming_up()) {

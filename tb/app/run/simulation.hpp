@@ -31,8 +31,8 @@ class Simulation {
   /// It hears the requests of the timed run.
   void listen(CompletionListener& listener) { listeners_.push_back(&listener); }
 
-  /// These requests of the timed run will have a journal.
-  void keep_journals(IdRange requests) { journaled_ = requests; }
+  /// The requests and threads of the timed run will have a journal.
+  void keep_journals() { keeps_journals_ = true; }
 
   /// Preconditions the drive, plays the workload and drains the drive. A fault or an interrupt
   /// ends it early, with the figures so far.
@@ -107,7 +107,7 @@ class Simulation {
   FlowStatistics flow_statistics_;
   TimeSeries series_{drive_.hardware()};
   std::vector<CompletionListener*> listeners_{&requests_, &series_, &settling_};
-  IdRange journaled_;
+  bool keeps_journals_ = false;
 
   bool timed_ = false;
   bool interrupted_ = false;

@@ -19,6 +19,26 @@ constexpr std::size_t most_steps_shown = 60;
 constexpr std::size_t most_parts_shown = 12;
 constexpr std::size_t most_obstacles_shown = 4;
 
+std::string holder_name(const Journal::Holder& holder) {
+  const bool request = std::string_view(holder.duty) == "request";
+  return fmt::format("{}{} {}", request ? "" : "the thread for ", holder.duty, holder.number);
+}
+
+/// The largest first, down to a hundredth of the latency.
+std::string root_cause_lines(const Story& story) {
+  std::vector<std::pair<Time, std::size_t>> causes;
+  for (std::size_t cause = 0; cause < story.roots.size(); ++cause)
+    causes.emplace_back(story.roots[cause], cause);
+  std::ranges::sort(causes, std::greater{});
+  std::string text = "Its root causes:\n";
+  for (const auto& [time, cause] : causes) {
+    if (time < story.latency / 100 || time == Time{}) break;
+    text += fmt::format("{:>9.0f}%{:>10}  {:<12} {}\n", 100 * to_us(time) / to_us(story.latency),
+                        readable_time(time), root_cause_names[cause], root_cause_words[cause]);
+  }
+  return text;
+}
+
 class Narrator {
  public:
   Narrator(const Story& story, const Geometry& geometry) : story_(story), phrases_(geometry) {}
@@ -35,6 +55,11 @@ class Narrator {
     if (!step.parts.empty()) {
       return text + "; in that it " +
              longest_step(*std::ranges::max_element(step.parts, {}, &StoryStep::length));
+    }
+    if (!step.chain.empty()) {
+      const StoryStep& last = step.chain.back();
+      return fmt::format("{}; at the end of the chain {} {}", text, holder_name(last.holder),
+                         longest_step(last));
     }
     const std::vector<Obstacle> obstacles = phrases_.obstacles(step);
     if (obstacles.empty()) return text;
@@ -79,6 +104,23 @@ class Narrator {
       row("", "", "", depth, phrases_.step(step, length));
     }
     add_steps(step.parts, depth + 1);
+    add_chain(step, depth + 1);
+    if (step.chain.empty() || step.chain.back().obstacles.empty()) add_obstacles(step, depth + 1);
+  }
+
+  void add_chain(const StoryStep& step, std::size_t depth) {
+    for (std::size_t link = 0; link < step.chain.size(); ++link) {
+      if (link == Journal::Chain::before_gap && step.left_out != 0)
+        row("", "", "", depth, fmt::format("behind {} more", step.left_out));
+      const StoryStep& held = step.chain[link];
+      row("", "", "", depth,
+          fmt::format("behind {}, which {}", holder_name(held.holder),
+                      phrases_.step(held, readable_time(held.length()))));
+      add_obstacles(held, depth + 1);
+    }
+  }
+
+  void add_obstacles(const StoryStep& step, std::size_t depth) {
     std::vector<Obstacle> obstacles = phrases_.obstacles(step);
     if (obstacles.size() > most_obstacles_shown) {
       Obstacle rest{.text = "other work"};
@@ -87,13 +129,9 @@ class Narrator {
       obstacles.push_back(rest);
     }
     for (const Obstacle& obstacle : obstacles) {
-      row("", "", "", depth + 1,
+      row("", "", "", depth,
           (step.operation ? readable_time(obstacle.time) : "meanwhile") + " " + obstacle.text);
     }
-    if (step.holder.duty != nullptr)
-      row("", "", "", depth + 1,
-          fmt::format("until the thread for {} {} let it go on", step.holder.duty,
-                      step.holder.number));
   }
 
   const Story& story_;
@@ -108,6 +146,7 @@ void collect_channels(const std::vector<StoryStep>& steps, const Geometry& geome
     for (const FlashHistory::Hold& hold : step.obstacles)
       channels.insert(geometry.channel_of(hold.work.address.plane));
     collect_channels(step.parts, geometry, channels);
+    collect_channels(step.chain, geometry, channels);
   }
 }
 
@@ -127,8 +166,8 @@ std::string narrate(const Story& story, const Geometry& geometry, std::optional<
   const StoryStep& longest = *std::ranges::max_element(story.steps, {}, [&](const StoryStep& step) {
     return std::pair(step.stage == stage, step.length());
   });
-  return text + fmt::format("\n{}\nIts longest step{}, {:.0f}% of its latency: it {}.\n",
-                            narrator.timeline(),
+  return text + fmt::format("\n{}\n{}\nIts longest step{}, {:.0f}% of its latency: it {}.\n",
+                            narrator.timeline(), root_cause_lines(story),
                             stage ? fmt::format(" in {}", stage_names[raw(*stage)]) : "",
                             100 * to_us(longest.length()) / to_us(story.latency),
                             narrator.longest_step(longest));

@@ -17,7 +17,7 @@ bool RequestFinder::takes_the_lead(const Completion& completion) {
   if (choice_.id) return completion.command.id == *choice_.id;
   const Time time = choice_.stage ? completion.stages.total(*choice_.stage) : completion.latency;
   const bool first = !story_ && !choice_.stage;
-  if (!completion.command.measured || (time <= longest_ && !first)) return false;
+  if (!choice_.ranks(completion.command) || (time <= longest_ && !first)) return false;
   longest_ = time;
   return true;
 }

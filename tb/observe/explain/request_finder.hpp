@@ -14,6 +14,11 @@ namespace ssdtlm {
 struct RequestChoice {
   std::optional<std::uint64_t> id;
   std::optional<Stage> stage;
+  std::optional<HostOp> op;  ///< Only such requests are ranked.
+
+  [[nodiscard]] bool ranks(const HostRequest& request) const {
+    return request.measured && (!op || request.op == *op);
+  }
 };
 
 /// Follows a run for the chosen request. It keeps only the history that one under way can need.

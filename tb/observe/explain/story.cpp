@@ -1,6 +1,7 @@
 #include "tb/observe/explain/story.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -38,8 +39,26 @@ std::vector<FlashHistory::Hold> obstacles_of(const StoryStep& step, const FlashH
   return holds;
 }
 
-std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& history) {
+/// The history is sure to be whole from `known_since` on.
+void add_chain(StoryStep& step, const Journal::Chain& chain, const FlashHistory& history,
+               Time known_since) {
+  step.left_out = chain.left_out;
+  for (const Journal::Link& link : chain.links) {
+    StoryStep& held = step.chain.emplace_back(StoryStep{.stage = link.account.stage(),
+                                                        .from = link.from,
+                                                        .to = link.to,
+                                                        .operation = link.operation,
+                                                        .holder = link.holder});
+    if (is_split_by_class(held.stage))
+      held.waited_for[raw(link.account.traffic_class())] = held.length();
+  }
+  StoryStep& last = step.chain.back();
+  if (last.from >= known_since) last.obstacles = obstacles_of(last, history);
+}
+
+std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& history, Time issued) {
   std::vector<StoryStep> steps;
+  std::vector<const Journal::Entry*> longest_waits;  // For each step, of those with a chain.
   const Journal* source = nullptr;
   const Journal* decoded = nullptr;
   for (const Journal::Entry& entry : journal.entries) {
@@ -47,20 +66,28 @@ std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& hist
     if (steps.empty() || steps.back().stage != stage || entry.source != source) {
       source = entry.source;
       StoryStep& step = steps.emplace_back(StoryStep{.stage = stage, .from = entry.from});
+      longest_waits.push_back(nullptr);
       if (source != nullptr) step.operation = source->operation;
-      if (source != nullptr && !source->operation) step.parts = steps_of(*source, history);
+      if (source != nullptr && !source->operation) step.parts = steps_of(*source, history, issued);
       if (stage == Stage::ecc && step.operation && step.operation->command == "read")
         decoded = source;
       step.retry = stage == Stage::array && decoded != nullptr && decoded == source;
       // A part that only waited has nothing to add.
-      if (step.parts.size() == 1 && step.parts.front().stage == stage) step.parts.clear();
+      if (step.parts.size() == 1 && step.parts.front().stage == stage)
+        step = StoryStep(std::move(step.parts.front()));
     }
     steps.back().to = entry.to;
-    steps.back().holder = entry.holder;
+    const Journal::Entry*& longest = longest_waits.back();
+    if (entry.behind && (longest == nullptr || entry.to - entry.from > longest->to - longest->from))
+      longest = &entry;
     if (is_split_by_class(stage))
       steps.back().waited_for[raw(entry.account.traffic_class())] += entry.to - entry.from;
   }
-  for (StoryStep& step : steps) step.obstacles = obstacles_of(step, history);
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    steps[index].obstacles = obstacles_of(steps[index], history);
+    if (const Journal::Entry* wait = longest_waits[index])
+      add_chain(steps[index], *wait->behind, history, issued);
+  }
   return steps;
 }
 
@@ -77,14 +104,18 @@ Story::Story(const Completion& completion)
       submitted(completion.command.submitted),
       latency(completion.latency),
       stages(completion.stages),
+      roots(completion.roots),
+      queued_behind(completion.command.queued_behind),
       journal(completion.command.journal) {}
 
 void Story::work_out(const FlashHistory& history) {
-  steps = steps_of(*journal, history);
+  steps = steps_of(*journal, history, issued);
   if (submitted != issued)
     steps.insert(steps.begin(), {.stage = Stage::host_software, .from = issued, .to = submitted});
-  if (issued != arrival)
+  if (issued != arrival) {
     steps.insert(steps.begin(), {.stage = Stage::host_queue, .from = arrival, .to = issued});
+    if (queued_behind) add_chain(steps.front(), *queued_behind, history, issued);
+  }
 
   std::array<Time, stage_names.size()> told{};
   Time clock = arrival;
@@ -96,6 +127,8 @@ void Story::work_out(const FlashHistory& history) {
   for (std::size_t stage = 0; stage < told.size(); ++stage)
     whole &= told[stage] == stages.total(static_cast<Stage>(stage));
   if (!whole) throw Fault(fmt::format("the steps of request {} do not add up to its stages", id));
+  if (std::accumulate(roots.begin(), roots.end(), Time{}) != latency)
+    throw Fault(fmt::format("the root causes of request {} do not add up to its latency", id));
 }
 
 }  // namespace ssdtlm

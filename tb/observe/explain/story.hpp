@@ -21,7 +21,11 @@ struct StoryStep {
   std::optional<Journal::Operation> operation;  ///< The request's own, on the flash.
   /// What held the die or the bus. For another wait, the flash work that it depended on.
   std::vector<FlashHistory::Hold> obstacles;
-  Journal::Holder holder{};      ///< The thread that ended a wait.
+  /// Of a wait: what its holder chiefly did meanwhile, then the one that this waited for, and so
+  /// on.
+  std::vector<StoryStep> chain;
+  std::uint64_t left_out = 0;    ///< Of a long chain; see Journal::Chain.
+  Journal::Holder holder{};      ///< Whose step it is, within a chain.
   bool retry = false;            ///< A read that ECC has asked for once more.
   std::vector<StoryStep> parts;  ///< The work that the request did itself within this stage.
 
@@ -46,6 +50,8 @@ struct Story {
   Time submitted;
   Time latency;
   StageTimes stages;
+  RootTimes roots;
+  Journal::Behind queued_behind;
   std::shared_ptr<const Journal> journal;
   std::vector<StoryStep> steps;
 };

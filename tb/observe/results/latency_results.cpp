@@ -43,7 +43,7 @@ Json distribution_json(const LatencyDistribution& latency) {
 
 void add_stages(const StageProfile& profile, const char* group, std::uint64_t requests,
                 Json& results) {
-  const Accounts<double> means = profile.means_of_slowest(requests);
+  const auto [means, roots] = profile.means_of_slowest(requests);
   const auto figure = [&](double mean) { return requests == 0 ? Json() : Json(mean); };
   for (std::size_t number = 0; number < stage_names.size(); ++number) {
     const auto stage = static_cast<Stage>(number);
@@ -55,6 +55,8 @@ void add_stages(const StageProfile& profile, const char* group, std::uint64_t re
           figure(means.of({stage, static_cast<TrafficClass>(traffic_class)}));
     }
   }
+  for (std::size_t cause = 0; cause < roots.size(); ++cause)
+    results["root_causes_us"][group][std::string(root_cause_names[cause])] = figure(roots[cause]);
 }
 
 Json histogram_json(const RequestStatistics& requests) {

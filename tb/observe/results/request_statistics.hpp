@@ -26,7 +26,7 @@ struct RequestStatistics final : CompletionListener {
     same.bytes += std::uint64_t{command.sectors} * sector_size;
     unmapped_reads += command.unmapped ? 1 : 0;
     read_errors += command.is_response_ok() ? 0 : 1;
-    stages.add(completion.latency, completion.stages);
+    stages.add(completion.latency, completion.stages, completion.roots);
     first_arrival = std::min(first_arrival, completion.arrival);
     last_arrival = std::max(last_arrival, completion.arrival);
     last_completion = completion.arrival + completion.latency;

@@ -28,6 +28,8 @@ RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
     file_.write(fmt::format(",{}_for_{}_ns", stage_names[raw(account.stage())],
                             traffic_class_names[raw(account.traffic_class())]));
   });
+  for (const std::string_view cause : root_cause_names)
+    file_.write(fmt::format(",root_{}_ns", cause));
   file_.write("\n");
 }
 
@@ -50,6 +52,7 @@ void RequestsCsv::completed(const Completion& completion) {
   fmt::format_to(fmt::appender(row), FMT_COMPILE(",{},{:d}"), command.queue,
                  !command.is_response_ok());
   for_each_blamed_account([&](Account account) { add_time(completion.stages.of(account)); });
+  for (const Time time : completion.roots) add_time(time);
   row.push_back('\n');
 
   const std::size_t place = command.id - next_id_;

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "hw/base/latency/journal.hpp"
+#include "hw/base/latency/queue_holders.hpp"
 #include "hw/base/util/archive.hpp"
 #include "hw/base/util/errors.hpp"
 #include "tb/check/monitor/base_protocol_monitor.hpp"
@@ -42,6 +42,7 @@ class Host::Player final : public SubmissionQueue {
 
   std::uint32_t begin_loop(std::uint32_t depth) override {
     host_.begun_ += std::exchange(begun_, true) ? 0 : 1;
+    open_loop = depth == 0;
     return depth == 0 ? host_.drive_depth_ : std::min(depth, host_.drive_depth_);
   }
 
@@ -74,6 +75,8 @@ class Host::Player final : public SubmissionQueue {
   FlowPlan plan;
   HostThreads* threads = nullptr;       ///< Null while the host's software takes no time.
   std::vector<std::uint64_t> measured;  ///< By phase.
+  bool open_loop = false;               ///< Only then can a request arrive at a full queue.
+  QueueHolders holders;
 
  private:
   Host& host_;
@@ -168,6 +171,13 @@ void Host::issue(Player& player, const Request& next, Time arrival, const Reques
   request.arrival = arrival;
   request.submitted = event_queue_.now();
   request.submitting = {};
+  if (arrival != request.submitted) {
+    const Time waited = request.submitted - arrival;
+    request.queued = {};
+    if (!apportion(waited, player.holders.mix_since(arrival), request.queued))
+      request.queued.of(RootCause::host) = waited;
+    request.queued_behind = player.holders.chain_since(arrival);
+  }
   measured_ += request.measured ? 1 : 0;
   if (player.threads == nullptr) return pass_to_drive(request);
   ++unsubmitted_;
@@ -187,8 +197,8 @@ void Host::tell_if_last() {
 }
 
 void Host::pass_to_drive(HostRequest& request) {
-  if (journaled_.count != 0) {
-    request.journal = journaled_.contains(request.id) ? std::make_shared<Journal>() : nullptr;
+  if (keeps_journals_) {
+    request.journal = std::make_shared<Journal>();
     request.breakdown.start(request.submitted, request.journal.get());
   }
 
@@ -226,15 +236,25 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
 }
 
 void Host::finish(HostRequest& request) {
-  const Time latency = event_queue_.now() - request.arrival;
+  const Time now = event_queue_.now();
+  const Time latency = now - request.arrival;
+  const Time issued = request.submitted - request.submitting;
+  Player& player = *players_[request.queue];
   StageTimes stages = request.breakdown.stages();
-  stages.of(Stage::host_queue) += request.submitted - request.submitting - request.arrival;
+  RootTimes roots = request.breakdown.roots();
   stages.of(Stage::host_software) += request.submitting;
+  roots.of(RootCause::host) += request.submitting;
+  if (player.open_loop)
+    player.holders.released(request.id, issued, now, roots, request.journal.get());
+  if (issued != request.arrival) {
+    stages.of(Stage::host_queue) += issued - request.arrival;
+    std::ranges::transform(roots, request.queued, roots.begin(), std::plus{});
+  }
   for (CompletionListener* listener : listeners_) {
     listener->completed(
-        {request, request.arrival, latency, stages, begun_ == flows_ && closed_ == 0});
+        {request, request.arrival, latency, stages, roots, begun_ == flows_ && closed_ == 0});
   }
-  Submitter& submitter = *players_[request.queue]->plan.submitter;
+  Submitter& submitter = *player.plan.submitter;
   const std::uint32_t tag = request.tag;
   request.release();
   submitter.completed(tag, latency);

@@ -60,7 +60,7 @@ class Host : public sc_core::sc_module {
             std::optional<WarmUp> warm_up);
 
   /// A journal costs time.
-  void keep_journals(IdRange requests) { journaled_ = requests; }
+  void keep_journals() { keeps_journals_ = true; }
 
   [[nodiscard]] bool warming_up() const { return warm_up_.has_value(); }
   /// With those of the warm-up.
@@ -109,7 +109,7 @@ class Host : public sc_core::sc_module {
   std::size_t flows_ = 0;
   std::size_t begun_ = 0;   ///< Of the flows.
   std::size_t closed_ = 0;  ///< Those that have no requests left.
-  IdRange journaled_;
+  bool keeps_journals_ = false;
   std::uint64_t issued_ = 0;
   std::uint64_t measured_ = 0;
 };

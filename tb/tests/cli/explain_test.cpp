@@ -61,7 +61,55 @@ TEST(Explain, NamesWhoHeldALock) {
   const Sandbox sandbox;
   simulate(sandbox, two_dies, {{0, 'r', 8192}, {0, 'w', 0}, {10, 'r', 0}});
   EXPECT_THAT(told(sandbox, {"--request", "2"}),
-              HasSubstr("until the thread for request 1 let it go on"));
+              HasSubstr("behind request 1, which spent 200 us programming page"));
+}
+
+TEST(Explain, FollowsTheChainFromTheQueueThroughALockAndTheBuffer) {
+  const Sandbox sandbox;
+  // The first write fills the buffer. The next two take both slots, so the last read has none.
+  simulate(sandbox, two_dies + "buffer.size=4KiB controller.command_slots=2",
+           {{0, 'w', 0}, {1, 'w', 4096}, {2, 'r', 4096}, {3, 'r', 8192}});
+  const std::string flusher =
+      " +behind the thread for writing out the buffer 1, which spent 200 us programming page";
+  EXPECT_THAT(told(sandbox, {"--request", "2"}),
+              ContainsRegex("lock_wait [^\n]*\n +behind request 1, which waited 218 us for the "
+                            "write buffer\n" +
+                            flusher));
+  const std::string queued = told(sandbox, {"--request", "3"});
+  EXPECT_THAT(queued, ContainsRegex("host_queue [^\n]*\n +behind request 1, [^\n]*\n" + flusher));
+  EXPECT_THAT(queued, ContainsRegex("Its root causes:\n +[0-9]+% +[0-9]+ us +dies "));
+}
+
+TEST(Explain, TheChainOfALineThatNeverEmptiesEndsInARecentRequest) {
+  const Sandbox sandbox;
+  simulate(sandbox, two_dies + "ftl.scheme=dftl ftl.map_cache=64B workload.requests=300");
+  // Of the 32 requests under way.
+  EXPECT_THAT(told(sandbox, {"--request", "299"}),
+              ContainsRegex("at the end of the chain request 2[3-9][0-9] "));
+}
+
+TEST(Explain, APercentileIsTheRequestOfThatRankAmongItsKind) {
+  const Sandbox sandbox;
+  const Result result =
+      simulate(sandbox, two_dies +
+                            "workload.pattern=randrw workload.requests=1000 warmup.requests=10 "
+                            "workload.arrivals=poisson workload.iops=6000 --requests-csv");
+  const std::string csv = sandbox.read("out/requests.csv");
+  for (const auto& [op, per_mille] :
+       {std::pair<std::string, std::size_t>{"read", 990}, {"write", 500}, {"", 999}}) {
+    std::vector<std::pair<double, double>> ranked;
+    for (const Row& row : result.rows) {
+      if (csv.find(fmt::format("\n{},{}", row.at("id"), op)) != std::string::npos)
+        ranked.emplace_back(row.at("latency_ns"), row.at("id"));
+    }
+    std::ranges::sort(ranked);
+    const double id = ranked[(ranked.size() * per_mille + 999) / 1000 - 1].second;
+    std::vector<std::string> words{"--percentile",
+                                   fmt::format("{}.{}", per_mille / 10, per_mille % 10)};
+    if (!op.empty()) words.insert(words.end(), {"--op", op});
+    EXPECT_THAT(told(sandbox, words), testing::StartsWith(fmt::format("Request {}, a {}", id, op)));
+  }
+  EXPECT_THAT(told(sandbox, {"--slowest", "--op", "read"}), HasSubstr(", a read of"));
 }
 
 TEST(Explain, NamesSuspensionsAndRetries) {
@@ -127,7 +175,14 @@ TEST(Explain, RefusesWhatItCannotAnswer) {
     EXPECT_EQ(outcome.status, 2) << outcome.err;
     return outcome.err;
   };
-  EXPECT_THAT(refusal({}), HasSubstr("either --request ID or --slowest"));
+  EXPECT_THAT(refusal({}), HasSubstr("one of --request ID, --slowest and --percentile"));
+  EXPECT_THAT(refusal({"--slowest", "--percentile", "99"}), HasSubstr("one of"));
+  for (const char* percent : {"101", "p99", "nan", ""})
+    EXPECT_THAT(refusal({"--percentile", percent}), HasSubstr("from 0 to 100"));
+  EXPECT_THAT(refusal({"--percentile", "99", "--op", "raed"}), HasSubstr("'read'"));
+  EXPECT_THAT(refusal({"--percentile", "99", "--op", "write"}), HasSubstr("no write has"));
+  EXPECT_THAT(refusal({"--percentile", "99", "--trace", "-"}), HasSubstr("cannot be a pipe"));
+  EXPECT_THAT(refusal({"--request", "1", "--op", "read"}), HasSubstr("--op goes with"));
   EXPECT_THAT(refusal({"--request", "1x"}), HasSubstr("takes an id"));
   EXPECT_THAT(refusal({"--request", "2"}), HasSubstr("the run issued 2"));
   EXPECT_THAT(refusal({"--slowest", "--stage", "bus_wiat"}), HasSubstr("bus_wait"));

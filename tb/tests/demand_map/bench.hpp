@@ -81,6 +81,8 @@ class Bench final : Hal {
     void sleep(const char* reason) override {
       if (!bench.run_job()) throw std::runtime_error(fmt::format("stuck waiting for {}", reason));
     }
+    void sleep_in(const Account& /*stage*/, const char* reason) override { sleep(reason); }
+    void begin_hold() override {}
     void catch_up() override {}
     [[nodiscard]] Time now() const override { return {}; }
     void pay() override { cycles_owed_ = lookups_owed_ = 0; }

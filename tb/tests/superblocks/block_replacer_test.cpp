@@ -85,6 +85,8 @@ class FailingFlash final : public Hal {
     explicit NestedTask(FailingFlash& owner) : flash(owner) { serve(no_request, own_breakdown); }
     void wake(Time /*at*/) override {}
     void sleep(const char* /*reason*/) override { flash.step(); }
+    void sleep_in(const Account& /*stage*/, const char* reason) override { sleep(reason); }
+    void begin_hold() override {}
     void catch_up() override {}
     [[nodiscard]] Time now() const override { return {}; }
     void pay() override {}

@@ -49,6 +49,14 @@ void expect_sums(const Result& result) {
   double stages = 0;
   for (const auto& stage : result.json["stages_us"]["all"]) stages += stage.get<double>();
   EXPECT_NEAR(stages, result["latency_us.all.mean"], 1e-7 + 1e-12 * stages);
+  for (const char* group : {"all", "slowest_1pct"}) {
+    double unexplained = 0;
+    for (const auto& stage : result.json["stages_us"][group]) unexplained += stage.get<double>();
+    const double rounding = 1e-4 + 1e-12 * unexplained;
+    for (const auto& cause : result.json["root_causes_us"][group])
+      unexplained -= cause.get<double>();
+    EXPECT_NEAR(unexplained, 0, rounding) << group;
+  }
   for (const Row& row : result.rows) ASSERT_EQ(flaw_in_stages(row), "") << row.at("id");
   for (const std::string kind : {"reads", "programs", "erases"}) {
     double by_cause = -result["flash." + kind + ".total"];
@@ -66,7 +74,9 @@ std::string flaw_in_stages(const Row& row) {
   constexpr double rounding = 1e-4;  // A tenth of the last decimal.
   const double latency = row.at("latency_ns");
   std::map<std::string, double> sums;
+  double roots = 0;
   for (const auto& [column, value] : row) {
+    if (column.starts_with("root_")) roots += value;
     const std::size_t blame = column.find("_for_");
     if (blame == std::string::npos && !column.starts_with("stage_")) continue;
     // Times have no sign, so a negative one would be huge.
@@ -77,6 +87,8 @@ std::string flaw_in_stages(const Row& row) {
   for (const auto& [whole, sum] : sums) {
     if (std::abs(sum - row.at(whole)) > rounding) return "the parts miss " + whole;
   }
+  if (row.contains("root_gc_ns") && std::abs(roots - latency) > rounding)
+    return "the root causes miss latency_ns";
   return "";
 }
 

@@ -25,7 +25,8 @@ struct Io {
 /// A row of requests.csv: its numbers by column, times in nanoseconds.
 using Row = std::map<std::string, double>;
 
-/// Empty if the stages add up to the latency, and the traffic classes of each wait to that wait.
+/// Empty if the stages add up to the latency, as the root causes do, and the traffic classes of
+/// each wait to that wait.
 std::string flaw_in_stages(const Row& row);
 
 /// What `ssdtlm run` left behind.
