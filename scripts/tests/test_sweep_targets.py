@@ -64,6 +64,14 @@ def test_a_design_that_cannot_run_one_load_is_neither_an_answer_nor_on_the_front
     assert "missed; wide: invalid" in said
 
 
+def test_a_drive_that_keeps_up_misses_by_the_root_cause_of_its_tail(sweep):
+    # A write every 20 ms takes 0.5 ms, unless it meets a collection of tens of pages.
+    load = ("pattern=randwrite", "arrivals=fixed", "iops=50", "requests=3000")
+    words = [word for setting in load for word in ("--load", f"slow.workload.{setting}")]
+    aged = ("--set", "precondition.mode=steady")
+    assert "(tail: gc) -" in sweep("-c", "tiny", *aged, *words, "--target", "p99 < 2ms").out
+
+
 @pytest.mark.parametrize(
     ("target", "margins"),
     [
