@@ -88,6 +88,8 @@ struct Limited {
   std::string cure;  ///< It lifts that limit alone.
 };
 
+void PrintTo(const Limited& limited, std::ostream* out) { *out << limited.root; }
+
 class LimitedDrive : public testing::TestWithParam<Limited> {};
 
 TEST_P(LimitedDrive, HasItsLimitAsTheFirstRootCauseBehindAFullQueueToo) {
@@ -120,7 +122,7 @@ INSTANTIATE_TEST_SUITE_P(
                             "controller.cores=8"},
                     Limited{"link", "pcie.lanes=1 pcie.generation=1", "pcie.lanes=8"},
                     Limited{"dies", "nand.t_read=300us", "nand.t_read=50us"}),
-    [](const auto& limited) { return limited.param.root; });
+    testing::PrintToStringParamName());
 
 // Bursts of writes to a few addresses, on a drive that is idle for most of the run.
 TEST(RootCauses, TheBottleneckIsGcAndNotTheLocksThatPassItOn) {

@@ -69,6 +69,7 @@ const std::map<std::string, std::string> neutral_values{
     {"workload.iops", "300"},
     {"workload.across_fraction", "0.01"},
     {"nand.error_growth", "3"},
+    {"energy.voltage_slope", "0.5"},
     {"fio.file", "job.fio"},
     {"power.cut_after", "1ms"},
 };

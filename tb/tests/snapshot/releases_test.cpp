@@ -63,7 +63,11 @@ class ReleasedSnapshot : public testing::TestWithParam<std::string> {
 
 TEST_P(ReleasedSnapshot, RunsUnderGcWithItsDataChecked) {
   const std::string name = fs::path(GetParam()).filename();
-  EXPECT_EQ(run_under_gc("").json["config"]["ftl"]["scheme"], name.substr(0, name.find('.')));
+  const Result run = run_under_gc("");
+  EXPECT_EQ(run.json["config"]["ftl"]["scheme"], name.substr(0, name.find('.')));
+  if (GetParam().starts_with("2f6860d")) {
+    EXPECT_EQ(run["energy_uj.cores"] + run["energy_uj.channels"] + run["energy_uj.memory"], 0);
+  }
   if (name.find(".cuts.") != std::string::npos) {
     const Result cut = run_under_gc("power.cut_at_operation=500");
     EXPECT_EQ(cut["power.recovery.count"], 1);
