@@ -245,6 +245,7 @@ BufferEntry* Flusher::other_half(const Piece& piece) {
 }
 
 void Flusher::write_batch(Task& task, std::uint32_t most_units) {
+  task.begin_hold();
   Scratch<Piece> pieces;
   // Units of different reserved dies cannot share a page.
   for (std::uint32_t list = urgent; pieces.size() < most_units && listed_ != 0;) {

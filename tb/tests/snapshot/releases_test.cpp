@@ -63,7 +63,11 @@ class ReleasedSnapshot : public testing::TestWithParam<std::string> {
 
 TEST_P(ReleasedSnapshot, RunsUnderGcWithItsDataChecked) {
   const std::string name = fs::path(GetParam()).filename();
-  EXPECT_EQ(run_under_gc("").json["config"]["ftl"]["scheme"], name.substr(0, name.find('.')));
+  const Result run = run_under_gc("");
+  EXPECT_EQ(run.json["config"]["ftl"]["scheme"], name.substr(0, name.find('.')));
+  if (GetParam().starts_with("2f6860d")) {
+    EXPECT_EQ(run["energy_uj.cores"] + run["energy_uj.channels"] + run["energy_uj.memory"], 0);
+  }
   if (name.find(".cuts.") != std::string::npos) {
     const Result cut = run_under_gc("power.cut_at_operation=500");
     EXPECT_EQ(cut["power.recovery.count"], 1);
@@ -91,6 +95,9 @@ TEST_P(ReleasedResults, GiveTheirDriveAndItsFiguresAgain) {
       EXPECT_EQ(again.value(nlohmann::json::json_pointer(pointer), nlohmann::json()), figure)
           << pointer;
   }
+  EXPECT_NEAR(
+      again["energy_uj"]["total"].get<double>() / stored["energy_uj"]["total"].get<double>(), 1,
+      1e-12);
   const Outcome explained = sandbox.ssdtlm({"explain", folder, "--slowest"});
   EXPECT_EQ(explained.status, 0) << explained.err;
 }
