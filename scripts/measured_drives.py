@@ -13,6 +13,7 @@ READ_MEAN, READ_P99 = "latency_us.read.mean", "latency_us.read.p99"
 WRITE_MEAN = "latency_us.write.mean"
 WRITES = {"workload.pattern": "randwrite", "workload.queue_depth": 512}
 PRO = {"ftl.capacity": f"{PRO_CAPACITY}B"}
+TWIN = ", as the MAX"  # The same load on the same device, so no further prediction.
 
 # GiB written to: the MAX's IOPS and WAF, and the PRO's IOPS.
 SPANS = {
@@ -87,7 +88,12 @@ def spans() -> Iterator[Case]:
         yield Case(f"MAX, {gib} GiB", load, {IOPS: iops, WAF: waf}, {IOPS: 0.05, WAF: 0.05})
     for gib, iops in ({gib: row[2] for gib, row in SPANS.items()} | PRO_SPANS).items():
         targets = {IOPS: 0.08} if gib == max(PRO_SPANS) else {}
-        yield Case(f"PRO, {gib} GiB", span_load(gib, PRO_CAPACITY) | PRO, {IOPS: iops}, targets)
+        yield Case(
+            f"PRO, {gib} GiB" + TWIN * (not targets),
+            span_load(gib, PRO_CAPACITY) | PRO,
+            {IOPS: iops},
+            targets,
+        )
 
 
 def skewed(*, of_pro: bool) -> Iterator[Case]:

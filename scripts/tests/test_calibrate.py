@@ -1,17 +1,19 @@
 """`ssdtlm calibrate`, on a small simulated drive whose settings it is not told."""
 
 import json
-import random
 import shutil
-from collections import deque
 
 import pytest
 
 from measuring import run_with
 from ssdtlm.__main__ import main
 from ssdtlm.calibrate.calibration_file import read_datasheet
-from ssdtlm.calibrate.closed_forms import valid_share
+from ssdtlm.calibrate.closed_forms import HAS_SLC, valid_share
+from ssdtlm.calibrate.loads import Load
+from ssdtlm.calibrate.measurements import Figure, Measurement
+from ssdtlm.report.folders import report_of
 from ssdtlm.results import field
+from ssdtlm.sweep.simulator import Simulator
 
 # With the shape given, the search is short.
 KNOWN = {
@@ -139,6 +141,7 @@ def test_it_goes_on_from_stored_runs_and_never_fits_a_check(folder, sheet, calib
 
 
 def test_the_report_tells_fitted_from_predicted(folder, open_page):
+    assert report_of([folder]).html() == (folder / "report.html").read_text()
     page = open_page(folder / "report.html")
     chart = page.charts["throughput-iops"]
     assert len(chart.trace("Measured")["x"]) == 4
@@ -151,13 +154,26 @@ def test_the_report_tells_fitted_from_predicted(folder, open_page):
 def test_figures_that_clash_are_named_and_the_others_are_not(calibrate, tmp_path):
     # With two in flight, no drive does more than twice what it does with one.
     writes = {"name": "writes", "load": load_of("full", "write", 8), "measured": {IOPS: 30_000}}
-    said = calibrate(sheet_with(reads("one", 9000), reads("two", 30_000, 2), writes), status=2)
+    two = reads("two", 30_000, 2)
+    two["measured"]["latency_us.read.p99"] = 140  # A tail does not excuse the rate beside it.
+    said = calibrate(sheet_with(reads("one", 9000), two, writes), status=2)
     message = said.splitlines()[-1]
     assert "no plausible drive" in message
     assert "9,000 of 'one'" in message
     assert "30,000 of 'two'" in message
     assert "'writes'" not in message
     assert not (tmp_path / "out/settings.json").exists()
+
+
+def test_sustained_writes_go_past_the_slc_cache(executable, tmp_path):
+    def cache_under(mode):
+        measurement = Measurement("", load_of(mode, "write", 8), (Figure(IOPS, 1, True, 0.01),))
+        load = Load(measurement, Simulator(executable=executable), 1 << 39)
+        drive = {"slc.cache": "on", "slc.fixed": 0.01, "buffer.size": "8MiB"}
+        return load.point(drive, 1, tmp_path).settings["slc.cache"], load.numbers.get(HAS_SLC)
+
+    assert cache_under("full") == ("on", None)
+    assert cache_under("steady") == ("off", False)
 
 
 GOOD = reads("a", 12_000)
@@ -205,24 +221,17 @@ def test_a_file_may_be_saved_and_typed_in_other_ways(tmp_path, encoding):
     assert read_datasheet(str(path)) == clean
 
 
-@pytest.mark.parametrize("random_map", [False, True])
-def test_the_valid_share_is_that_of_a_counted_log(random_map):
-    units, draw = 4000, random.Random(1)
-    log, newest, copies = deque(), {}, 0
-    for turn in range(24):
-        order = (
-            draw.sample(range(units), units) if random_map else draw.choices(range(units), k=units)
-        )
-        copies = 0 if turn == 8 else copies
-        for version, unit in enumerate(order, turn * units):
-            newest[unit] = version
-            log.append((unit, version))
-            while len(log) > 1.25 * units:
-                if newest[(oldest := log.popleft())[0]] == oldest[1]:
-                    log.append(oldest)
-                    copies += 1
-    expected = copies / (copies + 16 * units)
-    assert valid_share(1.25, random_map=random_map) == pytest.approx(expected, rel=0.02)
+@pytest.mark.parametrize(("random_map", "within"), [("false", 0.05), ("true", 0.15)])
+def test_the_valid_share_is_about_that_of_simulated_victims(executable, random_map, within):
+    units = 200 * 64 * 4 // 5
+    results = run_with(
+        executable,
+        "tiny ideal geometry.blocks_per_plane=200 ftl.spare_factor=0.2 precondition.mode=full "
+        f"workload.pattern=randwrite workload.random_map={random_map} "
+        f"warmup.requests={2 * units} workload.requests={4 * units}",
+    )
+    valid = valid_share(197 / 160, random_map=random_map == "true")
+    assert 1 / (1 - valid) == pytest.approx(field(results, WAF), rel=within)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ def direction(capacities):
     return {
         "io_bytes": ios * 4096,
         "total_ios": ios,
+        "runtime": ios / 100,
         "iops": 100_000 * bool(ios),
         "bw_bytes": 409_600_000 * bool(ios),
         "lat_ns": latency,
@@ -35,6 +36,7 @@ def job(name, rw, capacities=0.01, **options):
         "job options": {"rw": rw, **options},
         "read": direction(capacities * ("read" in rw)),
         "write": direction(capacities * ("write" in rw)),
+        "elapsed": 10**6,
         "usr_cpu": 5,
         "sys_cpu": 5,
         "job_runtime": capacities * CAPACITY / 409_600,
@@ -66,7 +68,6 @@ def test_each_job_finds_the_drive_as_those_before_it_left_it():
         **dict.fromkeys(("steady", "aged reads"), "steady"),
         "mapped": "workload",
     }
-    assert [each.name for each in found if each.fio.traffic.random_map] == ["mapped"]
     assert "'age' is left out" in warnings[0]
     assert "'mapped' is played with fio's random map" in warnings[1]
 
@@ -74,7 +75,20 @@ def test_each_job_finds_the_drive_as_those_before_it_left_it():
 def test_a_state_that_the_output_does_not_show_is_assumed_aloud():
     found, warnings = read(job("alone", "randwrite", 0.1), before="note: a line of fio's\n")
     assert modes(found) == {"alone": "steady"}
-    assert "that is assumed" in warnings[0]
+    assert "steady is assumed" in warnings[0]
+    assert modes(read(job("brief", "randwrite", size="1g"))[0]) == {"brief": "full"}
+
+
+def test_a_drive_that_was_aged_with_the_random_map_keeps_that_state():
+    found, _ = read(job("age", "randwrite", 3), job("measure", "randwrite", 0.5))
+    assert modes(found) == {"measure": "workload"}
+
+
+def test_the_order_of_jobs_is_found_or_its_lack_is_named():
+    found, _ = read(job("a", "randread"), job("b", "read", wait_for="a") | {"groupid": 0})
+    assert [each.name for each in found] == ["a", "b"]
+    with pytest.raises(InputError, match="new_group"):
+        read(*(job(name, "randread") | {"elapsed": 25} for name in "ab"))
 
 
 def test_latency_counts_from_submission_and_the_host_is_no_slower_than_timed():
@@ -103,6 +117,9 @@ def test_threads_add_up_and_jobs_of_a_group_run_together():
         (job("a", "randread", direct="0"), "page cache"),
         (job("a", "randread") | {"error": 5}, "fio reported an error"),
         (job("a", "randread") | {"write": direction(0.1)}, "group_reporting has merged"),
+        (job("a", "randread") | {"job_runtime": 50_000}, "group_reporting has merged"),
+        (job("a", "randread", bs="128k"), "second .global"),
+        (job("a", "randread", filename="/dev/a:/dev/b"), "several devices"),
         ({"jobname": "a"}, "lacks 'job options'"),
     ],
 )

@@ -3,20 +3,20 @@
 import json
 import math
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from ssdtlm.calibrate.bench import Bench
 from ssdtlm.calibrate.calibration_file import unknown, within
-from ssdtlm.calibrate.evidence import clash, findings, is_impossible
+from ssdtlm.calibrate.evidence import MISSED, clash, findings, is_impossible
 from ssdtlm.calibrate.fit import Fit, Solution, Target
 from ssdtlm.calibrate.loads import Load
 from ssdtlm.calibrate.measurements import Datasheet
 from ssdtlm.calibrate.refine import Refinement
 from ssdtlm.calibrate.space import Space
-from ssdtlm.calibrate.tables import FORMAT_VERSION
+from ssdtlm.calibrate.tables import FORMAT_VERSION, Stored
 from ssdtlm.errors import InputError
 from ssdtlm.results import field, flatten, read_results
 from ssdtlm.sweep.points import Point, Settings
@@ -110,6 +110,24 @@ def clash_in_words(fit: Fit, best: Solution) -> str:
     return f"no plausible drive{given} gives{together} {' and '.join(named)}"
 
 
+def doubts(loads: Sequence[Load], entries: Sequence[Stored], *, has_fitted: bool) -> Iterator[str]:
+    """About the figures of the last runs."""
+    for load, entry in zip(loads, entries, strict=True):
+        for figure in load.measurement.figures:
+            got, name = entry["figures"][figure.field], f"{figure.field} of '{entry['name']}'"
+            if got["predicted"] is None:
+                yield f"{name} has no prediction: that load has no such figure"
+            elif (
+                has_fitted
+                and figure.fitted
+                and abs(got["error"] or 0) > 1.5 * MISSED * figure.tolerance
+            ):
+                yield (
+                    f"{name} was fitted, but a longer run is off by {got['error']:+.0%}; the load "
+                    "does not settle in the drive's state"
+                )
+
+
 def calibrate(sheet: Datasheet, bench: Bench, tell: Callable[[str], None]) -> Calibration:
     sheet = check_known(sheet, bench.simulator)
     loads = loads_of(sheet, bench.simulator)
@@ -125,13 +143,15 @@ def calibrate(sheet: Datasheet, bench: Bench, tell: Callable[[str], None]) -> Ca
         )
     tell(f"Simulating all {len(loads)} loads anew, with other random numbers")
     settings = fit.space.settings(best.drive)
+    entries = predict(settings, loads, replace(bench, seed=bench.seed + 1))
+    problems = [problem] * bool(problem) + [*doubts(loads, entries, has_fitted=not problem)]
     return {
         "format_version": FORMAT_VERSION,
         "name": sheet.name,
         "source": sheet.source,
         "seed": bench.seed,
-        "warnings": [*sheet.warnings, *filter(None, [problem])],
-        "measurements": predict(settings, loads, replace(bench, seed=bench.seed + 1)),
+        "warnings": [*sheet.warnings, *problems],
+        "measurements": entries,
         "findings": [asdict(finding) for finding in findings(fit, best)],
         "settings": settings,
         "simulator": {"hash": bench.simulator.hash},

@@ -33,19 +33,13 @@ def page_times(mean: float, spread: float, slowness: tuple[float, ...]) -> list[
 
 
 def valid_share(ratio: float, *, random_map: bool) -> float:
-    """Of a victim under FIFO, with `ratio` times as much flash in use as there is data."""
+    """Of the mean victim, with `ratio` times as much flash in use as there is data."""
     if not random_map:
         return float(-lambertw(-ratio * math.exp(-ratio)).real / ratio)
-
-    def survives(age: float) -> float:
-        """Under a random map, data lives for two uniform parts of a pass."""
-        return 1 - age**2 / 2 if age < 1 else max(0, 2 - age) ** 2 / 2
-
-    def excess(cycle: float) -> float:
-        """Data is copied once for each cycle of the log that it outlives."""
-        return cycle * sum(survives(n * cycle) for n in range(int(2 / cycle) + 1)) - ratio
-
-    return 1 - float(brentq(excess, 1e-3, ratio)) / ratio
+    # A pass first uses up the spare. From then on GC goes over the data that the pass has yet to
+    # overwrite, and copies about that / (2 × spare) for each write.
+    copies = max(0, 2 - ratio) ** 2 / (4 * (ratio - 1))
+    return copies / (1 + copies)
 
 
 def link_rate(drive: Numbers) -> float:

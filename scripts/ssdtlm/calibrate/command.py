@@ -24,11 +24,10 @@ from ssdtlm.sweep.simulator import Simulator, names_file
 
 EXAMPLES = (
     "ssdtlm calibrate samsung-980-pro --out results/980",
-    "ssdtlm calibrate --print samsung-970-pro > my-drive.json",
+    "ssdtlm calibrate --print datasheet.jsonc > my-drive.json",
     "ssdtlm calibrate my-drive.json --out results/mine",
     "ssdtlm calibrate fio-output.json --capacity 960GB --set pcie.generation=4 --out results/mine",
 )
-FIO_JOBS = "measure-drive.fio"
 MOST_SEED = 2**32
 
 
@@ -53,9 +52,10 @@ def parse_options(argv: list[str]) -> argparse.Namespace:
     add("--seed", type=int, default=1, metavar="N", help="of the simulations; default 1")
     add(
         "--print",
-        choices=[*drives, FIO_JOBS],
+        choices=sorted(path.name for path in SHIPPED.iterdir()),
         metavar="NAME",
-        help=f"print a shipped drive's file, or {FIO_JOBS}: jobs that measure, and ERASE, a drive",
+        help="print a shipped file: the template datasheet.jsonc, a drive's NAME.json, or "
+        "measure-drive.fio, whose jobs measure and ERASE a drive",
     )
     add_execution_options(parser)
     options = parser.parse_intermixed_args(argv)
@@ -84,8 +84,7 @@ def settings_signature(out: Path) -> Signature:
 def main(argv: list[str]) -> int:
     options = parse_options(argv)
     if options.print:
-        name = options.print if options.print == FIO_JOBS else f"{options.print}.json"
-        say((SHIPPED / name).read_text(encoding="utf-8").rstrip())
+        say((SHIPPED / options.print).read_text(encoding="utf-8").rstrip())
         return 0
     given: dict[str, Any] = {key: v for key in ("capacity", "cell") if (v := vars(options)[key])}
     given["known"] = assignments("set", options.set, once=False)

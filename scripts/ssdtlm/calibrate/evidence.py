@@ -90,7 +90,7 @@ def is_impossible(fit: Fit, best: Solution) -> bool:
     return any(
         abs(miss) > max(IMPOSSIBLE, MISSED * target.figure.tolerance)
         for target, miss in zip(fit.targets, best.misses, strict=True)
-        if not quantile_of(target.figure.field) and not target.load.is_rough
+        if not quantile_of(target.figure.field) and target.load.is_simple
     )
 
 

@@ -76,7 +76,11 @@ class Load:
         else:
             self.traffic = traffic_of(settings, numbers_of(settings))
             if not self._has_length:
-                self.mode = settled_mode(settings, self.traffic, capacity)
+                asked, self.mode = self.mode, settled_mode(settings, self.traffic, capacity)
+                if self.mode == "full" != asked:  # Sustained writes go past the SLC cache.
+                    settings["slc.cache"] = self._given.setdefault("slc.cache", "off")
+        if self.mode != "workload":  # The run is then too short for the map to change the state.
+            self.traffic = replace(self.traffic, random_map=False)
         self.numbers = numbers_of({key: settings[key] for key in self._given if key in settings})
         self.numbers[IS_AGED] = self.mode in ("steady", "workload")
 
@@ -85,7 +89,12 @@ class Load:
         """Whether the closed forms miss how it depends on the settings."""
         fields = (figure.field for figure in self.measurement.fitted)
         tails = self.traffic.depth > 1 and any(map(quantile_of, fields))
-        return not self.is_described or 0 < self.traffic.read_share < 1 or tails
+        return not self.is_simple or tails
+
+    @property
+    def is_simple(self) -> bool:
+        """Only reads or only writes, from the generator or from fio's output."""
+        return self.is_described and self.traffic.read_share in (0, 1)
 
     def work(self, drive: Settings) -> float:
         length, traffic = self._length(drive, 1), self.traffic
@@ -125,7 +134,7 @@ class Load:
         row = bits * product(settings, (*DIES, "geometry.planes_per_die", "geometry.page_size"))
         word_lines = whole(settings, "geometry.pages_per_block") // bits
         warm_up = 10.0 * row + 2 * float(magnitude(settings["buffer.size"]) or 0)
-        written = stretch * min(max(800e6, 100 * row), 250 * row)
+        written = stretch * min(max(800e6, 60 * row), 250 * row)
         shrink, aged_slots = whole(settings, "geometry.shrink"), 0.0
         must_fill_cache = self.numbers[IS_AGED] and settings["slc.cache"] != "off"
         if self.numbers[IS_AGED] and self.is_described and "geometry.shrink" not in self._given:
@@ -141,10 +150,13 @@ class Load:
             )
             if traffic.random_map:  # Write amplification rises and falls with each pass.
                 written = settings["precondition.fill"] * self._capacity / shrink
+                warm_up += written  # Ageing ends in the middle of one.
         if must_fill_cache:
             warm_up += 3 * settings["slc.fixed"] * self._capacity / shrink
-        elif not self.numbers[IS_AGED]:  # GC is not to begin.
-            written = min(written, max(0.02 * self._capacity, 20 * row))
+        elif not self.numbers[IS_AGED]:  # GC is not to begin, nor the SLC cache to fill.
+            cached = settings["slc.cache"] != "off" and self.mode == "full"
+            room = settings["slc.fixed"] / 2 if cached else 0.02
+            written = min(written, max(room * self._capacity, 20 * row))
         each = max(traffic.size, UNIT) * max(1 - traffic.read_share, 0.25)
         return replace(
             length,

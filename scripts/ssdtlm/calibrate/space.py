@@ -64,7 +64,7 @@ DECIDED_BY = {
     READ_SPREAD: ("nand.t_read",),
     FLASH_RATIO: (BLOCKS, "ftl.spare_factor"),
     "slc.cache": ("slc.fixed", "slc.borrowed"),
-    "host.interface": ("pcie.generation", "pcie.lanes"),
+    "host.interface": ("pcie.generation", "pcie.lanes", "sata.generation"),
 }
 USUAL_SLC_CACHE = {"slc.fixed": 0.006, "slc.borrowed": 0.1}
 LEAST_SPARE, MOST_FLASH = 0.04, 3.0
@@ -212,6 +212,8 @@ class Space:
             DIES: 1,
             "controller.command_slots": 1024,
         }
+        if "sata.generation" in sheet.known:
+            self.assumed["host.interface"] = "sata"
         ranges = {
             FLASH_RATIO: (Range(1, self.usual_flash, MOST_FLASH, 1), ""),
             "nand.t_read": (self.cell.t_read, "us"),
