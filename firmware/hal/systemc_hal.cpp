@@ -107,6 +107,7 @@ class SystemcHal::Worker final : public Task {
     sleep(reason);
     const bool waited = breakdown().clock() < now();
     if (follows_) {
+      if (stage.stage() == Stage::map_miss) holder_mix_ = as_wait_for_map(holder_mix_);
       breakdown().charge_until(stage, now(), holder_mix_);
     } else {
       breakdown().charge_until(stage, now());
@@ -114,6 +115,14 @@ class SystemcHal::Worker final : public Task {
     if (Journal* journal = breakdown().journal(); journal != nullptr && waited) [[unlikely]]
       journal->entries.back().behind = std::move(holder_chain_);
     end_wait();
+  }
+
+  /// The map makes all wait for what delays one, so it answers for that itself, unless it is GC.
+  static RootMix as_wait_for_map(const RootMix& holder) {
+    RootMix mix{};
+    for (std::size_t cause = 0; cause < holder.size(); ++cause)
+      mix.of(cause == raw(RootCause::gc) ? RootCause::gc : RootCause::map) += holder[cause];
+    return mix;
   }
 
   void end_wait() {
@@ -330,6 +339,10 @@ void SystemcHal::pause(Task& task, Time duration) {
 
 void SystemcHal::submit(FlashOp& op) {
   if (op.command == FlashCommand::erase && erase_handler_) erase_handler_(op.address);
+  // Only now, below the superblocks and the bad blocks, is the address that of the flash.
+  if (Journal* journal = op.breakdown.journal(); journal != nullptr && journal->operation)
+      [[unlikely]]
+    journal->operation->address = op.address;
   auto& payload = static_cast<FlashPayload&>(op);
   sc_core::sc_time delay;
   if (untimed_) {

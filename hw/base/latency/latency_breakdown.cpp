@@ -70,7 +70,10 @@ void LatencyBreakdown::note_adoption(const LatencyBreakdown& finisher,
     const Time part = std::min(taken.stages_.of(entry->account), entry->to - entry->from);
     if (part == Time{}) continue;
     taken.stages_.of(entry->account) -= part;
-    entries.push_back({entry->account, end - part, end, detail, entry->behind});
+    // An operation on a superblock, such as an erase, may be made of others, which reach the flash.
+    const bool is_nested = entry->source != nullptr && entry->source->operation;
+    entries.push_back(
+        {entry->account, end - part, end, is_nested ? entry->source : detail, entry->behind});
     end -= part;
   }
   std::reverse(entries.begin() + static_cast<std::ptrdiff_t>(first), entries.end());

@@ -206,6 +206,10 @@ Json find_bottleneck(const Measurement& run, const Json& results) {
   }
   const Json& stages = results["stages_us"]["all"];
   const std::string largest = largest_key(stages);
+  const auto first_cause = [&](const char* group) {
+    const Json& causes = results["root_causes_us"][group];
+    return causes.front().is_null() ? Json() : Json(largest_key(causes));
+  };
   return {{"kind", kind},
           {"resource", busiest.figure.substr(0, busiest.figure.rfind("utilization") - 1)},
           {"utilization", busiest.utilization},
@@ -215,6 +219,8 @@ Json find_bottleneck(const Measurement& run, const Json& results) {
           {"root_cause_share", root.share},
           {"tail_root_cause", tail.name},
           {"tail_root_cause_share", tail.share},
+          {"read_tail_root_cause", first_cause("slowest_1pct_of_reads")},
+          {"write_tail_root_cause", first_cause("slowest_1pct_of_writes")},
           {"text", text}};
 }
 

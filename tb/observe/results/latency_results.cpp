@@ -41,6 +41,14 @@ Json distribution_json(const LatencyDistribution& latency) {
   return json;
 }
 
+void add_root_causes(const RootCauses<double>& means, const char* group, std::uint64_t requests,
+                     Json& results) {
+  for (std::size_t cause = 0; cause < means.size(); ++cause) {
+    results["root_causes_us"][group][std::string(root_cause_names[cause])] =
+        requests == 0 ? Json() : Json(means[cause]);
+  }
+}
+
 void add_stages(const StageProfile& profile, const char* group, std::uint64_t requests,
                 Json& results) {
   const auto [means, roots] = profile.means_of_slowest(requests);
@@ -55,8 +63,7 @@ void add_stages(const StageProfile& profile, const char* group, std::uint64_t re
           figure(means.of({stage, static_cast<TrafficClass>(traffic_class)}));
     }
   }
-  for (std::size_t cause = 0; cause < roots.size(); ++cause)
-    results["root_causes_us"][group][std::string(root_cause_names[cause])] = figure(roots[cause]);
+  add_root_causes(roots, group, requests, results);
 }
 
 Json histogram_json(const RequestStatistics& requests) {
@@ -83,7 +90,7 @@ Json histogram_json(const RequestStatistics& requests) {
 /// Seven quantiles to each further nine, for as long as a request is left beyond them.
 Json tail_json(const RequestStatistics& requests) {
   constexpr std::uint64_t million = 1'000'000;
-  const std::uint64_t count = requests.stages.count();
+  const std::uint64_t count = requests.all().count();
   std::vector<std::uint64_t> beyond;
   for (std::uint64_t decade = million; decade >= 10; decade /= 10) {
     for (const std::uint64_t percent : {90, 70, 50, 40, 30, 20, 10}) {
@@ -106,9 +113,16 @@ Json tail_json(const RequestStatistics& requests) {
 void add_latency(const RequestStatistics& requests, Json& results) {
   for (const auto& [name, latency] : distributions_of(requests))
     results["latency_us"][name] = distribution_json(latency);
-  const StageProfile& profile = requests.stages;
+  StageProfile profile;
+  for (const RequestStatistics::OfOneOp& one : requests.by_op) profile.merge(one.stages);
   add_stages(profile, "all", profile.count(), results);
   add_stages(profile, "slowest_1pct", divide_up(profile.count(), 100), results);
+  for (const auto& [group, op] : {std::pair{"slowest_1pct_of_reads", HostOp::read},
+                                  std::pair{"slowest_1pct_of_writes", HostOp::write}}) {
+    const StageProfile& own = requests.of(op).stages;
+    const std::uint64_t slowest = divide_up(own.count(), 100);
+    add_root_causes(own.means_of_slowest(slowest).roots, group, slowest, results);
+  }
 }
 
 void add_latency_curves(const RequestStatistics& requests, Json& results) {

@@ -15,6 +15,7 @@ namespace ssdtlm {
 struct RequestStatistics final : CompletionListener {
   struct OfOneOp {
     LatencyDistribution latency;
+    StageProfile stages;
     std::uint64_t bytes = 0;
   };
 
@@ -26,7 +27,7 @@ struct RequestStatistics final : CompletionListener {
     same.bytes += std::uint64_t{command.sectors} * sector_size;
     unmapped_reads += command.unmapped ? 1 : 0;
     read_errors += command.is_response_ok() ? 0 : 1;
-    stages.add(completion.latency, completion.stages, completion.roots);
+    same.stages.add(completion.latency, completion.stages, completion.roots);
     first_arrival = std::min(first_arrival, completion.arrival);
     last_arrival = std::max(last_arrival, completion.arrival);
     last_completion = completion.arrival + completion.latency;
@@ -35,11 +36,11 @@ struct RequestStatistics final : CompletionListener {
   void merge(const RequestStatistics& other) {
     for (std::size_t op = 0; op < by_op.size(); ++op) {
       by_op[op].latency.merge(other.by_op[op].latency);
+      by_op[op].stages.merge(other.by_op[op].stages);
       by_op[op].bytes += other.by_op[op].bytes;
     }
     unmapped_reads += other.unmapped_reads;
     read_errors += other.read_errors;
-    stages.merge(other.stages);
     first_arrival = std::min(first_arrival, other.first_arrival);
     last_arrival = std::max(last_arrival, other.last_arrival);
     last_completion = std::max(last_completion, other.last_completion);
@@ -56,7 +57,6 @@ struct RequestStatistics final : CompletionListener {
   std::array<OfOneOp, 4> by_op;
   std::uint64_t unmapped_reads = 0;
   std::uint64_t read_errors = 0;
-  StageProfile stages;
   Time first_arrival = Time::max();
   Time last_arrival{};
   Time last_completion{};

@@ -57,6 +57,20 @@ TEST(Explain, NamesWhatHeldTheDieAndTheBus) {
   EXPECT_THAT(told(sandbox, {"--slowest", "--stage", "die_wait"}), HasSubstr("Request 4, a read"));
 }
 
+// The FTL sees one plane, whose blocks have the pages of both dies.
+TEST(Explain, NamesThePlaceOnTheFlashOfAPageOfASuperblock) {
+  const Sandbox sandbox;
+  simulate(sandbox,
+           two_dies +
+               "geometry.channels=2 geometry.dies_per_chip=1 ftl.superblock_dies=2 "
+               "precondition.mode=none",
+           {{0, 'w', 0}, {1000, 'w', 4096}, {2000, 'r', 4096}, {2001, 'r', 4096}});
+  EXPECT_THAT(told(sandbox, {"--request", "2"}),
+              ContainsRegex("reading page 0 of block [0-9]+ on die 1.0.0"));
+  EXPECT_THAT(told(sandbox, {"--request", "3"}),
+              ContainsRegex("die_wait +waited for die 1.0.0\n[^\n]* for request 2\n"));
+}
+
 TEST(Explain, NamesWhoHeldALock) {
   const Sandbox sandbox;
   simulate(sandbox, two_dies, {{0, 'r', 8192}, {0, 'w', 0}, {10, 'r', 0}});

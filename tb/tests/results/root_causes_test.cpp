@@ -124,6 +124,31 @@ INSTANTIATE_TEST_SUITE_P(
                     Limited{"dies", "nand.t_read=300us", "nand.t_read=50us"}),
     testing::PrintToStringParamName());
 
+// Whoever has the turn in the map waits for dies that program for the host, yet most dies are idle.
+TEST(RootCauses, ADriveLimitedByTheMapNamesItUnderWritesToo) {
+  const std::string writes =
+      "tiny precondition.mode=full geometry.channels=4 geometry.dies_per_chip=4 "
+      "workload.pattern=randwrite workload.queue_depth=64 workload.requests=3000 ";
+  const Result result = simulate(writes + "ftl.scheme=dftl ftl.map_cache=16KiB");
+  ASSERT_GT(result["map.translation.utilization"], 0.95);
+  ASSERT_GT(simulate(writes + "ftl.scheme=page")["throughput.iops"], 2 * result["throughput.iops"]);
+  EXPECT_EQ(result.json["bottleneck"]["root_cause"], "map");
+  EXPECT_GT(result["bottleneck.root_cause_share"], 0.5);
+}
+
+TEST(RootCauses, ReadsAndWritesHaveTailsOfTheirOwn) {
+  const Sandbox sandbox;
+  const std::string drive = one_die + "nand.t_read=10us";
+  const Result mixed = simulate(sandbox, drive, {{0, 'r', 0}, {1000, 'w', 4096}});
+  EXPECT_NEAR(mixed["root_causes_us.slowest_1pct_of_reads.dies"], 10, 1e-9);
+  EXPECT_NEAR(mixed["root_causes_us.slowest_1pct_of_reads.bus"], 20.48, 1e-9);
+  EXPECT_NEAR(mixed["root_causes_us.slowest_1pct_of_writes.dies"], 200, 1e-9);
+  EXPECT_EQ(mixed.json["bottleneck"]["read_tail_root_cause"], "bus");
+  EXPECT_EQ(mixed.json["bottleneck"]["write_tail_root_cause"], "dies");
+  const Result reads = simulate(sandbox, drive, {{0, 'r', 0}});
+  EXPECT_TRUE(reads.json["bottleneck"].at("write_tail_root_cause").is_null());
+}
+
 // Bursts of writes to a few addresses, on a drive that is idle for most of the run.
 TEST(RootCauses, TheBottleneckIsGcAndNotTheLocksThatPassItOn) {
   std::vector<Io> trace;
