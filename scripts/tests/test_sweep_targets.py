@@ -11,6 +11,8 @@ from ssdtlm.sweep.grid import points_of
 from ssdtlm.sweep.metrics import metric_named
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.study import read_study, study_from
+from ssdtlm.sweep.summary import targets_in_words
+from ssdtlm.sweep.sweep import names_used
 from ssdtlm.sweep.targets import bounds_of, margin_of
 from sweeps import TINY, TWO_LOADS, column, table
 
@@ -41,6 +43,7 @@ def test_a_design_must_meet_the_targets_of_every_load(sweep, tmp_path):
     assert "meets every target has 3 dies on 3 channels" in said
     assert re.findall(r"\((\w+)\) -([\d,]+)", said) == [("dies", "3,039"), ("dies", "1,078")]
     assert "+40.0 µs" in said
+    assert "Highest mean power (W)" in said
     assert [row["pareto"] for row in reads] == ["false", "false", "true", "true"]
 
     # Another target or price needs no simulation, and a constraint cannot take a load away.
@@ -70,6 +73,39 @@ def test_a_drive_that_keeps_up_misses_by_the_root_cause_of_its_tail(sweep):
     words = [word for setting in load for word in ("--load", f"slow.workload.{setting}")]
     aged = ("--set", "precondition.mode=steady")
     assert "(tail: gc) -" in sweep("-c", "tiny", *aged, *words, "--target", "p99 < 2ms").out
+
+
+def test_a_bound_on_reads_is_missed_by_the_tail_of_the_reads(sweep):
+    # Requests are too far apart to meet. The slow core delays a read by less than a program takes.
+    drive = ("nand.t_program=20ms", "controller.frequency=1MHz", "workload.requests=40")
+    load = ("pattern=randrw", "arrivals=fixed", "iops=5")
+    words = [f"--set={each}" for each in drive] + [f"--load=m.workload.{each}" for each in load]
+    said = sweep("-c", "tiny", *words, "--target", "read_p99 < 1us and write_p99 < 1us").out
+    assert re.findall(r"\(tail: (\w+)\)", said) == ["cores", "dies"]
+
+
+def test_a_target_on_a_figure_that_a_load_lacks_says_so(sweep):
+    writes = (*TINY, "--load", "b.workload.pattern=randwrite")
+    for words, cell in [
+        ((*writes, "--load", "b.target=read_p99 <= 1ms"), "(no such figure)"),
+        ((*writes, "--target", "read_p99 <= 1ms"), "(no such figure)"),
+        ((*writes, "--target", "read_p99 <= 1ms or iops < 1"), "missed; b: no such figure"),
+    ]:
+        said = sweep(*words)
+        assert cell in said.out
+        assert "the run has no read_p99, so it misses the target 'read_p99 <= 1ms" in said.err
+
+
+def test_joined_targets_keep_their_meaning():
+    study = study_from({"target": ["iops > 1 or dies > 1", "p99 < 1s"]})
+    assert targets_in_words(study) == "(iops > 1 or dies > 1) and p99 < 1s"
+
+
+def test_a_trace_replaces_the_loads_and_what_names_them():
+    study = read_study("cheapest-drive").overridden_by(study_from({"set": {"trace": "t.csv"}}))
+    assert (study.plot, study.pareto) == (("iops", "read_p99"), ("cost", "power"))
+    assert not study.description
+    assert names_used(study)
 
 
 @pytest.mark.parametrize(
@@ -199,6 +235,9 @@ def test_idle_cores_and_a_faster_clock_put_a_design_off_the_front(sweep):
     ("words", "message"),
     [
         ("--load a.controller.cores=2", "loads: a: controller.cores is of the drive"),
+        ("--load a.host.interface=sata", "host.interface is of the drive"),
+        ("--load a.nvme.namespaces=2", "nvme.namespaces is of the drive"),
+        ("cheapest-drive --load write.target=iops>1", "did you mean 'writes'"),
         ("--load a.config=slc", "is of the drive"),
         ("--load a.workload.patern=read", "workload.pattern"),
         ("--load a.target=iosp>1", "did you mean 'iops'"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from ssdtlm.sweep.expressions import Expression
 from ssdtlm.sweep.grid import SEED
 from ssdtlm.sweep.metrics import Metric, metric_named
 from ssdtlm.sweep.points import as_word
@@ -19,6 +20,7 @@ from ssdtlm.sweep.targets import bounds_of, holds, margin_of
 # A study may derive its own `cost`. The others go by their columns, which no axis can hide.
 COST = metric_named("cost")
 POWER, DIE = metric_named("power_w.total"), metric_named("drive.die_bytes")
+NO_FIGURE = "no such figure"
 
 
 def as_figure(value: Any) -> float | None:
@@ -123,6 +125,17 @@ def designs_of(rows: Sequence[Row], study: Study) -> list[Design]:
     return designs
 
 
+def lacking_figures(row: Row, targets: Iterable[Expression]) -> list[str]:
+    """A warning for each target that is missed for want of a figure, as of reads without reads."""
+    return [
+        f"{NO_FIGURE}: the run has no {name}, so it misses the target '{target.text}'"
+        for target in targets
+        if row.ok and not holds(target, row.value)
+        for name in target.names
+        if row.value(name) is None
+    ]
+
+
 def mark_targets(designs: Sequence[Design], study: Study) -> None:
     """Give each row its verdict and its margins. A point that has not settled meets no target."""
     if not study.all_targets:
@@ -136,6 +149,7 @@ def mark_targets(designs: Sequence[Design], study: Study) -> None:
                     holds(target, row.value) and not row.unsettled
                     for target in study.targets_under(load)
                 )
+                row.warnings.extend(lacking_figures(row, study.targets_under(load)))
                 own = bounds[load] if row.ok else {}
                 row.labels.update({m: margin_of(own.get(m, ()), row.value) for m in margins})
         for row in design.rows if study.loads else ():

@@ -142,6 +142,13 @@ class Expression:
     def names(self) -> list[str]:
         return list(dict.fromkeys(self._names.values()))
 
+    @property
+    def as_operand_of_and(self) -> str:
+        match self._tree:
+            case ast.BoolOp(op=ast.Or()):
+                return f"({self.text})"
+        return self.text
+
     def value(self, lookup: Lookup) -> Any:
         """A Fraction, a truth value or a text; None if a name has no value."""
         self._evaluator.nodes[ast.Name] = lambda node: self._named(node.id, lookup)

@@ -25,7 +25,10 @@ SEED = "seed"
 # What may differ between the loads of one design. All else is the drive.
 LOAD_KEYS = (
     *("workload.", "trace.", "fio.", "flow", "phase", "warmup.", "precondition.", "steady_state."),
-    *("host.", "nvme.", "check.", "power.cut_", "power.max_cuts", "power.spacing"),
+    *("host.threads", "host.queue_depth", "host.span", "host.memory_latency"),
+    *("host.submit_time", "host.completion_time", "host.software_latency"),
+    *("nvme.arbitration", "nvme.interrupt", "nvme.coalesce_"),
+    *("check.", "power.cut_", "power.max_cuts", "power.spacing"),
     *("geometry.shrink", SEED),
 )
 

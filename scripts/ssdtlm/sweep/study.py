@@ -14,6 +14,7 @@ from ssdtlm.errors import InputError
 from ssdtlm.outputs import keep_trace
 from ssdtlm.sweep.cost import PARTS
 from ssdtlm.sweep.expressions import Expression, suggestion
+from ssdtlm.sweep.metrics import MARGIN
 from ssdtlm.sweep.options import size_of
 from ssdtlm.sweep.points import Settings, Value
 from ssdtlm.sweep.simulator import dotted, names_file
@@ -112,18 +113,31 @@ class Study:
     def all_targets(self) -> tuple[Expression, ...]:
         return self.targets + tuple(each for load in self.loads.values() for each in load.targets)
 
+    def without_loads(self) -> "Study":
+        """What it said of them goes with them."""
+
+        def for_any_load(metrics: tuple[str, ...]) -> tuple[str, ...]:
+            kept = (text for text in metrics if not (MARGIN in text and "@" in text))
+            return tuple(dict.fromkeys(text.partition("@")[0] for text in kept))
+
+        plot, pareto = for_any_load(self.plot), for_any_load(self.pareto)
+        return replace(self, loads={}, title="", description="", plot=plot, pareto=pareto)
+
     def overridden_by(self, other: "Study") -> "Study":
         """Presets and constraints add up. A key that `other` sets no longer varies."""
+        if self.loads and replays(other.settings, other.axes):
+            return self.without_loads().overridden_by(other)
 
         def kept(entries: Mapping[str, Any]) -> dict[str, Any]:
             return remaining(entries, other.settings, other.axes, other.derive)
 
         loads = {
-            name: replace(load, settings=kept(load.settings))
-            for name, load in self.loads.items()
-            if not replays(other.settings, other.axes)
+            name: replace(load, settings=kept(load.settings)) for name, load in self.loads.items()
         }
         for name, load in other.loads.items():
+            if self.loads and name not in self.loads and not (load.settings or load.configs):
+                hint = suggestion(name, self.loads) or f"; its loads are {', '.join(self.loads)}"
+                raise InputError(f"loads: a target for '{name}', which the study lacks{hint}")
             loads[name] = loads.get(name, Load()).overridden_by(load)
         axes = {
             key: self.axes[key] for key in self.axes if key in other.axes or key in kept(self.axes)

@@ -1,16 +1,17 @@
 """A sweep in words and plain tables, for the terminal and for the report."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from ssdtlm.errors import InputError
 from ssdtlm.sweep import drive
-from ssdtlm.sweep.designs import COST, DIE, POWER, Design, design_axes, ranked
+from ssdtlm.sweep.designs import COST, DIE, NO_FIGURE, POWER, Design, design_axes, ranked
 from ssdtlm.sweep.engine import tally
-from ssdtlm.sweep.metrics import Metric, metric_named, under
+from ssdtlm.sweep.metrics import MARGIN, Metric, metric_named, metric_of, under
 from ssdtlm.sweep.points import Point, as_word
 from ssdtlm.sweep.simulator import Simulator
 from ssdtlm.sweep.study import LOAD, Study
@@ -70,12 +71,27 @@ def figure_columns(sweep: Sweep, metrics: Sequence[Metric]) -> list[Column]:
     ]
 
 
-def obstacle(design: Design) -> str:
+def tail_cause_field(margin: Metric | None) -> str:
+    """A bound on the latency of reads, or of writes, is missed by the slowest of those."""
+    figure = metric_of(margin.name.removeprefix(MARGIN)).field if margin else ""
+    op = re.search(r"\blatency_us\.(read|write)\.", figure)
+    return f"bottleneck.{op[1]}_tail_root_cause" if op else "bottleneck.tail_root_cause"
+
+
+def lacks_figure(design: Design, margin: Metric | None) -> bool:
+    if margin and design.least(margin) is not None:
+        return False
+    return any(text.startswith(NO_FIGURE) for row in design.rows for text in row.warnings)
+
+
+def obstacle(design: Design, margin: Metric | None = None) -> str:
     """Why it misses under one load. A drive that keeps up with its load misses by its latency."""
     if failed := [row for row in design.rows if not row.ok]:
         return failed[0].outcome.status
+    if lacks_figure(design, margin):
+        return NO_FIGURE
     if design.bottleneck == "arrival_rate":
-        return f"tail: {design.most_named('bottleneck.tail_root_cause')}"
+        return f"tail: {design.most_named(tail_cause_field(margin))}"
     return design.bottleneck
 
 
@@ -101,7 +117,8 @@ def target_columns(sweep: Sweep) -> list[Column]:
 
     def margin(metric: Metric, design: Design) -> str:
         run = design.under(metric.load)
-        why = f"({obstacle(run)}) " if metric.load and is_short(run, metric) else ""
+        tells_why = is_short(run, metric) if metric.load else lacks_figure(run, metric)
+        why = f"({obstacle(run, metric)}) " if tells_why else ""
         return why + metric.describe(run.least(metric))
 
     def verdict(design: Design) -> str:
@@ -116,7 +133,8 @@ def target_columns(sweep: Sweep) -> list[Column]:
     metrics = (metric for load in sweep.study.load_names for metric in sweep.margins_under(load))
     margins = [Column(m.heading, partial(margin, m), is_text=False) for m in metrics]
     if sweep.study.loads:
-        figures = figure_columns(sweep, (metric_named("dies"), COST, POWER))
+        power = replace(POWER, title="Highest mean power")
+        figures = figure_columns(sweep, (metric_named("dies"), COST, power))
         return [Column("Targets", verdict), *figures, *margins]
     *columns, last = columns_of(sweep, (*sweep.plots, COST, POWER))
     return [last, *columns, *margins]
@@ -125,7 +143,9 @@ def target_columns(sweep: Sweep) -> list[Column]:
 def targets_in_words(study: Study) -> str:
     if any(load.targets for load in study.loads.values()):
         return "every target"
-    return " and ".join(target.text for target in study.targets) or "the target"
+    if len(study.targets) == 1:
+        return study.targets[0].text
+    return " and ".join(target.as_operand_of_and for target in study.targets) or "the target"
 
 
 def answer_text(best: Sequence[Design], targets: str) -> str:
@@ -135,7 +155,8 @@ def answer_text(best: Sequence[Design], targets: str) -> str:
     cost, power = first.figure(COST), first.figure(POWER)
     named = f": {first.name}" if first.labels else ""
     prices = "" if COST.name in first.rows[0].labels else " at assumed prices"
-    draws = f", and draws {'up to ' * bool(first.loads)}{POWER.describe(power)} W" if power else ""
+    when = " on average under its heaviest load" * bool(first.loads)
+    draws = f", and draws {POWER.describe(power)} W{when}" if power else ""
     others = "; or ".join(design.name for design in best[1:MOST_NAMED_DESIGNS])
     if more := len(best[MOST_NAMED_DESIGNS:]):
         others += f"; or {more} more"

@@ -79,7 +79,7 @@ class Row:
     labels: dict[str, Any]  # Varied and derived values, and verdicts.
     fields: Mapping[str, Any]
     settings: Settings
-    warnings: Sequence[str]
+    warnings: list[str]
 
     @property
     def ok(self) -> bool:
