@@ -49,9 +49,7 @@ def test_a_chart_is_a_function_that_returns_its_figure(run):
     assert isinstance(figure, go.Figure)
     assert (figure.layout.title.text, figure.layout.xaxis.title.text) == ("Pages read", "Pages")
     assert (figure.data[0].y, figure.data[0].x) == (("host",), (50,))
-    assert run.charts["pages_read"].data.to_dict("records") == [
-        {"Series": "run", "Name": "host", "Pages": 50}
-    ]
+    assert run.charts["pages_read"].data.to_dict("records") == [{"Cause": "host", "Pages": 50}]
     with pytest.raises(AttributeError, match=r"no chart 'tail', but .*latency_tail"):
         run.charts.tail()
 

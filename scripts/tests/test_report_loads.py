@@ -74,19 +74,20 @@ def test_only_the_same_load_gets_a_ratio(page):
 
 
 @pytest.mark.parametrize(
-    ("key", "chart", "names"),
+    ("key", "heading", "names"),
     [
-        ("flows", "stages-by-flow-flows", ["0: db", "1: log"]),
-        ("phases", "stages-by-job-or-phase-flows", ["0: db, fill", "1: db, ask"]),
+        ("flows", "Flow", ["0: db", "1: log"]),
+        ("phases", "Job or phase", ["0: db, fill", "1: db, ask"]),
     ],
 )
-def test_flows_and_phases_have_their_figures_and_stages(root, page, key, chart, names):
+def test_flows_and_phases_have_their_figures_and_stages(root, page, key, heading, names):
+    chart = f"stages-by-{heading.lower().replace(' ', '-')}-flows"
     loads = json.loads((root / "flows/results.json").read_text())[key]
     rows, saved = {row[0]: row for row in page.rows()}, page.saved_rows(chart)
     for name, load in zip(names, loads, strict=True):
         assert f"{load['throughput']['iops']:,.0f}" in rows[name]
-        stages = [float(row["Time, ms"]) for row in saved if row["Name"] == name]
-        assert 1000 * sum(stages) == approx(load["latency_us"]["all"]["mean"])
+        stages = [float(row["Time, µs"]) for row in saved if row[heading] == name]
+        assert sum(stages) == approx(load["latency_us"]["all"]["mean"])
 
 
 def test_nothing_is_cut_off_in_a_narrow_window(page):

@@ -36,6 +36,10 @@ def test_gc_behind_a_full_queue_is_charted_first(aged, open_page):
         assert bars["y"][0] == "gc"
         milliseconds = {cause: us / 1e3 for cause, us in roots_of(aged)[group].items() if us}
         assert dict(zip(bars["y"], bars["x"], strict=True)) == approx(milliseconds)
+        saved = page.saved_rows(f"root-causes-{name}")
+        assert {row["Root cause"]: float(row["Time, µs"]) for row in saved} == {
+            cause: us for cause, us in roots_of(aged)[group].items() if us
+        }
 
 
 def test_a_comparison_says_which_results_have_none(aged, tmp_path, open_page):

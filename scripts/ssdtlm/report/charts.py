@@ -2,8 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from plotly.colors import hex_to_rgb
@@ -45,11 +45,16 @@ class Quantity:
     axis_title: str
     describe: Callable[[float | None], str] = number
     scale: float = 1
+    data_title: str = ""  # Of the unscaled values, if the axis chooses its unit by their size.
+    keys: tuple[str, ...] = ()  # What a row of bars stands for, and what a part of one does.
 
     @staticmethod
     def time(largest_us: float) -> "Quantity":
         unit, scale = fitting_unit(largest_us, TIME_UNITS)
-        return Quantity(f"Time, {unit}", duration, scale)
+        return Quantity(f"Time, {unit}", duration, scale, "Time, µs")
+
+    def by(self, *keys: str) -> "Quantity":
+        return replace(self, keys=keys)
 
     @property
     def unit(self) -> str:
@@ -110,10 +115,20 @@ def bar_trace(name: str, values: Parts, quantity: Quantity, colour: str | Sequen
         "name": name,
         "y": list(values),
         "x": quantity.on_axis(values.values()),
+        "meta": {"unscaled": list(values.values())},
         "marker": {"color": colour},
         "customdata": [quantity.describe(value) for value in values.values()],
         "hovertemplate": "%{customdata}<extra>%{fullData.name}</extra>",
     }
+
+
+def bar_rows(traces: Sequence[Json], quantity: Quantity) -> Iterator[Json]:
+    for trace in traces:
+        values = trace["meta"]["unscaled"] if quantity.data_title else trace["x"]
+        for row, value in zip(trace["y"], values, strict=True):
+            if value is not None:
+                keys = dict(zip(quantity.keys, (row, trace["name"]), strict=False))
+                yield keys | {quantity.data_title or quantity.axis_title: value}
 
 
 def add_bars(
@@ -147,7 +162,8 @@ def add_bars(
     }
     lines = max(wrapped(row).count("\n") for row in labels)
     height = 64 + len(labels) * (26 + 14 * lines) + has_legend * 22 * math.ceil(len(traces) / 4)
-    page.chart(title, {"data": traces, "layout": layout}, height=height)
+    figure = {"data": traces, "layout": layout}
+    page.chart(title, figure, height=height, data=bar_rows(traces, quantity))
 
 
 def row_axis(rows: Sequence[str]) -> Json:
@@ -194,16 +210,18 @@ def add_stacks(
     add_bars(page, title, traces, labels, quantity)
 
 
-def add_by_cause(page: Page, title: str, rows: Mapping[str, Parts], quantity: Quantity) -> None:
+def add_by_cause(
+    page: Page, title: str, rows: Mapping[str, Parts], quantity: Quantity, part: str = "Cause"
+) -> None:
     """A bar for each cause of a single row; for several rows, a stack each."""
     if len(rows) > 1:
-        add_stacks(page, title, rows, quantity, CAUSE_COLOURS)
+        add_stacks(page, title, rows, quantity.by("Run", part), CAUSE_COLOURS)
         return
     ((name, parts),) = rows.items()
     labels = share_labels(parts, quantity)
     colours = list(colours_of(labels, CAUSE_COLOURS).values())
     trace = bar_trace(name, {cause: parts[cause] for cause in labels}, quantity, colours)
-    add_bars(page, title, [trace], labels, quantity)
+    add_bars(page, title, [trace], labels, quantity.by(part))
 
 
 def add_by_run(page: Page, title: str, runs: Sequence[Run], path: str, quantity: Quantity) -> None:
@@ -214,7 +232,7 @@ def add_by_run(page: Page, title: str, runs: Sequence[Run], path: str, quantity:
         if first and run[path] is not None and same_load(run, runs[0]):
             labels[run.name] += f" (×{number(run[path] / first)})"
     trace = bar_trace(title, values, quantity, [run.line["color"] for run in runs])
-    add_bars(page, title, [trace], labels, quantity)
+    add_bars(page, title, [trace], labels, quantity.by("Run"))
 
 
 def title_for(title: str, run: Run, runs: Sequence[Run]) -> str:

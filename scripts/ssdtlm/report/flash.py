@@ -34,7 +34,9 @@ def add_flash(page: Page, runs: Sequence[Run]) -> None:
         rows = {run.name: run["write_amplification_parts"] for run in runs}
         add_by_cause(page, "Write amplification", rows, Quantity("Bytes programmed / written"))
         for figure, (title, unit) in MERGES.items():
-            add_by_cause(page, title, {r.name: merges(r, figure) for r in runs}, Quantity(unit))
+            add_by_cause(
+                page, title, {r.name: merges(r, figure) for r in runs}, Quantity(unit), "Merge"
+            )
     for operation, (title, _) in OPERATIONS.items():
         if not any(run[f"flash.{operation}.total"] for run in runs):
             page.paragraph(f"No {title.lower().replace(' ', ' were ')}.")

@@ -41,7 +41,9 @@ def add_phases(page: Page, runs: Sequence[Run]) -> None:
             page.heading(run.name)
         page.table(("Job or phase", "time", *FIGURES), map(phase_row, phases, phases.values()))
         stages = {name: phase["stages_us"]["all"] for name, phase in phases.items()}
-        add_stage_stacks(page, title_for("Stages by job or phase", run, runs), stages)
+        add_stage_stacks(
+            page, title_for("Stages by job or phase", run, runs), stages, "Job or phase"
+        )
 
 
 def add_flows(page: Page, runs: Sequence[Run]) -> None:
@@ -59,4 +61,4 @@ def add_flows(page: Page, runs: Sequence[Run]) -> None:
                 f"Fairness: {run['fairness.jain_index']:.3f} (Jain's index of share / weight)."
             )
         stages = {name: flow["stages_us"]["all"] for name, flow in flows.items()}
-        add_stage_stacks(page, title_for("Stages by flow", run, runs), stages)
+        add_stage_stacks(page, title_for("Stages by flow", run, runs), stages, "Flow")

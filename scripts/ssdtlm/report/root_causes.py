@@ -43,7 +43,7 @@ def add_root_bars(page: Page, title: str, roots: Parts) -> None:
     trace = charts.bar_trace(
         "root cause", {name: roots[name] for name in labels}, quantity, colours
     )
-    charts.add_bars(page, title, [trace], labels, quantity)
+    charts.add_bars(page, title, [trace], labels, quantity.by("Root cause"))
 
 
 def add_root_causes(page: Page, runs: Sequence[Run], groups: Mapping[str, str]) -> None:
@@ -72,5 +72,5 @@ def add_root_causes(page: Page, runs: Sequence[Run], groups: Mapping[str, str]) 
             if len(runs) == 1:
                 add_root_bars(page, title, rows[runs[0].name])
             else:
-                quantity = Quantity.time(max(map(total, rows.values())))
+                quantity = Quantity.time(max(map(total, rows.values()))).by("Run", "Root cause")
                 charts.add_stacks(page, title, rows, quantity, ROOT_COLOURS)

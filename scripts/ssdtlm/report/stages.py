@@ -42,8 +42,8 @@ def time_of(rows: Mapping[str, Parts]) -> Quantity:
     return Quantity.time(max(map(total, rows.values())))
 
 
-def add_stage_stacks(page: Page, title: str, rows: Mapping[str, Parts]) -> None:
-    charts.add_stacks(page, title, rows, time_of(rows), STAGE_COLOURS)
+def add_stage_stacks(page: Page, title: str, rows: Mapping[str, Parts], row: str) -> None:
+    charts.add_stacks(page, title, rows, time_of(rows).by(row, "Stage"), STAGE_COLOURS)
 
 
 def add_stage_bars(page: Page, run: Run, group: str, shown: Sequence[str]) -> None:
@@ -60,7 +60,7 @@ def add_stage_bars(page: Page, run: Run, group: str, shown: Sequence[str]) -> No
             traces.append(trace | {"showlegend": True})
     labels = dict.fromkeys(shown, "0") | charts.share_labels(stages, quantity)
     title = f"Stages, {GROUP_NAMES[group]}"
-    charts.add_bars(page, title, traces, labels, quantity)
+    charts.add_bars(page, title, traces, labels, quantity.by("Stage", "Part"))
 
 
 def waits_by_cause(run: Run, group: str) -> Parts:
@@ -74,11 +74,12 @@ def add_comparison(page: Page, runs: Sequence[Run], stages: Sequence[str]) -> No
     with page.columns():
         for group, name in GROUP_NAMES.items():
             rows = {run.name: run[f"stages_us.{group}"] for run in runs}
-            add_stage_stacks(page, f"Stages, {name}", rows)
+            add_stage_stacks(page, f"Stages, {name}", rows, "Run")
         for group, name in GROUP_NAMES.items():
             rows = {run.name: waits_by_cause(run, group) for run in runs}
             title = f"Whom the waits were for, {name}"
-            charts.add_stacks(page, title, rows, time_of(rows), charts.CAUSE_COLOURS)
+            quantity = time_of(rows).by("Run", "Waited for")
+            charts.add_stacks(page, title, rows, quantity, charts.CAUSE_COLOURS)
     for group, name in GROUP_NAMES.items():
         with page.folded(f"The stages as a table, {name}"):
             page.table(

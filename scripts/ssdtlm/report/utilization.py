@@ -60,7 +60,8 @@ def add_resources(page: Page, runs: Sequence[Run]) -> None:
     if len(runs) == 1:
         values = {name: highest[name] for name in names}
         trace = charts.bar_trace("utilization", values, SHARE, charts.BLUE)
-        charts.add_bars(page, title, [trace], {n: percent(v) for n, v in values.items()}, SHARE)
+        labels = {name: percent(share) for name, share in values.items()}
+        charts.add_bars(page, title, [trace], labels, SHARE.by("Resource"))
     elif names:
         cells = [[each.get(name) for name in names] for each in shares]
         trace = die_map.heatmap("utilization", cells, ".0%") | {
@@ -87,11 +88,12 @@ def add_die_time(page: Page, runs: Sequence[Run]) -> None:
     }
     title = "A mean die"
     if len(runs) > 1:
-        charts.add_stacks(page, title, rows, SHARE, DIE_STATE_COLOURS)
+        charts.add_stacks(page, title, rows, SHARE.by("Run", "State"), DIE_STATE_COLOURS)
         return
     shares = rows[runs[0].name]
     trace = charts.bar_trace("share", shares, SHARE, list(DIE_STATE_COLOURS.values()))
-    charts.add_bars(page, title, [trace], {n: percent(v) for n, v in shares.items()}, SHARE)
+    labels = {name: percent(share) for name, share in shares.items()}
+    charts.add_bars(page, title, [trace], labels, SHARE.by("State"))
 
 
 def add_map(page: Page, title: str, run: Run) -> None:
@@ -136,7 +138,9 @@ def add_cycles(page: Page, runs: Sequence[Run]) -> None:
         if (requests := run["requests.completed"])
     }
     if rows:
-        charts.add_by_cause(page, "Firmware cycles by step", rows, Quantity("Cycles a request"))
+        charts.add_by_cause(
+            page, "Firmware cycles by step", rows, Quantity("Cycles a request"), "Step"
+        )
 
 
 def add_utilization(page: Page, runs: Sequence[Run]) -> None:

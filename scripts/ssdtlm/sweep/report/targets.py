@@ -23,7 +23,7 @@ def add_targets(page: Page, sweep: Sweep) -> None:
         "The designs that meet the targets come first, from the cheapest on. A margin is the "
         "distance from a figure to its target, and is negative where that is missed."
         + " It is that of the worst seed, and a chart has the mean." * has_summary(study)
-        + " In brackets is what holds a design back. Power is that under its worst load."
+        + " In brackets is what holds a design back. Power is the highest of the loads' means."
         * bool(study.loads)
     )
     add_designs(page, ranked(sweep.designs), target_columns(sweep))
@@ -59,7 +59,7 @@ def add_cost(page: Page, sweep: Sweep) -> None:
         for design in (meeting or priced)[:MOST_BARS]
     }
     title = "Cost of the cheapest designs" + " that meet the targets" * bool(meeting)
-    add_stacks(page, title, rows, Quantity(COST.heading), {})
+    add_stacks(page, title, rows, Quantity(COST.heading).by("Design", "Part"), {})
     prices = prices_with(sweep.study.prices)
     page.table(
         ["Part", "Price", "For", "Set by"],
