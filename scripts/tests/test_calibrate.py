@@ -221,13 +221,15 @@ def test_a_file_may_be_saved_and_typed_in_other_ways(tmp_path, encoding):
     assert read_datasheet(str(path)) == clean
 
 
-@pytest.mark.parametrize(("random_map", "within"), [("false", 0.05), ("true", 0.15)])
-def test_the_valid_share_is_about_that_of_simulated_victims(executable, random_map, within):
+@pytest.mark.parametrize(
+    ("random_map", "policy", "within"), [("false", "fifo", 0.03), ("true", "greedy", 0.15)]
+)
+def test_the_valid_share_is_that_of_simulated_victims(executable, random_map, policy, within):
     units = 200 * 64 * 4 // 5
     results = run_with(
         executable,
         "tiny ideal geometry.blocks_per_plane=200 ftl.spare_factor=0.2 precondition.mode=full "
-        f"workload.pattern=randwrite workload.random_map={random_map} "
+        f"workload.pattern=randwrite workload.random_map={random_map} gc.policy={policy} "
         f"warmup.requests={2 * units} workload.requests={4 * units}",
     )
     valid = valid_share(197 / 160, random_map=random_map == "true")

@@ -107,7 +107,7 @@ def clash_in_words(fit: Fit, best: Solution) -> str:
     named = (f"{each} (the nearest is off by {math.expm1(nearest[each]):+.0%})" for each in targets)
     given = " with the known settings" * bool(fit.space.sheet.known)
     together = " together" * (len(targets) > 1)
-    return f"no plausible drive{given} gives{together} {' and '.join(named)}"
+    return f"no plausible drive{given} was found that gives{together} {' and '.join(named)}"
 
 
 def doubts(loads: Sequence[Load], entries: Sequence[Stored], *, has_fitted: bool) -> Iterator[str]:

@@ -186,7 +186,9 @@ class ClosedForms:
         write = drive["cycles.buffer_write_out"] + drive["cycles.map_update"] + page_unit
         cycles = command + self._reads * read + self._writes * self._amplification * units * write
         on_core = cycles / drive["controller.frequency"] / cores
-        on_link = (size + 64) / link_rate(drive)
+        # Under SATA a command takes four frames beside its data, on the same wire.
+        on_link = size + (4.4 * drive["sata.frame_overhead"] + 76 if drive[IS_SATA] else 64)
+        on_link /= link_rate(drive)
         busier = 1 if drive[IS_SATA] else max(self._reads, self._writes)
         on_thread = drive["host.submit_time"] + drive["host.completion_time"]
         self._front = [Queue(on_core, on_core), Queue(on_link, on_link * busier)]

@@ -14,7 +14,6 @@ from ssdtlm.calibrate.space import BLOCKS
 from ssdtlm.sweep.points import as_word
 
 AS_GOOD = 2.0  # So much more misfit is one figure off by two tolerances.
-ODDER = 4.0  # Shapes up to so much costlier than the best count as plausible.
 NARROW = 1.2
 MISSED = 4  # Tolerances.
 IMPOSSIBLE = math.log(1.2)
@@ -64,7 +63,7 @@ def findings(fit: Fit, best: Solution) -> Iterator[Finding]:
     space = fit.space
     equals = [
         each
-        for each in fit.search(best.drive.shape, margin=ODDER)
+        for each in fit.search(best.drive.shape, widely=True)
         if each.misfit <= best.misfit + AS_GOOD
     ]
     fit.solve(best.drive.shape)  # The pulls start from there.

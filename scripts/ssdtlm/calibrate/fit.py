@@ -25,8 +25,11 @@ Vector = NDArray[np.float64]
 LINEAR_FROM = 2  # Tolerances.
 # The settings of a shape that only work together. The others are tried one by one.
 JOINT = ("geometry.", "nand.", "slc.")
-# A part that is fast enough has no slope to follow, so lower rates are tried as starts.
-CEILINGS, CEILING_STEP, CEILING_STEPS = ("controller.frequency", "bus.rate"), 1.3, 7
+SHAPES_AT_FIRST, SHAPES_LATER = 90, 20
+ODDER = 4.0  # Shapes up to so much costlier than the best count as plausible.
+# A part that is fast enough has no slope to follow, so slower ones are tried as starts.
+SLOWER = {"controller.frequency": 1 / 1.3, "bus.rate": 1 / 1.3, "nand.slc.t_program": 1.2}
+SLOWER_STEPS = 7
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Fit:
         self.tolerances = np.array([target.figure.tolerance for target in targets])
         self.corrections: list[Correction] = []  # The best first.
         self._earlier: dict[Shape, Solution] = {}
+        self._behind: dict[Shape, float] = {}  # How much costlier than the best each last was.
 
     def closed_forms(self, drive: Drive) -> Vector:
         """Logarithms; NaN where there is no formula."""
@@ -128,10 +132,10 @@ class Fit:
 
         if keys:
             start = np.clip(start, least + 1e-6, most - 1e-6)
-            for at in (keys.index(key) for key in CEILINGS if key in keys and not pull):
-                step = np.eye(len(keys))[at] * math.log(CEILING_STEP)
-                starts = (start - n * step for n in range(CEILING_STEPS))
-                within = (each for each in starts if each[at] > least[at])
+            for at in (keys.index(key) for key in SLOWER if key in keys and not pull):
+                step = np.eye(len(keys))[at] * math.log(SLOWER[keys[at]])
+                starts = (start + n * step for n in range(SLOWER_STEPS))
+                within = (each for each in starts if least[at] < each[at] < most[at])
                 start = min(within, key=lambda each: float(np.sum(residuals(each) ** 2)))
             start = least_squares(residuals, start, bounds=(least, most), ftol=5e-3, max_nfev=40).x
         values = dict(zip(keys, map(math.exp, start), strict=True))
@@ -141,31 +145,31 @@ class Fit:
         return solution
 
     def search(
-        self, start: Shape | None, ignored: Collection[int] = (), margin: float = 0
+        self, start: Shape | None, ignored: Collection[int] = (), *, widely: bool = False
     ) -> list[Solution]:
-        """The drives of the shapes tried, the best first.
-
-        A shape is passed over if it is too odd, or did too badly before, to come within `margin`
-        of the best.
-        """
+        """The drives of the shapes tried, the best first."""
         choices = self.space.choices
-        joint = [key for key in choices if key.startswith(JOINT)]
-        steps = [*([key] for key in choices if key not in joint), joint]
+        steps = [[key] for key in choices if not key.startswith(JOINT)]
+        steps.append([key for key in choices if key.startswith(JOINT)])
         shape = start or tuple((key, next(iter(values))) for key, values in choices.items())
-        tried: dict[Shape, Solution] = {}
-        if start:
-            tried[start] = self.solve(start, ignored)
-        for keys in [*steps, *steps]:
-            for family in sorted(self._around(shape, keys), key=lambda each: each.oddness):
+        tried = {start: self.solve(start, ignored)} if start else {}
+        for place, keys in enumerate(2 * steps):
+            is_wide = place < len(steps) and (widely or not start)
+            families = sorted(self._around(shape, keys), key=self._promise)
+            for family in families[: SHAPES_AT_FIRST if is_wide else SHAPES_LATER]:
                 best = tried[shape].cost if shape in tried else math.inf
-                earlier = None if ignored else self._earlier.get(family.shape)
-                least = max(family.oddness, earlier.cost / 2 if earlier else 0)
-                if family.shape not in tried and least < best + margin:
+                if family.shape not in tried and family.oddness < best + widely * ODDER:
                     tried[family.shape] = self.solve(family.shape, ignored)
                     shape = min(tried, key=lambda each: tried[each].cost)
+            least = min((each.cost for each in tried.values()), default=0)
+            for each in sorted(tried.values(), key=lambda each: -each.cost):
+                self._behind[joint_part(each.drive.shape)] = each.cost - least
         if not tried:
             raise InputError("known: no drive has both these settings and that capacity")
         return sorted(tried.values(), key=lambda solution: solution.cost)
+
+    def _promise(self, family: Family) -> float:
+        return self._behind.get(joint_part(family.shape), family.oddness + 1)
 
     def _around(self, shape: Shape, keys: Sequence[str]) -> Iterator[Family]:
         for values in product(*(self.space.choices[key] for key in keys)):
@@ -185,6 +189,10 @@ class Fit:
         scaled = misses / self.tolerances
         weighed: Vector = scaled * np.sqrt(2 / (1 + np.hypot(1, scaled / LINEAR_FROM)))
         return weighed
+
+
+def joint_part(shape: Shape) -> Shape:
+    return tuple(choice for choice in shape if choice[0].startswith(JOINT))
 
 
 def distances(family: Family, values: Mapping[str, float]) -> Vector:

@@ -17,7 +17,7 @@ from ssdtlm.calibrate.space import Drive
 from ssdtlm.errors import InputError
 from ssdtlm.results import field
 
-WORK = 24e6  # In the units of `Load.work`: about three minutes of one core.
+WORK = 20e6  # In the units of `Load.work`: under three minutes of one core.
 LEAST_ROUNDS, MOST_ROUNDS, MOST_SHAPES = 2, 9, 5
 LEAST_GAIN = 0.2  # In cost. Less is noise.
 # The settings whose part in tails and mixes the closed forms only sketch.
@@ -51,7 +51,8 @@ class Refinement:
             shapes = {sample.solution.drive.shape for sample in self._samples}
             may_change = len(self._samples) < min(MOST_SHAPES, rounds - 1)
             proposal = fit.search(shape)[0] if may_change else fit.solve(shape)
-            if proposal.drive.shape in shapes and proposal.cost > self._best.cost - LEAST_GAIN:
+            is_spent = proposal.cost > self._best.cost - LEAST_GAIN
+            if self._failures > 1 or (is_spent and proposal.drive.shape in shapes):
                 break
             drive = self._within_trust(proposal.drive)
             if any(sample.solution.drive == drive for sample in self._samples):

@@ -41,7 +41,7 @@ CHOICES: Mapping[str, Mapping[Choice, float]] = {
     CHIPS: PER_CHANNEL,
     PLANES: {4: 0, 2: 0.7, 6: 1.5, 1: 3},
     GROUP: {1: 0, 2: 0.2, 4: 0.7},
-    "slc.cache": {"off": 0, "on": 0.5},
+    "slc.cache": {"off": 0, "on": 1.5},
     "flash.cache_program": {True: 0, False: 0.3},
     "ftl.parity_stripe": {32: 0, "off": 0.1, 16: 0.5},
     "host.interface": {"nvme": 0, "sata": 1},
@@ -55,8 +55,11 @@ RANGES: Mapping[str, tuple[Range, str]] = {
     "nand.t_suspend": (Range(10, 50, 250, 1.8), "us"),
     "bus.rate": (Range(200, 1400, 3200, 1.5), "MT/s"),
     "controller.frequency": (Range(100, 1000, 2000, 1.4), "MHz"),
+    "cycles.flash_op": (Range(100, 300, 5000, 2.5), ""),
+    "cycles.buffer_write_out": (Range(30, 60, 2000, 3), ""),
     "controller.interconnect_latency": (Range(0.03, 0.5, 12, 6), "us"),
-    "host.link_latency": (Range(0.15, 0.5, 4, 2.5), "us"),
+    "host.link_latency": (Range(0.15, 0.5, 8, 2.5), "us"),
+    "sata.frame_overhead": (Range(64, 400, 1200, 2), "B"),
     "pcie.packet_overhead": (Range(20, 26, 64, 1.35), "B"),
 }
 # What a known setting leaves no room for.
@@ -67,6 +70,7 @@ DECIDED_BY = {
     "host.interface": ("pcie.generation", "pcie.lanes", "sata.generation"),
 }
 USUAL_SLC_CACHE = {"slc.fixed": 0.006, "slc.borrowed": 0.1}
+CONSUMER_FLASH = 1.19  # Times the capacity: between drives of 1000 and of 960 GB.
 LEAST_SPARE, MOST_FLASH = 0.04, 3.0
 # A controller's channels are built to feed its link, with spare bytes and commands on top.
 BUS_OVER_LINK, SLOWEST_BUS, FASTEST_BUS = 1.5, 400, 2400
@@ -102,7 +106,11 @@ def usual_flash_ratio(capacity: int) -> float:
 
 def rounded(value: float, unit: str) -> float:
     """To what a user would write, and finer than any tolerance."""
-    return round(value) if unit == "B" else float(f"{value:.3g}" if unit else f"{value:.4g}")
+    return round(value) if unit == "B" else float(f"{value:.3g}")
+
+
+def as_setting(value: float, unit: str) -> str | int:
+    return f"{value:g}{unit}" if unit else round(value)
 
 
 @dataclass(frozen=True)
@@ -153,8 +161,7 @@ class Family:
             self.ranges["bus.rate"] = replace(self.ranges["bus.rate"], usual=usual)
         if not numbers[HAS_SLC]:
             self.ranges.pop("nand.slc.t_program", None)
-        if numbers[IS_SATA]:
-            self.ranges.pop("pcie.packet_overhead", None)
+        self.ranges.pop("pcie.packet_overhead" if numbers[IS_SATA] else "sata.frame_overhead", None)
 
         self.is_possible = (
             least - LEAST_SPARE / 2
@@ -182,9 +189,8 @@ class Family:
 
     def settings(self, values: Mapping[str, float]) -> dict[str, Any]:
         numbers, units = self.numbers(values), self._space.units
-        settings = {
-            key: f"{values[key]:g}{units[key]}" for key in values if units[key]
-        } | self._fixed
+        own = values.keys() - {FLASH_RATIO, READ_SPREAD}
+        settings = {key: as_setting(values[key], units[key]) for key in own} | self._fixed
         if "nand.t_read" in values:
             spread = numbers.get(READ_SPREAD, 1)
             times = page_times(values["nand.t_read"], spread, self._space.cell.slowness)
@@ -225,6 +231,8 @@ class Space:
         self.ranges = {key: span for key, (span, _) in ranges.items() if self._is_open(key)}
         self.units = {key: unit for key, (_, unit) in ranges.items()}
         choices = {**CHOICES, DIES: PER_CHANNEL} if CHIPS in sheet.known else CHOICES
+        if self.cell.bits > 2 and self.usual_flash < CONSUMER_FLASH:  # noqa: PLR2004
+            choices = {**choices, "slc.cache": {"on": 0, "off": 1.5}}
         self.choices = {key: values for key, values in choices.items() if self._is_open(key)}
         self._families: dict[Shape, Family] = {}
 
