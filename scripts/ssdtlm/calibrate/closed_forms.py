@@ -80,6 +80,11 @@ class ClosedForms:
         self._pages = max(1, traffic.size / drive["geometry.page_size"])
         self._piece = max(UNIT, traffic.size / self._pages)
         self._reads, self._writes = traffic.read_share, 1 - traffic.read_share
+        self._of_others = 1 if traffic.rate else 1 - 1 / traffic.depth  # The share of the rate.
+        # The time to load a page into each plane of a die.
+        self._load = (
+            drive["geometry.planes_per_die"] * drive["geometry.page_size"] * self._byte_on_bus
+        )
         self._program = 0.0  # The time of all dies that the writes of a request take.
         self._amplification = 1.0
         self._limits: list[float] = []
@@ -123,7 +128,7 @@ class ClosedForms:
             program = drive["nand.slc.t_program"] + drive["nand.t_cbsy"]
         # A cache program hides the loading of the next word lines, until GC's reads come between.
         exposed = min(0.8, 2 * valid) if drive["flash.cache_program"] else 1
-        program += exposed * planes * page * self._byte_on_bus
+        program += exposed * self._load
         written = self._writes * max(traffic.size, UNIT)
         programmed, moved = written / (1 - valid) / data_share, written * valid / (1 - valid)
         # GC senses each page of a victim that has a valid unit.
@@ -152,11 +157,8 @@ class ClosedForms:
             rest = (min(self._pages, 12) - 1) * transfer  # A die's word lines share its bus.
             self._in_flash = service + rest + ecc + 2 * drive["controller.interconnect_latency"]
             # A read suspends a program, but waits while a die's word lines are loaded.
-            load = (
-                drive["geometry.planes_per_die"] * drive["geometry.page_size"] * self._byte_on_bus
-            )
             self._interruption = drive["nand.t_suspend"]
-            self._interruption += 2 * len(self._slowness) * load**2 / drive["nand.t_program"]
+            self._interruption += 2 * len(self._slowness) * self._load**2 / drive["nand.t_program"]
         else:
             whole_pages = self._reads * self._traffic.size / drive["geometry.page_size"]
             on_bus = drive["geometry.page_size"] * self._byte_on_bus + BUS_COMMANDS
@@ -202,7 +204,7 @@ class ClosedForms:
 
     def _waits(self, rate: float) -> tuple[float, float]:
         """Of a read and of a write, less that for room in the buffer."""
-        others = rate if self._traffic.rate else rate * (1 - 1 / self._traffic.depth)
+        others = self._of_others * rate
         front = wait_in(self._front, others)
         flash = wait_in(self._flash, others) + min(1, rate * self._program) * self._interruption
         return front + flash, front
@@ -232,9 +234,21 @@ class ClosedForms:
             write += held_back / (self._writes or 1)
             read += 0 if self._writes else held_back
         if quantile and self._flash:
-            times = sorted(page_times(self._t_read, self._drive[READ_SPREAD], self._slowness))
-            busy = self._rate * (self._flash[0].demand + self._program) + 1e-9
-            tail = read_wait / min(busy, 1) * math.log1p(min(busy, 1) ** 2 / (1 - quantile))
-            read += times[int(quantile * len(times) - 1e-9)] - self._t_read + tail - read_wait
+            read += self._tail(quantile) + write_wait - read_wait
         mixed = self._reads * read + self._writes * write
         return {"read": read, "write": write}.get(operation, mixed)
+
+    def _tail(self, quantile: float) -> float:
+        """A read's time in the flash beyond the mean of a lone one. Each wait is exponential."""
+        drive, beyond = self._drive, 1 - quantile
+        times = sorted(page_times(self._t_read, drive[READ_SPREAD], self._slowness))
+        tail = times[int(quantile * len(times) - 1e-9)] - self._t_read
+        reading = min(1, self._rate * self._flash[0].demand)
+        waits = wait_in(self._flash, self._of_others * self._rate)
+        tail += waits / max(reading, 1e-9) * math.log1p(reading**2 / beyond)
+        # The longest are for the loading of word lines, into this die or others on its bus.
+        on_bus = self._dies / drive["geometry.channels"]
+        loading = len(self._slowness) * self._load * math.sqrt(min(on_bus, 4) / 2)
+        writing = min(1, self._rate * self._program)
+        stall = drive["nand.t_suspend"] / 2 + 0.4 * loading
+        return tail + stall * math.log1p((0.6 * writing / beyond) ** 2) / 2

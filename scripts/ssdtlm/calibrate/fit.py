@@ -24,8 +24,8 @@ Vector = NDArray[np.float64]
 
 LINEAR_FROM = 2  # Tolerances.
 # The settings of a shape that only work together. The others are tried one by one.
-JOINT = ("geometry.", "nand.", "slc.")
-SHAPES_AT_FIRST, SHAPES_LATER = 90, 20
+JOINT = ("geometry.", "nand.", "slc.", "flash.")
+SHAPES_AT_FIRST, SHAPES_LATER = 130, 20
 ODDER = 4.0  # Shapes up to so much costlier than the best count as plausible.
 # A part that is fast enough has no slope to follow, so slower ones are tried as starts.
 SLOWER = {"controller.frequency": 1 / 1.3, "bus.rate": 1 / 1.3, "nand.slc.t_program": 1.2}

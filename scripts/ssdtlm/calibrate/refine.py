@@ -11,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssdtlm.calibrate.bench import Bench
-from ssdtlm.calibrate.fit import Correction, Fit, Solution, Vector
+from ssdtlm.calibrate.fit import Correction, Fit, Solution, Vector, joint_part
 from ssdtlm.calibrate.loads import Load
 from ssdtlm.calibrate.space import Drive
 from ssdtlm.errors import InputError
 from ssdtlm.results import field
 
 WORK = 20e6  # In the units of `Load.work`: under three minutes of one core.
-LEAST_ROUNDS, MOST_ROUNDS, MOST_SHAPES = 2, 9, 5
-LEAST_GAIN = 0.2  # In cost. Less is noise.
+LEAST_ROUNDS, MOST_ROUNDS, MOST_SHAPES = 2, 9, 6
+LEAST_GAIN, GOOD_FIT = 0.2, 2.0  # In cost. Less gain is noise.
 # The settings whose part in tails and mixes the closed forms only sketch.
 PROBED = ("nand.t_read", "nand.t_program", "nand.t_suspend", "bus.rate")
 PROBE_STEP = 1.25
@@ -50,10 +50,16 @@ class Refinement:
             shape = self._best.drive.shape
             shapes = {sample.solution.drive.shape for sample in self._samples}
             may_change = len(self._samples) < min(MOST_SHAPES, rounds - 1)
-            proposal = fit.search(shape)[0] if may_change else fit.solve(shape)
+            found = fit.search(shape) if may_change else [fit.solve(shape)]
+            proposal = found[0]
             is_spent = proposal.cost > self._best.cost - LEAST_GAIN
             if self._failures > 1 or (is_spent and proposal.drive.shape in shapes):
-                break
+                # The corrections may not hold for other shapes, so a miss is worth a look at one.
+                tried = {joint_part(each) for each in shapes}
+                others = (each for each in found if joint_part(each.drive.shape) not in tried)
+                proposal = next(others, proposal)
+                if self._best.misfit < GOOD_FIT or proposal.drive.shape in shapes:
+                    break
             drive = self._within_trust(proposal.drive)
             if any(sample.solution.drive == drive for sample in self._samples):
                 break
