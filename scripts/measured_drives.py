@@ -107,6 +107,8 @@ def skewed(*, of_pro: bool) -> Iterator[Case]:
                 load["workload.hot_space"] = round(1 - skew, 2)
             if not of_pro:
                 targets = {IOPS: 0.1} if skew <= most else {}
+                if rows is ZIPF and skew == most:  # The buffer cannot shrink, and holds too much.
+                    load["geometry.shrink"] = 16
                 yield Case(f"MAX, {name} {skew}", load, {IOPS: on_max}, targets)
             elif on_pro:
                 yield Case(f"PRO, {name} {skew}", load | PRO, {IOPS: on_pro}, {})
