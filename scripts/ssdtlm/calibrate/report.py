@@ -89,6 +89,11 @@ def make_report(calibration: Stored) -> Page:
     page.chart(
         "Errors",
         agreement_chart(calibration),
+        data=[
+            {"measurement": name, "figure": field, **figure}
+            for fitted in KINDS
+            for name, field, figure in tables.figures(calibration, fitted=fitted)
+        ],
         caption="Only the predicted figures test the drive. The fitted ones were made to agree.",
     )
     fields = [field for each in calibration["measurements"] for field in each["figures"]]

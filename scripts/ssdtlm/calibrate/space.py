@@ -51,7 +51,7 @@ CHOICES: Mapping[str, Mapping[Choice, float]] = {
 # With their units. The cell type adds the array times.
 RANGES: Mapping[str, tuple[Range, str]] = {
     READ_SPREAD: (Range(1, 1.25, 2.2, 1.25), ""),
-    "nand.slc.t_program": (Range(60, 150, 500, 1.5), "us"),
+    "nand.slc.t_program": (Range(60, 150, 260, 1.35), "us"),
     "nand.t_suspend": (Range(10, 50, 250, 1.8), "us"),
     "bus.rate": (Range(200, 1400, 3200, 1.5), "MT/s"),
     "controller.frequency": (Range(100, 1000, 2000, 1.4), "MHz"),

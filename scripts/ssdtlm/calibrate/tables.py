@@ -13,7 +13,7 @@ SETTING_HEADER = ("Setting", "Value", "Fits as well")
 KINDS = {True: "Fitted", False: "Predicted"}
 STATUSES = {
     "decided": "Decided by the measurements",
-    "bounded": "Only bounded by them",
+    "bounded": "Only bounded by the measurements",
     "assumed": "Assumed",
     "known": "Given",
 }
