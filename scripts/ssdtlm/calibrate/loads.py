@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ssdtlm.calibrate.closed_forms import IS_AGED
+from ssdtlm.calibrate.closed_forms import IS_AGED, UNIT
 from ssdtlm.calibrate.measurements import Measurement, Traffic, quantile_of
 from ssdtlm.calibrate.space import numbers_of
 from ssdtlm.files import write_atomically
@@ -16,7 +16,6 @@ from ssdtlm.sweep.points import Point, Settings
 from ssdtlm.sweep.quantities import magnitude
 from ssdtlm.sweep.simulator import Simulator
 
-UNIT = 4096
 # What `geometry.shrink` is to leave of a block, so that a short run collects several victims, or
 # fills the SLC cache, or can be aged by its own load.
 WORD_LINES_FOR_VICTIMS, WORD_LINES_FOR_CACHE, WORD_LINES_FOR_AGEING = 64, 16, 8

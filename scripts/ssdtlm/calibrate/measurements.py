@@ -1,7 +1,6 @@
 """What is known of a real drive."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,6 +76,3 @@ class Datasheet:
     source: str = ""
     files: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = field(default=())
-
-
-Values = Mapping[str, float | None]  # By result field.
