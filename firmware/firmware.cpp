@@ -71,6 +71,17 @@ void Firmware::build(Signals& signals) {
   if (last_command_issued_) context_->idle.last_command_issued();
 }
 
+Namespaces Firmware::namespaces() const {
+  const Geometry& flash = environment_.geometry;
+  return {settings_.unwatched(),
+          std::uint64_t{context_->units} * flash.sectors_per_slot(),
+          flash.sectors_per_page(),
+          {},
+          context_->fdp};
+}
+
+std::vector<ZoneDescriptor> Firmware::zones() const { return {}; }
+
 bool Firmware::has_open_stripe() const { return superblocks_ && superblocks_->has_open_stripe(); }
 
 void Firmware::last_command_issued() {

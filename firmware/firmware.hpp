@@ -12,6 +12,7 @@
 #include "firmware/core/state_order.hpp"
 #include "firmware/core/wear_report.hpp"
 #include "firmware/recovery/signal_relay.hpp"
+#include "hw/base/namespaces.hpp"
 
 namespace ssdtlm {
 
@@ -24,12 +25,14 @@ class Firmware {
   Firmware(const Environment& environment, Hal& hal);
   ~Firmware();
 
-  [[nodiscard]] std::uint32_t exported_units() const { return context_->units; }
+  [[nodiscard]] Namespaces namespaces() const;
   [[nodiscard]] bool merges_blocks() const { return ftl_->merges_blocks(); }
 
   [[nodiscard]] const FirmwareContext& context() const { return *context_; }
 
   [[nodiscard]] bool has_open_stripe() const;
+  /// All zones of the drive, as a report would give them.
+  [[nodiscard]] std::vector<ZoneDescriptor> zones() const;
 
   void accept(HostCommand& command) { dispatcher_->accept(command); }
   void erased(PageAddress block) { wear_->erased(block); }

@@ -13,6 +13,7 @@
 #include "firmware/core/spare_fields.hpp"
 #include "firmware/hal/hal.hpp"
 #include "hw/base/environment.hpp"
+#include "hw/base/placement.hpp"
 #include "hw/base/util/archive.hpp"
 
 namespace ssdtlm {
@@ -70,7 +71,9 @@ struct FirmwareContext : Environment {
   ReservedDies reserved_dies;
   /// The scheme leaves the choice of blocks to a FlashSpace, and so can have superblocks.
   bool has_flash_space = false;
-  std::uint32_t units;  ///< Exported.
+  std::uint32_t units;  ///< Exported, in the conventional namespaces.
+  /// Set by a scheme that heeds Piece::placement.
+  FdpLayout fdp;
   /// Null unless the drive has started from one.
   ComputedState* computed = nullptr;
 

@@ -16,6 +16,7 @@ struct Piece {
   std::uint32_t sectors = 0;
   Data data;              ///< Of just those sectors.
   bool unmapped = false;  ///< A read found no data; `data` is zeros.
+  PlacementId placement;  ///< Of a write.
 };
 
 /// A flash translation layer. Many threads call it at once, but never for the same unit unless

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace ssdtlm {
 
@@ -14,6 +15,8 @@ struct StateOrder {
   std::uint64_t current_stamp = 0;
   std::uint64_t outdated_stamp = 0;
   std::uint64_t stamp_period = 1;  ///< A power of two.
+  /// Zones that have been written to their capacity, in ascending order. There need be no `units`.
+  std::vector<std::uint32_t> full_zones;
 };
 
 }  // namespace ssdtlm

@@ -52,12 +52,12 @@ HostInterface::QueuePair::QueuePair(HostInterface& owner, std::size_t number)
       interrupt(owner.context_, owner.link_, number) {}
 
 HostInterface::HostInterface(const sc_core::sc_module_name& name, HardwareContext& context,
-                             std::uint64_t capacity_sectors)
+                             const Namespaces& namespaces)
     : sc_module(name),
       memory(context.event_queue, 0,
              [this](void* entry) { dma_ended(*static_cast<HostEntry*>(entry)); }),
       context_(context),
-      namespaces_(context.settings, capacity_sectors, context.geometry.sectors_per_page()),
+      namespaces_(namespaces),
       sata_(is_sata(context.settings)),
       trims_run_alone_(sata_ && !context.settings.get(sata_queued_trim)),
       queue_depth_(context.settings.get32(host_queue_depth)),
@@ -265,6 +265,7 @@ void HostInterface::fetch_again() {
   for (HostEntry* entry : open) {
     --slots_in_use_;
     entry->read_data.clear();
+    entry->zone_report.clear();
     entry->unmapped = false;
     entry->status = CommandStatus::success;
     entry->breakdown.charge_until(Stage::outage, context_.event_queue.now());

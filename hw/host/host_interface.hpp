@@ -24,7 +24,7 @@ namespace ssdtlm {
 class HostInterface : public sc_core::sc_module {
  public:
   HostInterface(const sc_core::sc_module_name& name, HardwareContext& context,
-                std::uint64_t capacity_sectors);
+                const Namespaces& namespaces);
 
   HostSocket& host() { return host_; }
   Initiator<HostInterface, HostCommand> firmware{"firmware"};

@@ -30,6 +30,8 @@ tlm::tlm_response_status decode_plain(const tlm::tlm_generic_payload& request,
   if (!decode_operation(request, command)) return tlm::TLM_COMMAND_ERROR_RESPONSE;
   const unsigned length = command.op == HostOp::flush ? 0 : request.get_data_length();
   command.queue = 0;
+  command.zeroes = false;
+  command.placement = {};
   command.sector = request.get_address() / sector_size;
   command.sectors = length / sector_size;
   command.write_data = Data();
@@ -53,6 +55,8 @@ tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
     command.id = given->id;
     command.op = given->op;
     command.fua = given->fua;
+    command.zeroes = given->zeroes;
+    command.placement = given->placement;
     command.queue = given->queue;
     space = given->name_space;
     command.sector = given->sector;
@@ -62,13 +66,15 @@ tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
     return status;
   }
   command.read_data.clear();
+  command.zone_report.clear();
   command.unmapped = false;
   command.status = CommandStatus::success;
   if (space > namespaces.count()) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   if (command.op == HostOp::flush) return tlm::TLM_OK_RESPONSE;
-  if (command.sectors == 0) return tlm::TLM_BURST_ERROR_RESPONSE;
+  const std::uint32_t sectors = command.op == HostOp::zone ? 1 : command.sectors;
+  if (sectors == 0) return tlm::TLM_BURST_ERROR_RESPONSE;
   const std::uint64_t size = namespaces.sectors(space);
-  if (command.sector >= size || command.sectors > size - command.sector) {
+  if (command.sector >= size || sectors > size - command.sector) {
     return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   }
   command.sector += namespaces.first_sector(space);
@@ -84,6 +90,8 @@ void encode_response(HostCommand& command, tlm::tlm_generic_payload& request) {
                                   : tlm::TLM_GENERIC_ERROR_RESPONSE);
   if (auto* result = request.get_extension<HostExtension>()) {
     result->read_data.swap(command.read_data);
+    result->zone_report.swap(command.zone_report);
+    result->appended_at = command.appended_at;
     result->status = command.status;
     result->unmapped = command.unmapped;
     result->breakdown = command.breakdown;

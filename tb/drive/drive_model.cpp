@@ -57,9 +57,8 @@ struct DriveModel::Parts {
       : geometry(context.geometry),
         hal("hal", context.event_queue, context.untimed, context.thread_spans),
         firmware(context, hal),
-        host_interface(
-            "host_interface", context,
-            std::uint64_t{firmware.exported_units()} * context.geometry.sectors_per_slot()),
+        namespaces(firmware.namespaces()),
+        host_interface("host_interface", context, namespaces),
         processor("processor", context),
         memory(
             "memory", context,
@@ -129,6 +128,7 @@ struct DriveModel::Parts {
   const Geometry& geometry;
   SystemcHal hal;
   Firmware firmware;
+  Namespaces namespaces;
   HostInterface host_interface;
   Processor processor;
   MemoryBus memory;
@@ -157,9 +157,11 @@ DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings,
 
 DriveModel::~DriveModel() = default;
 
-std::uint64_t DriveModel::capacity() const {
-  return std::uint64_t{parts_->firmware.exported_units()} * geometry_.slot_size;
-}
+std::uint64_t DriveModel::capacity() const { return namespaces().sectors(0) * sector_size; }
+
+const Namespaces& DriveModel::namespaces() const { return parts_->namespaces; }
+
+std::vector<ZoneDescriptor> DriveModel::zones() const { return parts_->firmware.zones(); }
 
 bool DriveModel::merges_blocks() const { return parts_->firmware.merges_blocks(); }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "hw/base/namespaces.hpp"
 #include "hw/context.hpp"
 #include "tb/drive/wiring.hpp"
 
@@ -31,8 +32,11 @@ class DriveModel : public sc_core::sc_module {
   /// `geometry.shrink`.
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
-  /// Exported bytes.
+  /// The bytes that the host can address. In a zone it may not be able to write all.
   [[nodiscard]] std::uint64_t capacity() const;
+  [[nodiscard]] const Namespaces& namespaces() const;
+  /// All zones, as a report would give them now. It takes no time, and is for checkers and results.
+  [[nodiscard]] std::vector<ZoneDescriptor> zones() const;
   /// What its scheme declares; see Ftl::merges_blocks.
   [[nodiscard]] bool merges_blocks() const;
   /// Commands that the host may have outstanding in each queue.

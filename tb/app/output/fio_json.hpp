@@ -36,8 +36,8 @@ class FioJson final : public CompletionListener {
   struct OfOnePhase {
     std::uint32_t era = 0;
     Time sample_end{};
-    std::array<Samples, 4> requests;  ///< By operation.
-    std::array<Samples, 4> bytes;
+    std::array<Samples, host_op_count> requests;  ///< By operation.
+    std::array<Samples, host_op_count> bytes;
   };
 
  private:

@@ -57,6 +57,13 @@ DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
           .shrink = shrink_factor(settings)};
 }
 
+DriveShape shape_of_drive(const DriveModel& drive) {
+  DriveShape shape = shape_of_drive(drive.shown_settings(), drive.geometry(), drive.capacity());
+  shape.zones = drive.namespaces().zones();
+  shape.fdp = drive.namespaces().fdp();
+  return shape;
+}
+
 Settings fit_drive(Settings settings) {
   if (settings.get(geometry_fit) == "none") return settings;
   if (!settings.holds("ftl.capacity", "auto"))

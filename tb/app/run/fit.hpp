@@ -11,6 +11,9 @@ namespace ssdtlm {
 DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
                           std::uint64_t capacity);
 
+/// With its zones and handles.
+DriveShape shape_of_drive(const DriveModel& drive);
+
 /// Applies `geometry.fit`, which chooses `geometry.blocks_per_plane`.
 Settings fit_drive(Settings settings);
 

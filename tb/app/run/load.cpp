@@ -66,7 +66,7 @@ const SizeSetting host_span{
 
 Namespaces namespaces_of(const Settings& settings, const DriveShape& drive) {
   return {settings, drive.capacity / sector_size,
-          static_cast<std::uint32_t>(drive.page_size / sector_size)};
+          static_cast<std::uint32_t>(drive.page_size / sector_size), drive.zones, drive.fdp};
 }
 
 /// The bytes of a namespace that the load may address.
@@ -105,7 +105,7 @@ std::uint64_t capacity_for_traces(const Settings& settings, const DriveShape& dr
     }
   }
   constexpr std::uint64_t largest = std::numeric_limits<std::uint64_t>::max();
-  const std::uint32_t namespaces = Namespaces(settings, largest, 1).count();
+  const std::uint32_t namespaces = namespace_count(settings);
   return std::min(most, largest / namespaces) * namespaces;
 }
 

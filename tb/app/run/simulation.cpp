@@ -55,8 +55,7 @@ Simulation::Simulation(const Settings& settings)
       drive_("drive", given_, monitored_wiring()),
       monitor_(monitor_if_asked(drive_.hardware())),
       host_("host", settings_, drive_),
-      workload_(settings_, shape_of_drive(settings_, drive_.geometry(), drive_.capacity()),
-                length_.open_end()),
+      workload_(settings_, shape_of_drive(drive_), length_.open_end()),
       warm_up_(length_.plan_warm_up(workload_, [this] { end_warm_up(); })),
       preconditioning_(plan_preconditioning(settings_, drive_, &workload_)) {
   warn_of_loose_fit(settings_, drive_);

@@ -54,7 +54,7 @@ struct RequestStatistics final : CompletionListener {
     return merged;
   }
 
-  std::array<OfOneOp, 4> by_op;
+  std::array<OfOneOp, host_op_count> by_op;
   std::uint64_t unmapped_reads = 0;
   std::uint64_t read_errors = 0;
   Time first_arrival = Time::max();

@@ -51,7 +51,9 @@ void FioThread::wake() {
   if (life_ && life_.wait().until != Time{}) queue_->wake_at(life_.wait().until);
 }
 
-void FioThread::completed(std::uint32_t tag, Time latency) {
+void FioThread::completed(const Outcome& outcome) {
+  const std::uint32_t tag = outcome.tag;
+  const Time latency = outcome.latency;
   const Time now = queue_->now();
   const FioRequest request = std::exchange(in_flight_[tag], std::nullopt).value_or(FioRequest{});
   free_tags_.push_back(tag);

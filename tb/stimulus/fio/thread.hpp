@@ -45,7 +45,7 @@ class FioThread final : public Submitter, private FioCrew::Member {
 
   void start(SubmissionQueue& queue) override;
   void wake() override;
-  void completed(std::uint32_t tag, Time latency) override;
+  void completed(const Outcome& outcome) override;
 
  private:
   using Wait = FioWait;

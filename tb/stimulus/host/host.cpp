@@ -156,6 +156,7 @@ void Host::issue(Player& player, const Request& next, Time arrival, const Reques
   request.id = issued_++;
   request.op = next.op;
   request.fua = next.fua;
+  request.placement = next.placement;
   request.queue = player.queue;
   request.name_space = player.plan.name_space;
   request.sector = next.sector;
@@ -255,9 +256,9 @@ void Host::finish(HostRequest& request) {
         {request, request.arrival, latency, stages, roots, begun_ == flows_ && closed_ == 0});
   }
   Submitter& submitter = *player.plan.submitter;
-  const std::uint32_t tag = request.tag;
+  submitter.completed(
+      {request.tag, latency, request.status, request.appended_at, request.zone_report});
   request.release();
-  submitter.completed(tag, latency);
 }
 
 void Host::persist(Archive& archive) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hw/base/host_op.hpp"
+#include "hw/base/placement.hpp"
 #include "hw/base/util/units.hpp"
 
 namespace ssdtlm {
@@ -29,6 +30,7 @@ struct TraceRecord {
   std::uint32_t device = 0;  ///< An index into the reader's devices.
   HostOp op = HostOp::read;
   bool fua = false;
+  Placement placement;
 
   /// The sectors that hold any of its bytes.
   [[nodiscard]] std::uint64_t first_sector() const { return offset / sector_size; }

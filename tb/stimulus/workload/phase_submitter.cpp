@@ -59,7 +59,7 @@ void PhaseSubmitter::wake() {
   }
 }
 
-void PhaseSubmitter::completed(std::uint32_t /*tag*/, Time /*latency*/) {
+void PhaseSubmitter::completed(const Outcome& /*outcome*/) {
   const Time now = queue_->now();
   if (now >= phase_end_) run_out();
   if (outstanding_-- == depth_) queue_->wake_at(now);

@@ -20,7 +20,7 @@ class PhaseSubmitter final : public Submitter {
 
   void start(SubmissionQueue& queue) override;
   void wake() override;
-  void completed(std::uint32_t tag, Time latency) override;
+  void completed(const Outcome& outcome) override;
 
  private:
   void begin_phase();

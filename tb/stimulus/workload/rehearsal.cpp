@@ -30,7 +30,7 @@ class Rehearsal::Queue final : public SubmissionQueue {
   void fire(const Event& event) {
     if (!event.tag && event.number != alarm_) return;
     stage_.now_ = event.at;
-    if (event.tag) return submitter_.completed(*event.tag, latency_);
+    if (event.tag) return submitter_.completed({*event.tag, latency_});
     submitter_.wake();
   }
 

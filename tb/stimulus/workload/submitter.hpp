@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "hw/protocol/host_command.hpp"
 #include "tb/stimulus/workload/workload.hpp"
 
 namespace ssdtlm {
@@ -13,6 +14,15 @@ struct RequestLabel {
   std::uint32_t era = 0;    ///< The figures of a phase begin anew when this rises.
   std::uint32_t tag = 0;    ///< It comes back with the completion.
   bool ramping = false;     ///< It cannot end the run's warm-up.
+};
+
+/// What a submitter learns of a request that has completed.
+struct Outcome {
+  std::uint32_t tag = 0;
+  Time latency{};
+  CommandStatus status = CommandStatus::success;
+  std::uint32_t appended_at = 0;  ///< See HostCommand.
+  std::span<const ZoneDescriptor> zone_report;
 };
 
 /// A flow's way to the drive, or to a stand-in for one.
@@ -42,7 +52,7 @@ class Submitter {
   virtual void start(SubmissionQueue& queue) = 0;
   /// When a `wake_at` is due. Requests are sent only from here.
   virtual void wake() = 0;
-  virtual void completed(std::uint32_t tag, Time latency) = 0;
+  virtual void completed(const Outcome& outcome) = 0;
 };
 
 }  // namespace ssdtlm

@@ -9,6 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "hw/base/host_op.hpp"
+#include "hw/base/placement.hpp"
 #include "hw/base/util/units.hpp"
 
 namespace ssdtlm {
@@ -16,13 +17,14 @@ namespace ssdtlm {
 /// The longest read or write: 1 GiB. A trim may be longer.
 inline constexpr std::uint32_t max_request_sectors = 1U << 21U;
 
-/// One host request, in the drive's address space. Only a flush has no sectors.
+/// One host request, in the drive's address space. A flush has no sectors.
 struct Request {
   Time arrival{};  ///< Never decreases, and is zero for the first. A closed loop ignores it.
   std::uint64_t sector = 0;
   std::uint32_t sectors = 0;
   HostOp op = HostOp::read;
   bool fua = false;
+  Placement placement;
 };
 
 /// The sectors from `begin` up to `end`.
@@ -41,6 +43,10 @@ struct DriveShape {
   Rate link{};                          ///< No load moves its data faster.
   std::uint32_t shrink =
       1;  ///< The sizes and durations in the settings are so many times too large.
+  /// Of the drive; or of one namespace, in which they begin at sector 0 and which has none if it is
+  /// conventional.
+  ZoneLayout zones;
+  FdpLayout fdp;
 };
 
 /// A size of the load on that drive: whole pages if it is shrunk, and zero only for zero.

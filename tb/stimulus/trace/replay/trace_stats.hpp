@@ -31,7 +31,7 @@ struct TraceStats {
 
   std::uint64_t page_size;
   std::uint64_t requests = 0;
-  std::array<Amount, 4> by_op{};
+  std::array<Amount, host_op_count> by_op{};
   TraceTime duration = 0;
   std::vector<Device> devices;                   ///< By the reader's index.
   std::map<std::uint64_t, std::uint64_t> sizes;  ///< Transfers, by the power of two they fit in.
