@@ -46,6 +46,14 @@ class Host::Player final : public SubmissionQueue {
     return depth == 0 ? host_.drive_depth_ : std::min(depth, host_.drive_depth_);
   }
 
+  [[nodiscard]] std::vector<ZoneDescriptor> zones() const override {
+    const ZoneLayout& layout = host_.drive_.namespaces().zones();
+    if (!layout.holds(plan.first_sector)) return {};
+    const std::vector<ZoneDescriptor> all = host_.drive_.zones();
+    const auto first = all.begin() + layout.zone_of(plan.first_sector);
+    return {first, first + layout.zones};
+  }
+
   void foresee(std::span<const Request> requests) override {
     const std::uint64_t first = plan.first_sector;
     if (host_.scoreboard_) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "hw/protocol/host_command.hpp"
 #include "tb/stimulus/workload/workload.hpp"
@@ -34,6 +35,9 @@ class SubmissionQueue {
   /// Begins a closed loop of that depth, or with zero an open one. Returns the requests that may be
   /// outstanding.
   virtual std::uint32_t begin_loop(std::uint32_t depth) = 0;
+  /// The zones of its namespace as they are now, without a command: what a host has learnt before
+  /// its load begins. A stand-in gives none, and its zones start empty.
+  [[nodiscard]] virtual std::vector<ZoneDescriptor> zones() const { return {}; }
   /// A hint that speeds up the simulator: these will soon be sent.
   virtual void foresee(std::span<const Request> /*requests*/) {}
   /// Its latency counts from `arrival`, which is no later than now.
