@@ -98,7 +98,7 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
   });
   // Otherwise the pages might go to another stream or other dies than those that lack them.
   if (batch_pages_ > 1 && reserved_.parts == 1)
-    context.top_up = [this](std::uint32_t pages) { return top_up(pages); };
+    context.top_up = [this](std::uint32_t pages, PlacementId) { return top_up(pages); };
 }
 
 void Flusher::enlist(const BufferEntry& entry) {

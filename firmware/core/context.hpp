@@ -33,6 +33,7 @@ struct WornBlock {
 };
 
 class ComputedState;
+class PlacementHandles;
 class Superblocks;
 
 /// What the parts of one drive's firmware share. On a drive with superblocks, `geometry` and `hal`
@@ -74,6 +75,7 @@ struct FirmwareContext : Environment {
   std::uint32_t units;  ///< Exported, in the conventional namespaces.
   /// Set by a scheme that heeds Piece::placement.
   FdpLayout fdp;
+  PlacementHandles* handles = nullptr;
   /// Null unless the drive has started from one.
   ComputedState* computed = nullptr;
 
@@ -98,8 +100,9 @@ struct FirmwareContext : Environment {
   /// For each buffer of host data: the written bytes that it has yet to send to the flash, given
   /// the units whose programs have begun.
   std::vector<std::function<std::uint64_t(const std::set<LogicalUnit>&)>> buffers;
-  /// Set by the write buffer: it begins to write out so many pages more, if it has them.
-  std::function<bool(std::uint32_t pages)> top_up;
+  /// Set by the write buffer: it begins to write out so many pages more, if it has them. With
+  /// handles they are for that reclaim unit.
+  std::function<bool(std::uint32_t pages, PlacementId unit)> top_up;
   /// Set by a scheme that keeps these across a power cut, for the test bench to check. By plane and
   /// block.
   std::function<std::vector<WornBlock>()> worn_blocks;

@@ -51,7 +51,7 @@ bool UnitPadder::fills_in_time(Task& task, const PlanePool& pool, Stream stream)
     return !pool.unit_is_open(stream) || pool.units_begun(stream) != unit;
   };
   hal_.pause(task, wait_);
-  if (filled() || !top_up_ || !top_up_(pool.unit_left(stream))) return filled();
+  if (filled() || !top_up_ || !top_up_(pool.unit_left(stream), {})) return filled();
   for (std::uint32_t delay = 0; delay < delays_for_top_up && !filled(); ++delay)
     hal_.pause(task, wait_);
   return filled();

@@ -25,7 +25,7 @@ class UnitPadder {
 
   Hal& hal_;
   SlotIo& io_;
-  const std::function<bool(std::uint32_t)>& top_up_;
+  const std::function<bool(std::uint32_t, PlacementId)>& top_up_;
   std::function<void(PlanePool&)> padded_;
   std::uint32_t streams_;
   Time wait_{};
