@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "hw/base/latency/journal.hpp"
+#include "hw/base/util/units.hpp"
 #include "hw/protocol/host_command.hpp"
 #include "hw/protocol/payload.hpp"
 
@@ -15,6 +17,27 @@ struct Expectation {
   std::uint32_t sectors = 0;
   std::uint64_t stamp = 0;
 };
+
+/// How a command must end.
+struct Prediction {
+  CommandStatus status = CommandStatus::success;
+  std::uint32_t written_at = 0;        ///< Of a write to a zone, from that zone's start.
+  std::vector<std::uint32_t> zones;    ///< Those to which a zone action applies.
+  std::vector<ZoneDescriptor> report;  ///< What a zone command returns.
+};
+
+/// The operation's name; but `append`, and for a zone command that of its action.
+inline std::string_view name_of(const HostCommand& command) {
+  if (command.op == HostOp::zone)
+    return zone_action_names[static_cast<std::size_t>(command.placement.action)];
+  return command.op == HostOp::write && command.placement.append ? "append" : name_of(command.op);
+}
+
+/// Those that a completed command has read, written or trimmed.
+inline std::uint64_t bytes_served(const HostCommand& command) {
+  const bool none = command.op == HostOp::zone || is_refusal(command.status);
+  return none ? 0 : std::uint64_t{command.sectors} * sector_size;
+}
 
 /// A request of the testbench's host, from its arrival to its completion.
 struct HostRequest : Payload<HostCommand> {
@@ -27,6 +50,7 @@ struct HostRequest : Payload<HostCommand> {
   Time submitted{};
   Time submitting{};                          ///< What the host's software took, up to `submitted`.
   mutable std::vector<Expectation> expected;  ///< The scoreboard's note, made at the fetch.
+  mutable Prediction predicted;               ///< Likewise.
   std::shared_ptr<Journal> journal;  ///< From the submission on, if the host keeps journals.
   RootTimes queued{};                ///< Of its wait for room in its queue, if it had one.
   Journal::Behind queued_behind;

@@ -1,6 +1,5 @@
 #include "tb/app/embed/recorder.hpp"
 
-#include <algorithm>
 #include <limits>
 #include <numeric>
 
@@ -67,15 +66,15 @@ void Recorder::completed(const HostCommand& command) {
   if (drive_.hardware().untimed) return;
   const StageTimes& stages = command.breakdown.stages();
   const Time latency = std::accumulate(stages.begin(), stages.end(), Time{});
-  const bool lost = std::ranges::any_of(
-      command.read_data, [](const Segment& segment) { return segment.data.has_lost_sectors(); });
   request_.id = command.id;
   request_.op = command.op;
   request_.drive_sector = command.sector;
   request_.sectors = command.sectors;
+  request_.placement = command.placement;
+  request_.status = command.status;
+  request_.appended_at = command.appended_at;
   request_.unmapped = command.unmapped;
   request_.arrival = request_.submitted = drive_.event_queue().now() - latency;
-  request_.set_response_status(lost ? tlm::TLM_GENERIC_ERROR_RESPONSE : tlm::TLM_OK_RESPONSE);
   for (CompletionListener* listener : listeners_)
     listener->completed(
         {request_, request_.arrival, latency, stages, command.breakdown.roots(), false});

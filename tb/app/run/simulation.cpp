@@ -123,7 +123,7 @@ void Simulation::precondition(Progress& progress) {
   run_to_rest(progress);  // The first boot.
   if (const auto& order = preconditioning_.computed) {
     drive_.compute(*order);
-    host_.start_from_computed(order->units);
+    host_.start_from_computed(*order);
   }
   for (auto& phase : preconditioning_.phases) {
     progress.begin("Preconditioning", 0);

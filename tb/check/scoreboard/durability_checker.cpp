@@ -5,6 +5,7 @@
 
 #include "hw/base/util/archive.hpp"
 #include "hw/base/util/errors.hpp"
+#include "tb/check/scoreboard/stamps_of_data.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -23,21 +24,29 @@ bool has_write_buffer(const Statistics& statistics) {
 
 DurabilityChecker::DurabilityChecker(DriveModel& drive, const Stamps& stamps,
                                      Scoreboard& scoreboard)
-    : hardware_(drive.hardware()),
+    : drive_(drive),
+      hardware_(drive.hardware()),
       stamps_(stamps),
       scoreboard_(scoreboard),
       unit_sectors_(drive.geometry().sectors_per_slot()),
       buffered_(has_write_buffer(drive.statistics())),
       keeps_trims_(!drive.settings().holds("ftl.recovery", "oob-only")),
       wear_(*drive.power(), drive.geometry()),
-      durable_(stamps, drive.capacity() / sector_size, unit_sectors_, false),
-      once_used_(static_cast<std::uint32_t>(drive.capacity() / sector_size / unit_sectors_)) {
+      zones_(stamps, scoreboard, unit_sectors_),
+      durable_(stamps, drive.namespaces().conventional_sectors(), unit_sectors_, false),
+      once_used_(
+          static_cast<std::uint32_t>(drive.namespaces().conventional_sectors() / unit_sectors_)) {
   drive.hardware().fetches.bind(*this);
   drive.power()->observe(*this);
 }
 
+void DurabilityChecker::start_from_computed(std::uint32_t units) {
+  durable_.start_from_computed(units);
+  zones_.restart();
+}
+
 void DurabilityChecker::fetched(const HostRequest& request) {
-  if (failed_ || request.op == HostOp::read) return;
+  if (failed_ || request.op == HostOp::read || is_refusal(request.predicted.status)) return;
   if (request.op == HostOp::flush) {
     outstanding_[request.id] = completions_;
     wear_.flush_began(request.id);
@@ -45,8 +54,13 @@ void DurabilityChecker::fetched(const HostRequest& request) {
   }
   outstanding_[request.id] = first_change_ + changes_.size();
   const std::uint64_t sector = request.drive_sector;
-  changes_.push_back(
-      {sector, request.op == HostOp::write ? stamps_.of(request.id, sector) : 0, request.sectors});
+  if (drive_.namespaces().zones().holds(sector))
+    return changes_.push_back({0, 0, 0, false, zones_.fetched(request)});
+  if (request.op != HostOp::write) return changes_.push_back({sector, 0, request.sectors});
+  for_each_run(request, [&](std::uint32_t first, std::uint32_t sectors, std::uint64_t stamp) {
+    changes_.push_back({sector + first, stamp, sectors});
+    changes_.back().continued = first + sectors != request.sectors;
+  });
 }
 
 void DurabilityChecker::completed(const HostRequest& request) {
@@ -56,6 +70,7 @@ void DurabilityChecker::completed(const HostRequest& request) {
     wear_.flush_ended(request.id);
     return make_durable(noted.mapped());
   }
+  if (request.op == HostOp::zone) return make_change_durable(noted.mapped());
   // Preconditioning ends with a flush. A trim needs one even on a drive without a buffer, unless it
   // promises nothing.
   if (request.op == HostOp::write ? !buffered_ || request.fua || hardware_.untimed : !keeps_trims_)
@@ -69,7 +84,12 @@ void DurabilityChecker::make_durable(std::uint64_t completions) {
 }
 
 void DurabilityChecker::make_change_durable(std::uint64_t change) {
-  changes_[change - first_change_].durable = true;
+  for (bool more = true; more; ++change) {
+    Change& kept = changes_[change - first_change_];
+    kept.durable = true;
+    for (const ZoneDurability::Promise& promise : kept.promises) zones_.make_durable(promise);
+    more = kept.continued;
+  }
   for (; !changes_.empty() && changes_.front().durable; changes_.pop_front(), ++first_change_)
     apply(changes_.front());
 }
@@ -108,14 +128,16 @@ std::vector<std::uint32_t> DurabilityChecker::units_to_check() {
   for (const auto& [unit, changes] : changes_of_unit_) units.push_back(unit);
   std::ranges::sort(units);
   units.erase(std::ranges::unique(units).begin(), units.end());
+  zones_.recovered(drive_.zones(), units);
   return units;
 }
 
 void DurabilityChecker::check(std::uint32_t unit, const Data& data) {
+  const std::uint64_t first = std::uint64_t{unit} * unit_sectors_;
+  if (drive_.namespaces().zones().holds(first)) return zones_.check(unit, data);
   static const std::vector<const Change*> none;
   const auto changed = changes_of_unit_.find(unit);
   if (changed != changes_of_unit_.end()) once_used_.at(unit) = 1;
-  const std::uint64_t first = std::uint64_t{unit} * unit_sectors_;
   for (std::uint32_t sector = 0; sector < unit_sectors_; ++sector) {
     check_sector(first + sector, data.slice(sector, 1),
                  changed == changes_of_unit_.end() ? none : changed->second);
@@ -124,10 +146,7 @@ void DurabilityChecker::check(std::uint32_t unit, const Data& data) {
 
 void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
                                      const std::vector<const Change*>& changes) {
-  const std::uint64_t stamp = found.run_start();
-  const auto is = [&](std::uint64_t value) {
-    return value == 0 ? found.is_zeros() : stamp == value;
-  };
+  const std::uint64_t stamp = stamp_in(found);
   std::uint64_t durable = durable_.stamp_of(sector);
   bool later = false;
   bool trimmed = false;  // By a trim that is not durable, which can bring back any old value.
@@ -137,15 +156,17 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
     const bool trim = change->stamp == 0;
     const std::uint64_t value = trim ? 0 : change->stamp + (sector - change->sector);
     if (change->durable) durable = value;
-    later = is(value) || (later && !change->durable);
+    later = stamp == value || (later && !change->durable);
     trimmed = trim ? !(change->durable && keeps_trims_) : trimmed && !change->durable;
-    rewritten = !trim && (is(value) || rewritten);
+    rewritten = !trim && (stamp == value || rewritten);
   }
   trimmed |= durable == Stamps::unused(sector);
   const bool lost = found.has_lost_sectors();
-  const bool once_its_own = found.is_zeros() || (stamp != 0 && Stamps::is_for(stamp, sector));
+  // Real bytes do not tell for which sector they were written.
+  const bool once_its_own =
+      stamp == 0 || Stamps::is_for(stamp, sector) || found.shared_bytes() != nullptr;
   if (lost ? !scoreboard_.may_lose_sectors()
-           : !is(durable) && !later && !(trimmed && once_its_own)) {
+           : stamp != durable && !later && !(trimmed && once_its_own)) {
     throw Fault(fmt::format(
         "lost in a power cut: sector {} must hold {} or something later, and holds {}", sector,
         durable == Stamps::unused(sector) ? "zeros, an earlier value" : stamps_.describe(durable),
@@ -160,6 +181,7 @@ void DurabilityChecker::check_sector(std::uint64_t sector, const Data& found,
 
 void DurabilityChecker::checked() {
   wear_.check();
+  zones_.checked();
   changes_of_unit_.clear();
   changes_.clear();
   outstanding_.clear();
@@ -170,6 +192,7 @@ void DurabilityChecker::checked() {
 void DurabilityChecker::persist(Archive& archive) {
   archive.require(changes_.empty(), "writes are not yet durable");
   archive(durable_);
+  if (archive.restoring()) zones_.restart();
 }
 
 }  // namespace ssdtlm

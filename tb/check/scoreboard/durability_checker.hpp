@@ -7,6 +7,7 @@
 
 #include "tb/check/scoreboard/scoreboard.hpp"
 #include "tb/check/scoreboard/wear_checker.hpp"
+#include "tb/check/scoreboard/zone_durability.hpp"
 #include "tb/drive/drive_model.hpp"
 #include "tb/drive/power_supply.hpp"
 
@@ -22,7 +23,8 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
  public:
   DurabilityChecker(DriveModel& drive, const Stamps& stamps, Scoreboard& scoreboard);
 
-  void start_from_computed(std::uint32_t units) { durable_.start_from_computed(units); }
+  /// After the scoreboard has.
+  void start_from_computed(std::uint32_t units);
   void fetched(const HostRequest& request);
   void completed(const HostRequest& request);
 
@@ -35,12 +37,14 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   void persist(Archive& archive);
 
  private:
-  /// A write or trim.
+  /// A write or trim; or one of no sectors, for what a command does to zones.
   struct Change {
     std::uint64_t sector;
     std::uint64_t stamp;  ///< Of its first sector; zero for a trim.
     std::uint32_t sectors;
     bool durable = false;
+    std::vector<ZoneDurability::Promise> promises{};
+    bool continued = false;  ///< The next is of the same write.
   };
   struct Completed {
     std::uint64_t number;  ///< Among all completions.
@@ -59,6 +63,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   void check_sector(std::uint64_t sector, const Data& found,
                     const std::vector<const Change*>& changes);
 
+  const DriveModel& drive_;
   const HardwareContext& hardware_;
   const Stamps& stamps_;
   Scoreboard& scoreboard_;
@@ -67,6 +72,7 @@ class DurabilityChecker final : public tlm::tlm_analysis_if<const tlm::tlm_gener
   bool keeps_trims_;
 
   WearChecker wear_;
+  ZoneDurability zones_;
   /// What the sectors held before the first of `changes_`. One whose trim a cut has interrupted has
   /// its unused stamp, and may hold any of its old values.
   Scoreboard durable_;

@@ -6,6 +6,8 @@
 
 #include "hw/base/util/archive.hpp"
 #include "hw/base/util/errors.hpp"
+#include "tb/check/scoreboard/stamps_of_data.hpp"
+#include "tb/check/scoreboard/zone_scoreboard.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -47,6 +49,7 @@ void for_each_stretch(const HostRequest& read, Visit visit) {
 Scoreboard::Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors,
                        std::uint32_t granule_sectors, bool may_lose_sectors)
     : stamps_(stamps),
+      capacity_sectors_(capacity_sectors),
       granule_sectors_(granule_sectors),
       may_lose_sectors_(may_lose_sectors),
       granules_(static_cast<std::uint32_t>(divide_up(capacity_sectors, granule_sectors))) {}
@@ -62,17 +65,31 @@ void Scoreboard::for_each_granule(std::uint64_t sector, std::uint32_t sectors, V
   }
 }
 
+void Scoreboard::model(const Namespaces& namespaces) {
+  zones_ = std::make_shared<ZoneScoreboard>(namespaces);
+}
+
 void Scoreboard::fetched(const HostRequest& request) {
-  if (request.op == HostOp::read) {
-    request.expected.clear();
-    for_each_granule(request.drive_sector, request.sectors,
-                     [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
-                       expect(granule, first, count, request.expected);
-                     });
-    return;
-  }
-  assume(request.drive_sector, request.sectors,
-         request.op == HostOp::write ? stamps_.of(request.id, request.drive_sector) : 0);
+  if (zones_) zones_->fetched(request);
+  if (is_refusal(request.predicted.status)) return;
+  if (request.op == HostOp::read) return expect(request);
+  if (request.drive_sector >= capacity_sectors_) return;
+  if (request.op != HostOp::write) return assume(request.drive_sector, request.sectors, 0);
+  for_each_run(request, [&](std::uint32_t first, std::uint32_t sectors, std::uint64_t stamp) {
+    assume(request.drive_sector + first, sectors, stamp);
+  });
+}
+
+void Scoreboard::expect(const HostRequest& read) const {
+  const std::uint64_t end = read.drive_sector + read.sectors;
+  const std::uint64_t zones_from = std::clamp(capacity_sectors_, read.drive_sector, end);
+  read.expected.clear();
+  for_each_granule(read.drive_sector, static_cast<std::uint32_t>(zones_from - read.drive_sector),
+                   [&](std::uint32_t granule, std::uint32_t first, std::uint32_t count) {
+                     expect(granule, first, count, read.expected);
+                   });
+  if (zones_from != end)
+    zones_->expect(zones_from, static_cast<std::uint32_t>(end - zones_from), read.expected);
 }
 
 std::uint64_t Scoreboard::stamp_of(std::uint64_t sector) const {
@@ -143,7 +160,12 @@ void Scoreboard::expect(std::uint32_t granule, std::uint32_t first, std::uint32_
   for (std::uint32_t i = 0; i < count; ++i) add(1, mixed_[(entry & ~mixed_flag) + first + i]);
 }
 
-void Scoreboard::check(const HostRequest& read) {
+void Scoreboard::check(const HostRequest& request) {
+  check_outcome(request.predicted, request);
+  if (request.op == HostOp::read && !is_refusal(request.status)) check_data(request);
+}
+
+void Scoreboard::check_data(const HostRequest& read) {
   sectors_checked_ += read.sectors;
   std::uint64_t returned = 0;
   for (const Segment& segment : read.read_data) returned += segment.sectors;
@@ -169,7 +191,7 @@ void Scoreboard::check_each_sector(const HostRequest& read) {
           const Data got = data.slice(i, 1);
           if (may_lose_sectors_ && got.has_lost_sectors() && !read.is_response_ok()) {
             ++lost;
-          } else if (!holds(got, stamp_after(stamp, i)) && ++wrong == 1) {
+          } else if (stamp_in(got) != stamp_after(stamp, i) && ++wrong == 1) {
             first = fmt::format("sector {} must hold {}, and holds {}", sector + i,
                                 stamps_.describe(stamp_after(stamp, i)), describe(got));
           }
@@ -191,11 +213,15 @@ std::string Scoreboard::describe(const Data& sector) const {
     return may_lose_sectors_ ? "lost data, of which the drive reported nothing"
                              : "nothing readable";
   }
-  if (sector.run_start() == 0 && !sector.is_zeros()) return "bytes that the host never wrote";
-  return stamps_.describe(sector.run_start());
+  return stamps_.describe(stamp_in(sector));
 }
 
 void Scoreboard::persist(Archive& archive) {
+  persist_granules(archive);
+  if (zones_) archive(*zones_);
+}
+
+void Scoreboard::persist_granules(Archive& archive) {
   constexpr int writer_shift = 34;  // A stamp less its sector has only zeros below.
   std::uint64_t next_sector = 0;
   std::uint64_t last_writer = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "hw/base/util/address_table.hpp"
@@ -10,6 +12,8 @@
 namespace ssdtlm {
 
 class Archive;
+class Namespaces;
+class ZoneScoreboard;
 
 /// Knows what every sector must hold, and checks every sector of every read. Commands take effect
 /// in the order in which the drive fetches them.
@@ -19,6 +23,12 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   Scoreboard(const Stamps& stamps, std::uint64_t capacity_sectors, std::uint32_t granule_sectors,
              bool may_lose_sectors);
 
+  /// From now on it also predicts each command's status, and follows the zones. These come after
+  /// the `capacity_sectors` that it was made for.
+  void model(const Namespaces& namespaces);
+  /// Only after that.
+  ZoneScoreboard& zones() { return *zones_; }
+
   /// So many granules from the first on hold what a computed state has, until they are changed.
   void start_from_computed(std::uint32_t granules) { computed_ = granules; }
 
@@ -26,9 +36,9 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   /// read is told what it must return.
   void fetched(const HostRequest& request);
 
-  /// Throws a Fault if a completed read has returned anything else than it must. Lost sectors
+  /// Throws a Fault if a completed command has returned anything else than it must. Lost sectors
   /// are right only on a drive that may lose some, and in a read that reports an error.
-  void check(const HostRequest& read);
+  void check(const HostRequest& request);
 
   /// What a sector must hold: a stamp, or zero for zeros.
   [[nodiscard]] std::uint64_t stamp_of(std::uint64_t sector) const;
@@ -40,6 +50,7 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   [[nodiscard]] std::string describe(const Data& sector) const;
 
   void prefetch(std::uint64_t sector) const {
+    if (sector >= capacity_sectors_) return;
     granules_.prefetch(static_cast<std::uint32_t>(sector / granule_sectors_));
   }
 
@@ -72,12 +83,16 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   void store(std::uint32_t granule, std::uint32_t first, std::uint32_t count, std::uint64_t stamp);
   void expect(std::uint32_t granule, std::uint32_t first, std::uint32_t count,
               std::vector<Expectation>& expected) const;
+  void expect(const HostRequest& read) const;
+  void check_data(const HostRequest& read);
   void check_each_sector(const HostRequest& read);
+  void persist_granules(Archive& archive);
 
   /// The entry for zeros in a granule of the computed state. It is no stamp.
   static constexpr std::uint64_t zeroed = 1;
 
   const Stamps& stamps_;
+  std::uint64_t capacity_sectors_;
   std::uint32_t granule_sectors_;
   bool may_lose_sectors_;
   /// The stamp of the first sector, zero for what it held at the start, or a flagged place in
@@ -86,6 +101,7 @@ class Scoreboard : public tlm::tlm_analysis_if<const tlm::tlm_generic_payload*> 
   std::uint32_t computed_ = 0;
   std::vector<std::uint64_t> mixed_;  ///< A stamp for each sector of the granules that need it.
   std::vector<std::uint64_t> free_mixed_;
+  std::shared_ptr<ZoneScoreboard> zones_;
   std::uint64_t sectors_checked_ = 0;
   std::uint64_t sectors_lost_ = 0;
   std::uint64_t mismatches_ = 0;

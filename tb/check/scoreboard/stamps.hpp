@@ -37,12 +37,18 @@ class Stamps {
     return stamp % address_span == sector % address_span;
   }
 
+  /// In place of the stamp of a sector of real bytes.
+  [[nodiscard]] static std::uint64_t of_hash(std::uint64_t hash) {
+    return hashed << hash_bits | hash >> (64 - hash_bits);
+  }
+
   /// Requests are numbered from zero again, after that many that preconditioned the drive.
   void skip(std::uint64_t requests) { earlier_requests_ += requests; }
 
   [[nodiscard]] std::string describe(std::uint64_t stamp) const {
     if (stamp == 0) return "zeros";
     if (stamp < address_span) return "stale data from a block with nothing valid";
+    if (stamp >> hash_bits == hashed) return fmt::format("bytes with the hash {:x}", stamp);
     const std::uint64_t writer = (stamp >> address_bits) - 1;
     return fmt::format("what {} wrote to sector {}",
                        writer < earlier_requests_
@@ -58,6 +64,8 @@ class Stamps {
   static constexpr unsigned address_bits = 34;
   static constexpr std::uint64_t address_span = std::uint64_t{1} << address_bits;
   static constexpr std::uint64_t writers = (std::uint64_t{1} << (63 - address_bits)) - 2;
+  static constexpr unsigned hash_bits = 56;
+  static constexpr std::uint64_t hashed = 0x7e;  ///< The bits above a hash.
 
   std::uint64_t earlier_requests_ = 0;
 };

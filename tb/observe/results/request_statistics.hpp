@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "tb/observe/host_request.hpp"
@@ -24,9 +25,15 @@ struct RequestStatistics final : CompletionListener {
     if (!command.measured) return;
     OfOneOp& same = by_op[raw(command.op)];
     same.latency.add(completion.latency);
-    same.bytes += std::uint64_t{command.sectors} * sector_size;
+    same.bytes += bytes_served(command);
     unmapped_reads += command.unmapped ? 1 : 0;
-    read_errors += command.is_response_ok() ? 0 : 1;
+    if (command.status != CommandStatus::success) {
+      ++(is_refusal(command.status) ? refused[command.status] : read_errors);
+    } else if (command.op == HostOp::zone) {
+      by_action[raw(command.placement.action)].add(completion.latency);
+    } else if (command.placement.append) {
+      ++appends;
+    }
     same.stages.add(completion.latency, completion.stages, completion.roots);
     first_arrival = std::min(first_arrival, completion.arrival);
     last_arrival = std::max(last_arrival, completion.arrival);
@@ -39,6 +46,10 @@ struct RequestStatistics final : CompletionListener {
       by_op[op].stages.merge(other.by_op[op].stages);
       by_op[op].bytes += other.by_op[op].bytes;
     }
+    for (std::size_t action = 0; action < by_action.size(); ++action)
+      by_action[action].merge(other.by_action[action]);
+    for (const auto& [status, count] : other.refused) refused[status] += count;
+    appends += other.appends;
     unmapped_reads += other.unmapped_reads;
     read_errors += other.read_errors;
     first_arrival = std::min(first_arrival, other.first_arrival);
@@ -55,6 +66,10 @@ struct RequestStatistics final : CompletionListener {
   }
 
   std::array<OfOneOp, host_op_count> by_op;
+  /// Of the zone commands that succeeded.
+  std::array<LatencyDistribution, zone_action_names.size()> by_action;
+  std::map<CommandStatus, std::uint64_t> refused;
+  std::uint64_t appends = 0;  ///< Those that succeeded. They count as writes too.
   std::uint64_t unmapped_reads = 0;
   std::uint64_t read_errors = 0;
   Time first_arrival = Time::max();

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "firmware/core/state_order.hpp"
 #include "hw/base/latency/queue_holders.hpp"
 #include "hw/base/util/archive.hpp"
 #include "hw/base/util/errors.hpp"
@@ -102,9 +103,10 @@ Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveM
   monitor_ = monitor_if_asked(drive.hardware(), drive.host);
   socket_.bind(monitor_ ? monitor_->from_initiator : drive.host);
   if (settings.get(check_data)) {
-    scoreboard_.emplace(stamps_, drive.capacity() / sector_size,
+    scoreboard_.emplace(stamps_, drive.namespaces().conventional_sectors(),
                         drive.geometry().sectors_per_slot(),
                         std::get<double>(settings.value("nand.bit_error_rate")) != 0);
+    scoreboard_->model(drive.namespaces());
     drive.hardware().fetches.bind(*scoreboard_);
     if (drive.power() != nullptr)
       durability_ = std::make_shared<DurabilityChecker>(drive, stamps_, *scoreboard_);
@@ -126,10 +128,12 @@ void Host::create_threads(std::size_t flows) {
   }
 }
 
-void Host::start_from_computed(std::uint32_t units) {
+void Host::start_from_computed(const StateOrder& order) {
   stamps_.skip(Stamps::computed_requests);
-  if (scoreboard_) scoreboard_->start_from_computed(units);
-  if (durability_) durability_->start_from_computed(units);
+  if (!scoreboard_) return;
+  scoreboard_->start_from_computed(order.units);
+  for (const std::uint32_t zone : order.full_zones) scoreboard_->zones().start_from_computed(zone);
+  if (durability_) durability_->start_from_computed(order.units);
 }
 
 void Host::play(RequestSource& workload, std::vector<CompletionListener*> listeners) {
@@ -234,7 +238,7 @@ void Host::pass_to_drive(HostRequest& request) {
 tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& /*phase*/,
                                  sc_core::sc_time& /*delay*/) {
   auto& request = static_cast<HostRequest&>(payload);
-  if (scoreboard_ && request.op == HostOp::read) scoreboard_->check(request);
+  if (scoreboard_) scoreboard_->check(request);
   if (durability_) durability_->completed(request);
   if (HostThreads* threads = players_[request.queue]->threads) {
     threads->complete(request);

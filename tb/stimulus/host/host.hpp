@@ -18,6 +18,7 @@ class Archive;
 class BaseProtocolMonitor;
 class DurabilityChecker;
 class HostThreads;
+struct StateOrder;
 
 /// What the host plays on one queue.
 struct FlowPlan {
@@ -49,8 +50,8 @@ class Host : public sc_core::sc_module {
   /// during elaboration.
   void create_threads(std::size_t flows);
 
-  /// The drive has a computed state, with so many mapping units. Only before the first workload.
-  void start_from_computed(std::uint32_t units);
+  /// The drive has that computed state. Only before the first workload.
+  void start_from_computed(const StateOrder& order);
 
   /// Begins the workload, with requests numbered from zero. The last one must have ended.
   void play(RequestSource& workload, std::vector<CompletionListener*> listeners);

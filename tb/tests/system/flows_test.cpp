@@ -267,6 +267,7 @@ struct LostSectors : testing::Test {
     HostRequest request;
     request.op = HostOp::write;
     request.sectors = 2;
+    request.write_data = right;
     scoreboard.fetched(request);
     request.op = HostOp::read;
     scoreboard.fetched(request);
