@@ -27,12 +27,15 @@ ExitStatus convert_trace(const Arguments& arguments) {
   if (target == "-") {
     // What has gone down a pipe cannot be taken back, so a refusal must come first.
     TraceStream trial(input, settings, TraceStream::Pacing::as_set);
-    TraceWriter nowhere(format, droppable, [](std::string_view /*text*/) {});
+    TraceWriter nowhere(
+        format, droppable, [](std::string_view /*text*/) {}, trial.reader().has_handles());
     copy_requests(trial, nowhere);
   }
   TraceStream stream(input, settings, TraceStream::Pacing::as_set);
   AtomicFile file(target == "-" ? "/dev/stdout" : target);
-  TraceWriter writer(format, droppable, [&](std::string_view text) { file.write(text); });
+  TraceWriter writer(
+      format, droppable, [&](std::string_view text) { file.write(text); },
+      stream.reader().has_handles());
   copy_requests(stream, writer);
   if (writer.written() == 0) {
     throw InputError(fmt::format("{}: {} can hold none of its requests", source, format.name));

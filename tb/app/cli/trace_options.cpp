@@ -41,11 +41,11 @@ Option drop_option() {
   return {.name = "drop",
           .value = "LIST",
           .help =
-              "What may be left out if the format cannot hold it: any of trims, flushes and fua, "
-              "with commas between them.",
+              "What may be left out if the format cannot hold it: any of trims, flushes, fua, "
+              "zones and handles, with commas between them.",
           .repeatable = true,
           .suggest = [](std::string_view /*typed*/) {
-            return std::vector<std::string>{"trims", "flushes", "fua"};
+            return std::vector<std::string>{"trims", "flushes", "fua", "zones", "handles"};
           }};
 }
 
@@ -59,8 +59,13 @@ Droppable droppable_from(const Arguments& arguments) {
         droppable.flushes = true;
       } else if (word == "fua") {
         droppable.fua = true;
+      } else if (word == "zones") {
+        droppable.zones = true;
+      } else if (word == "handles") {
+        droppable.handles = true;
       } else {
-        throw InputError(fmt::format("--drop: {} is none of trims, flushes and fua", quote(word)));
+        throw InputError(fmt::format("--drop: {} is none of trims, flushes, fua, zones and handles",
+                                     quote(word)));
       }
     }
   }

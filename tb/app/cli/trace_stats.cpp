@@ -16,9 +16,11 @@ double share_of(Wide part, std::uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::uint64_t bytes_of(const TraceStats& stats, HostOp op) {
-  return static_cast<std::uint64_t>(std::min<Wide>(stats.of(op).bytes, ~std::uint64_t{0}));
+std::uint64_t bytes_of(const TraceStats::Amount& amount) {
+  return static_cast<std::uint64_t>(std::min<Wide>(amount.bytes, ~std::uint64_t{0}));
 }
+
+std::uint64_t bytes_of(const TraceStats& stats, HostOp op) { return bytes_of(stats.of(op)); }
 
 double mean_transfer(const TraceStats& stats) {
   return share_of(stats.of(HostOp::read).bytes + stats.of(HostOp::write).bytes, stats.transfers());
@@ -42,6 +44,7 @@ void print_stats_json(const TraceStats& stats, TraceStream& stream, const TraceR
       {"writes", stats.of(HostOp::write).requests},
       {"trims", stats.of(HostOp::trim).requests},
       {"flushes", stats.of(HostOp::flush).requests},
+      {"zone_commands", stats.zone_commands},
       {"bytes_read", bytes_of(stats, HostOp::read)},
       {"bytes_written", bytes_of(stats, HostOp::write)},
       {"bytes_trimmed", bytes_of(stats, HostOp::trim)},
@@ -60,10 +63,15 @@ void print_stats_json(const TraceStats& stats, TraceStream& stream, const TraceR
       {"arrivals", {{"interval_s", trace_seconds(stats.interval)}, {"requests", stats.arrivals}}},
       {"sizes", ordered_json::array()},
       {"by_device", ordered_json::array()},
+      {"by_handle", ordered_json::array()},
       {"notes", remarks.notes},
       {"warnings", remarks.warnings}};
   for (const auto& [bound, count] : stats.sizes) {
     json["sizes"].push_back({{"up_to", bound}, {"requests", count}});
+  }
+  for (const auto& [handle, writes] : stats.by_handle) {
+    json["by_handle"].push_back(
+        {{"handle", handle}, {"writes", writes.requests}, {"bytes_written", bytes_of(writes)}});
   }
   for (std::size_t i = 0; i < stats.devices.size(); ++i) {
     if (stats.devices[i].requests == 0) continue;
@@ -106,6 +114,14 @@ void print_stats_text(const TraceStats& stats, const TraceRemarks& remarks) {
     fmt::print("{:<13}{} ({:.2f}%){}\n", name_of(op), stats.of(op).requests,
                100 * share_of(stats.of(op).requests, stats.requests),
                stats.of(op).bytes == 0 ? "" : ", " + readable_size(bytes_of(stats, op)));
+  }
+  for (const auto& [name, count] : stats.zone_commands) {
+    fmt::print("{:<13}{} ({:.2f}%){}\n", name, count, 100 * share_of(count, stats.requests),
+               name == "append" ? ", among the writes" : "");
+  }
+  for (const auto& [handle, writes] : stats.by_handle) {
+    fmt::print("handle {:<6}{} write(s), {}\n", handle, writes.requests,
+               readable_size(bytes_of(writes)));
   }
   const auto percent = [&](std::uint64_t part) { return 100 * share_of(part, stats.transfers()); };
   fmt::print("size         mean {:.2f} KiB, largest {}\n", mean_transfer(stats) / 1024,

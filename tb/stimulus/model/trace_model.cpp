@@ -14,6 +14,7 @@
 #include "tb/stimulus/model/arrival_fit.hpp"
 #include "tb/stimulus/model/curve_fit.hpp"
 #include "tb/stimulus/model/shape_fit.hpp"
+#include "tb/stimulus/trace/zone_commands.hpp"
 #include "tb/stimulus/workload/open_runs.hpp"
 #include "tb/stimulus/workload/workload.hpp"
 
@@ -52,7 +53,10 @@ class TraceFit {
     curves_.emplace_back(settings, sweep_kind());
   }
 
-  void add(const TraceRecord& record) {
+  void add(TraceRecord record) {
+    places_data_ |= record.is_for_zones() || record.placement.id != PlacementId{};
+    appends_.resolve(record);
+    if (record.op == HostOp::zone) return;
     ++requests_;
     arrivals_.add(record.time);
     if (record.op == HostOp::flush) {
@@ -75,9 +79,12 @@ class TraceFit {
     return fmt::format(
         "// A model of a trace, fitted by `ssdtlm trace model`; see docs/trace-models.md.\n"
         "// The trace touched {} in {} of regions. A longer load goes on to new data,\n"
-        "// unless workload.span confines it.\n"
+        "// unless workload.span confines it.\n{}"
         "{{\n  \"workload\": {{\n{}\n  }}\n}}\n",
         readable_size(curves_[0].bytes_touched()), readable_size(curves_[2].bytes_touched()),
+        places_data_
+            ? "// Its zone commands and handles are left out, and its appends count as writes.\n"
+            : "",
         lines.joined());
   }
 
@@ -156,6 +163,8 @@ class TraceFit {
   std::uint64_t fua_ = 0;
   Transfers reads_;
   Transfers writes_;
+  bool places_data_ = false;
+  AppendPlaces appends_;
   OpenRuns open_;
   StartCounts starts_{};  ///< Of the runs that begin at new data, so that no hot address shows.
   /// Its lowest bit divides all distances between starts, which tells more if the runs are few.

@@ -25,7 +25,7 @@ inline double trace_seconds(TraceTime time) { return static_cast<double>(time) /
 struct TraceRecord {
   TraceTime time = 0;
   std::uint64_t offset = 0;  ///< In bytes, as is the size. Both are zero for a flush.
-  std::uint64_t size = 0;
+  std::uint64_t size = 0;    ///< Zero for a zone command, which names the start of its zone.
   std::uint64_t line = 0;
   std::uint32_t device = 0;  ///< An index into the reader's devices.
   HostOp op = HostOp::read;
@@ -36,7 +36,11 @@ struct TraceRecord {
   [[nodiscard]] std::uint64_t first_sector() const { return offset / sector_size; }
   [[nodiscard]] std::uint64_t end_sector() const { return divide_up(offset + size, sector_size); }
 
-  [[nodiscard]] bool is_empty_transfer() const { return size == 0 && op != HostOp::flush; }
+  [[nodiscard]] bool is_empty_transfer() const {
+    return size == 0 && op != HostOp::flush && op != HostOp::zone;
+  }
+  /// Whether only a zoned namespace takes it.
+  [[nodiscard]] bool is_for_zones() const { return op == HostOp::zone || placement.append; }
 };
 
 /// What the user is told about how a trace was read and changed, in whole sentences.

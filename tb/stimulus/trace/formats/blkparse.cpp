@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
+#include <map>
+#include <optional>
 #include <unordered_set>
 
 #include <boost/circular_buffer.hpp>
@@ -98,6 +101,8 @@ class Requeues {
   /// Takes every event, and says whether it issues a request that has been issued before.
   bool is_repeat(char action, const Cells& event) {
     if (action != 'd' && action != 'c' && action != 'r') return false;
+    // All appends to a zone look alike, so a completion may be that of another.
+    if (action == 'c' && same_word(event[rwbs_field].substr(0, 1), "z")) return false;
     const std::uint64_t request = key_of(event);
     if (action == 'r') {
       // A request may also be handed back before its first D.
@@ -133,10 +138,81 @@ class Requeues {
   std::unordered_set<std::uint64_t> awaited_;
 };
 
+/// Reads "ZA", "ZR", "ZRA", "ZF", "ZO" or "ZC" from the start of `rwbs`, and leaves the flags.
+std::optional<Placement> take_zone_letters(std::string_view& rwbs) {
+  static constexpr auto commands = std::to_array<std::pair<std::string_view, Placement>>({
+      {"za", {.append = true}},
+      {"zra", {.action = ZoneAction::reset, .all_zones = true}},
+      {"zr", {.action = ZoneAction::reset}},
+      {"zf", {.action = ZoneAction::finish}},
+      {"zo", {.action = ZoneAction::open}},
+      {"zc", {.action = ZoneAction::close}},
+  });
+  if (rwbs.empty() || ascii_lower(rwbs.front()) != 'z') return std::nullopt;
+  for (const auto& [letters, placement] : commands) {
+    if (!same_word(rwbs.substr(0, letters.size()), letters)) continue;
+    rwbs.remove_prefix(letters.size());
+    return placement;
+  }
+  return std::nullopt;
+}
+
+/// blkparse prints the sector of a request without data only when it completes, so the zone of a
+/// command comes from further down: from the next completion of its kind on its device.
+class ZoneCompletions {
+ public:
+  explicit ZoneCompletions(const TraceInput& input) : lines_(input) {}
+
+  /// The sector's text for the command on that line; empty if no completion follows.
+  std::string take(const Cells& event, ZoneAction action, std::uint64_t line) {
+    std::deque<Completion>& queue = ahead_[{std::string(event[device_field]), action}];
+    do {
+      while (!queue.empty() && queue.front().line < line) queue.pop_front();
+    } while (queue.empty() && read_on());
+    if (queue.empty()) return {};
+    std::string sector = std::move(queue.front().sector);
+    queue.pop_front();
+    return sector;
+  }
+
+  [[nodiscard]] bool saw_any_completion() const { return saw_any_; }
+
+ private:
+  struct Completion {
+    std::uint64_t line;
+    std::string sector;
+  };
+
+  bool read_on() {
+    std::string_view line;
+    if (ended_ || !lines_.next(line)) {
+      ended_ = true;
+      return false;
+    }
+    cells_.split(line, sector_field + 1);
+    if (!same_word(cells_[action_field], "c") || !is_blkparse_event(cells_)) return true;
+    saw_any_ = true;
+    std::string_view rwbs = cells_[rwbs_field];
+    const std::optional<Placement> command = take_zone_letters(rwbs);
+    if (command && !command->append && !command->all_zones) {
+      ahead_[{std::string(cells_[device_field]), command->action}].push_back(
+          {lines_.number(), std::string(cells_[sector_field])});
+    }
+    return true;
+  }
+
+  LineReader lines_;
+  Cells cells_{any_blanks};
+  std::map<std::pair<std::string, ZoneAction>, std::deque<Completion>> ahead_;
+  bool saw_any_ = false;
+  bool ended_ = false;
+};
+
 class BlkparseParser final : public LineParser {
  public:
   BlkparseParser(const TraceSample& sample, const Settings& settings)
-      : action_(action_to_replay(sample, settings)),
+      : input_(sample.input),
+        action_(action_to_replay(sample, settings)),
         unit_(chosen_time_unit(settings, in_seconds)) {}
 
   bool parse(std::string_view line, TraceRecord& record, std::string_view& device) override {
@@ -177,6 +253,12 @@ class BlkparseParser final : public LineParser {
       remarks.notes.push_back(
           fmt::format("{} D event(s) issue a requeued request again, and are left out.", repeats_));
     }
+    if (unfinished_.count > 0) {
+      remarks.warnings.push_back(fmt::format(
+          "{} zone command(s), the first on line {}, are left out: the trace ends before their C "
+          "events, which alone name the zone.",
+          unfinished_.count, unfinished_.first_line));
+    }
     if (action_ == "C") {
       remarks.warnings.emplace_back(
           "Requests arrive at the times at which the traced drive completed them, so they come "
@@ -194,7 +276,11 @@ class BlkparseParser final : public LineParser {
     const auto is_f = [](char c) { return ascii_lower(c) == 'f'; };
     const bool flush = !rwbs.empty() && is_f(rwbs.front());
     if (flush) rwbs.remove_prefix(1);
-    const char letter = rwbs.empty() ? 'n' : ascii_lower(rwbs.front());
+    const std::optional<Placement> zoned = take_zone_letters(rwbs);
+    record.placement = zoned.value_or(Placement{});
+    preflush_ = false;
+    if (zoned && !zoned->append) return read_zone_command(record);
+    const char letter = zoned ? 'w' : rwbs.empty() ? 'n' : ascii_lower(rwbs.front());
     const std::size_t kind = std::string_view("rwd").find(letter);
     const bool addressed = cells_[plus_field] == "+" && (rwbs.empty() || letter != 'n');
     if (addressed) {
@@ -204,7 +290,8 @@ class BlkparseParser final : public LineParser {
     preflush_ = flush && record.size > 0;
     if (record.size > 0) {
       if (kind == std::string_view::npos) {
-        throw InputError(fmt::format("{} is no read, write or discard", quote(cells_[rwbs_field])));
+        throw InputError(fmt::format("{} is no read, write, discard or zone command",
+                                     quote(cells_[rwbs_field])));
       }
       record.op = std::array{HostOp::read, HostOp::write, HostOp::trim}.at(kind);
       record.fua = std::ranges::any_of(rwbs, is_f);
@@ -220,6 +307,30 @@ class BlkparseParser final : public LineParser {
     return flush;
   }
 
+  bool read_zone_command(TraceRecord& record) {
+    record.op = HostOp::zone;
+    if (record.placement.all_zones) return true;
+    std::string sector(cells_[sector_field]);
+    if (action_ != "C" && cells_[plus_field] != "+") {
+      if (!completions_) completions_.emplace(input_);
+      sector = completions_->take(cells_, record.placement.action, record.line);
+      if (sector.empty() && !completions_->saw_any_completion()) {
+        throw InputError(
+            "blkparse names the zone of a command only in its C event, and the trace has none; "
+            "capture completions too (blktrace -a issue -a complete)");
+      }
+      if (sector.empty()) {
+        unfinished_.add(record.line);
+        return false;
+      }
+    }
+    record.offset = parse_whole(sector, "zone's sector", sector_size);
+    return true;
+  }
+
+  TraceInput input_;
+  std::optional<ZoneCompletions> completions_;
+  LineTally unfinished_;
   Cells cells_{any_blanks};
   std::string action_;
   TimeUnit unit_;
@@ -242,9 +353,12 @@ bool has_blkparse_events(const TraceSample& sample, const Settings& /*settings*/
 
 const Registration<TraceFormat> blkparse_format{
     {.name = "blkparse",
-     .description = "The default output of blkparse; has discards, flushes and FUA",
+     .description = "The default output of blkparse; has discards, flushes, FUA and zone commands",
      .make_parser = make_line_parser<BlkparseParser>,
-     .has_signature = has_blkparse_events}};
+     .has_signature = has_blkparse_events,
+     .zone_caveat = "If it is of a zoned drive, capture it anew with Linux 6.19 or later and a "
+                    "blktrace as recent: older ones show a reset, finish, open and close alike, as "
+                    "an N or a W without an address, and an append as a W at its zone's start."}};
 
 }  // namespace
 }  // namespace ssdtlm

@@ -13,13 +13,15 @@ namespace {
 
 const TextSetting columns_setting{
     {.key = "trace.columns",
-     .description = "Where a table in no known format has time, op, offset, size and optionally "
-                    "device and fua, by heading or by number from 1: 'time=1,op=Type,...'."}};
+     .description =
+         "Where a table in no known format has time, op, offset, size and optionally "
+         "device, fua, handle and group, by heading or by number from 1: 'time=1,op=Type,...'."}};
 
 const TextSetting operations_setting{
     {.key = "trace.operations",
-     .description = "That table's words for read, write, trim and flush, and with 'skip' for rows "
-                    "to leave out: 'read=0,write=1'. With none, they are those words, R and W."}};
+     .description =
+         "That table's words for read, write, trim and flush, and with 'skip' for rows "
+         "to leave out: 'read=0,write=1'. With none, they are those of the native format."}};
 
 /// Splits "a=1,b=2", and looks up each name in `meanings`.
 template <class Meaning>
@@ -48,7 +50,8 @@ std::vector<std::pair<Meaning, std::string>> read_assignments(
 std::vector<Column> described_columns(const Settings& settings) {
   const std::map<std::string, Role> roles{{"time", Role::time},          {"op", Role::op},
                                           {"offset", Role::offset},      {"size", Role::size},
-                                          {"device", Role::device_name}, {"fua", Role::fua}};
+                                          {"device", Role::device_name}, {"fua", Role::fua},
+                                          {"handle", Role::handle},      {"group", Role::group}};
   std::vector<Column> columns;
   for (const auto& [role, place] : read_assignments(settings, columns_setting, roles)) {
     Column& column = columns.emplace_back(Column{role, {plain_name(place)}});
@@ -59,7 +62,8 @@ std::vector<Column> described_columns(const Settings& settings) {
   }
   for (const auto& [name, role] : roles) {
     const auto count = std::ranges::count(columns, role, &Column::role);
-    if (count == 1 || role == Role::device_name || (count == 0 && role == Role::fua)) continue;
+    const bool optional = role == Role::fua || role == Role::handle || role == Role::group;
+    if (count == 1 || role == Role::device_name || (count == 0 && optional)) continue;
     throw InputError(fmt::format("trace.columns must place '{}' once", name));
   }
   return columns;
@@ -92,6 +96,7 @@ const Registration<TraceFormat> columns_format{
            return table_of({.columns = described_columns(settings),
                             .operation = described_operations(settings),
                             .left_out = "row(s) that trace.operations skips",
+                            .names_zone_commands = settings.get(operations_setting).empty(),
                             .needs_header = true,
                             .allows_extra_cells = true})(sample, settings);
          },

@@ -14,8 +14,11 @@ TableLayout native_layout() {
                       {Role::op, {"op", "operation"}},
                       {Role::offset, {"offset"}},
                       {Role::size, {"size"}},
-                      {Role::fua, {"fua"}, true}},
+                      {Role::fua, {"fua"}, true},
+                      {Role::handle, {"handle", "placementhandle"}, true},
+                      {Role::group, {"group", "reclaimgroup"}, true}},
           .operation = named_operation,
+          .names_zone_commands = true,
           .needs_header = true};
 }
 
@@ -29,7 +32,8 @@ bool has_native_header(const TraceSample& sample, const Settings& /*settings*/) 
 
 const Registration<TraceFormat> native_format{
     {.name = "native",
-     .description = "CSV with the header time_ns,device,op,offset,size,fua; has trims and flushes",
+     .description = "CSV with the header time_ns,device,op,offset,size,fua; has trims, flushes, "
+                    "zone commands and handles",
      .make_parser = table_of(native_layout()),
      .has_signature = has_native_header}};
 

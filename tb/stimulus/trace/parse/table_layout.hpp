@@ -11,7 +11,7 @@
 namespace ssdtlm {
 
 /// What a column holds. Several device columns name one device together.
-enum class Role { time, device_number, device_name, offset, size, op, fua, unused };
+enum class Role { time, device_number, device_name, offset, size, op, fua, handle, group, unused };
 
 struct Column {
   Role role = Role::unused;
@@ -37,6 +37,7 @@ struct TableLayout {
   std::function<std::optional<HostOp>(std::string_view)> operation = read_or_write;
   std::string left_out;  ///< What those rows are: "rows with no operation".
 
+  bool names_zone_commands = false;  ///< By their words, which `operation` then never gets.
   bool needs_header = false;
   bool allows_extra_cells = false;
   bool aligned_by_blanks = false;  ///< Two tabs in a row enclose no empty cell.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tb/stimulus/trace/parse/numbers.hpp"
+#include "tb/stimulus/trace/zone_commands.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -65,7 +66,9 @@ TableParser::TableParser(TableLayout layout, const TraceSample& sample, const Se
       offset_(shape_.position_of(Role::offset).value()),
       size_(shape_.position_of(Role::size).value()),
       op_(shape_.position_of(Role::op).value()),
-      fua_(shape_.position_of(Role::fua)) {
+      fua_(shape_.position_of(Role::fua)),
+      handle_(shape_.position_of(Role::handle)),
+      group_(shape_.position_of(Role::group)) {
   for (const Column& column : shape_.columns) {
     if (column.role != Role::device_number && column.role != Role::device_name) continue;
     device_columns_.emplace_back(*column.position, column.role == Role::device_number);
@@ -91,20 +94,41 @@ bool TableParser::parse(std::string_view line, TraceRecord& record, std::string_
   if (++lines_ <= shape_.heading_lines || line == shape_.header) return false;
   cells_.split(line);
   check_width();
-  const std::optional<HostOp> op = layout_.operation(cells_[op_]);
+  const std::optional<HostOp> op =
+      layout_.names_zone_commands && read_zone_operation(cells_[op_], record)
+          ? record.op
+          : layout_.operation(cells_[op_]);
   record.time = parse_time(cells_[time_], shape_.time_unit.picoseconds, cells_.separator() == ';');
   if (!op) {
     left_out_.add(record.line);
     return false;
   }
   record.op = *op;
-  if (record.op != HostOp::flush) {
-    record.offset = parse_whole(cells_[offset_], "address", shape_.offset_unit);
-    record.size = parse_whole(cells_[size_], "size", shape_.size_unit);
-  }
+  read_extent(record);
+  if (record.op == HostOp::write && has_handles()) record.placement.id = read_placement_id();
   record.fua = fua_ && read_fua(cells_[*fua_]);
   device = read_device();
   return true;
+}
+
+void TableParser::read_extent(TraceRecord& record) const {
+  if (record.op == HostOp::flush || record.placement.all_zones) return;
+  record.offset = parse_whole(cells_[offset_], "address", shape_.offset_unit);
+  if (record.op != HostOp::zone) {
+    record.size = parse_whole(cells_[size_], "size", shape_.size_unit);
+  } else if (!cells_[size_].empty() && parse_whole(cells_[size_], "size") != 0) {
+    throw InputError("a zone command acts on one zone, and has no size");
+  }
+}
+
+PlacementId TableParser::read_placement_id() const {
+  const auto read = [&](std::optional<std::size_t> column, const char* what, std::uint16_t usual) {
+    if (!column || cells_[*column].empty()) return usual;
+    const std::uint64_t number = parse_whole(cells_[*column], what);
+    if (number < PlacementId::any_group) return static_cast<std::uint16_t>(number);
+    throw InputError(fmt::format("the {} {} is above 65534", what, number));
+  };
+  return {read(handle_, "handle", 0), read(group_, "group", PlacementId::any_group)};
 }
 
 void TableParser::check_width() const {

@@ -19,6 +19,7 @@ class TableParser : public LineParser {
   [[nodiscard]] TimeUnit time_unit() const override { return shape_.time_unit; }
   [[nodiscard]] bool states_time_unit() const override { return shape_.time_unit_stated; }
   [[nodiscard]] bool is_named_by_header() const override { return shape_.named_by_header; }
+  [[nodiscard]] bool has_handles() const override { return handle_ || group_; }
   void remark(TraceRemarks& remarks) const override;
 
  protected:
@@ -29,13 +30,15 @@ class TableParser : public LineParser {
 
  private:
   void check_width() const;
+  void read_extent(TraceRecord& record) const;
+  [[nodiscard]] PlacementId read_placement_id() const;
   std::string_view read_device();
 
   TableLayout layout_;
   TableShape shape_;
   Cells cells_;
   std::size_t time_, offset_, size_, op_;
-  std::optional<std::size_t> fua_;
+  std::optional<std::size_t> fua_, handle_, group_;
   std::vector<std::pair<std::size_t, bool>> device_columns_;  ///< With whether it is a number.
   std::string device_;
   std::string respelled_number_;

@@ -63,6 +63,9 @@ class LineParser {
   /// Whether the trace has a header that names this format's columns.
   [[nodiscard]] virtual bool is_named_by_header() const { return false; }
 
+  /// Whether its writes may name placement handles.
+  [[nodiscard]] virtual bool has_handles() const { return false; }
+
   /// Whether the line last parsed asks for a flush before its request.
   [[nodiscard]] virtual bool is_preceded_by_flush() const { return false; }
 
@@ -92,6 +95,7 @@ struct TraceFormat {
   bool time_unit_varies = false;  ///< Files circulate with other units than the usual one.
   bool whole_seconds = false;
   bool devices_are_files = false;  ///< Then the letter case of their names matters.
+  std::string zone_caveat;         ///< Why a trace of a zoned drive may show no zone commands.
 };
 
 /// The format that the user chose, or else the one that the content shows. Throws InputError.

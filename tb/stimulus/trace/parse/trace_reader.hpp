@@ -27,6 +27,7 @@ class TraceReader {
   [[nodiscard]] const TraceFormat& format() const { return *format_; }
   [[nodiscard]] TimeUnit time_unit() const { return parser_->time_unit(); }
   [[nodiscard]] bool states_time_unit() const { return parser_->states_time_unit(); }
+  [[nodiscard]] bool has_handles() const { return parser_->has_handles(); }
   [[nodiscard]] const DeviceNames& devices() const { return devices_->names(); }
   /// Among those read so far.
   [[nodiscard]] std::optional<std::uint32_t> find_device(std::string_view name) const {

@@ -184,6 +184,10 @@ void AddressMap::remark(TraceRemarks& remarks, std::uint64_t moved, std::uint64_
       readable_sectors(first_extent_)));
 }
 
+bool compacts_addresses(const Settings& settings) {
+  return settings.get(address_policy_setting) == "compact";
+}
+
 std::uint64_t extent_bytes_touched(TraceScan& scan, const Settings& settings,
                                    const DriveShape& shape) {
   return saturated_bytes(scan.footprint.coarsened(preferred_extent(settings, shape)).sectors());

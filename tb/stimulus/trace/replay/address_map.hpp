@@ -54,6 +54,9 @@ class AddressMap {
   std::uint64_t moved_ = 0;
 };
 
+/// Whether `trace.address_policy` allows a trace's addresses to close up.
+bool compacts_addresses(const Settings& settings);
+
 /// The bytes of the extents that the trace touches.
 std::uint64_t extent_bytes_touched(TraceScan& scan, const Settings& settings,
                                    const DriveShape& shape);

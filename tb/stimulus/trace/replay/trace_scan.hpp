@@ -26,9 +26,17 @@ struct TraceScan {
   TraceTime first_time = 0;
   TraceTime duration = 0;
   TraceRecord longest_transfer;
+  LineTally zone_commands;      ///< And appends.
+  std::uint64_t zone_step = 0;  ///< The most bytes of which all their addresses are multiples.
+  std::string zone_caveat;      ///< Of its format.
+  /// The writes with the highest handle and the highest group.
+  TraceRecord highest_handle, highest_group;
   std::vector<Device> devices;  ///< Those that are addressed, in the order of their names.
   /// In whole pages. Of a trim it has only the start, or one of a whole disk would claim it all.
   Footprint footprint;
+
+ private:
+  void note_placement(const TraceRecord& record);
 };
 
 }  // namespace ssdtlm

@@ -4,16 +4,29 @@
 #include <bit>
 #include <utility>
 
+#include "tb/stimulus/trace/zone_commands.hpp"
+
 namespace ssdtlm {
 
 TraceStats::TraceStats(TraceStream& stream, std::uint64_t page) : page_size(page) {
   Footprint touched(1);
+  AppendPlaces appends;
+  const bool has_handles = stream.reader().has_handles();
   for (TraceRecord record; stream.next(record);) {
     ++requests;
     Amount& amount = by_op.at(static_cast<std::size_t>(record.op));
     ++amount.requests;
     amount.bytes += record.size;
     count_arrival(record.time);
+    if (record.is_for_zones()) {
+      ++zone_commands[operation_name(record.op, record.placement)];
+      appends.resolve(record);
+    }
+    if (has_handles && record.op == HostOp::write) {
+      Amount& placed = by_handle[record.placement.id.handle];
+      ++placed.requests;
+      placed.bytes += record.size;
+    }
 
     if (record.device >= devices.size()) devices.resize(record.device + 1);
     Device& device = devices[record.device];

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "tb/stimulus/trace/replay/footprint.hpp"
@@ -32,6 +33,8 @@ struct TraceStats {
   std::uint64_t page_size;
   std::uint64_t requests = 0;
   std::array<Amount, host_op_count> by_op{};
+  std::map<std::string, std::uint64_t> zone_commands;  ///< And appends, by their names.
+  std::map<std::uint16_t, Amount> by_handle;           ///< The writes, if the trace has handles.
   TraceTime duration = 0;
   std::vector<Device> devices;                   ///< By the reader's index.
   std::map<std::uint64_t, std::uint64_t> sizes;  ///< Transfers, by the power of two they fit in.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "tb/stimulus/trace/write/trace_writer.hpp"
+#include "tb/stimulus/trace/zone_commands.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -13,7 +14,18 @@ void native_line(std::string& text, const TraceRecord& record, const WrittenDevi
   const auto picoseconds = static_cast<unsigned>(record.time % 1000);
   fmt::format_to(std::back_inserter(text), "{}{},{},{},{},{},{:d}\n", record.time / 1000,
                  picoseconds == 0 ? "" : fmt::format(".{:03}", picoseconds), device.name,
-                 name_of(record.op), record.offset, record.size, record.fua);
+                 operation_name(record.op, record.placement), record.offset, record.size,
+                 record.fua);
+}
+
+void native_line_with_handle(std::string& text, const TraceRecord& record,
+                             const WrittenDevice& device) {
+  native_line(text, record, device);
+  text.pop_back();
+  const auto [handle, group] = record.placement.id;
+  fmt::format_to(std::back_inserter(text), ",{},{}\n",
+                 record.op == HostOp::write ? std::to_string(handle) : "",
+                 group == PlacementId::any_group ? "" : std::to_string(group));
 }
 
 void spc_line(std::string& text, const TraceRecord& record, const WrittenDevice& device) {
@@ -55,11 +67,15 @@ void fio_close(std::string& text, const TraceRecord& record, const WrittenDevice
   fio_line(text, record, device, "close");
 }
 
-const Registration<OutputFormat> native_output{{.name = "native",
-                                                .header = "time_ns,device,op,offset,size,fua\n",
-                                                .has_trim_and_flush = true,
-                                                .has_fua = true,
-                                                .request = native_line}};
+const Registration<OutputFormat> native_output{
+    {.name = "native",
+     .header = "time_ns,device,op,offset,size,fua\n",
+     .has_trim_and_flush = true,
+     .has_fua = true,
+     .has_zones = true,
+     .header_with_handles = "time_ns,device,op,offset,size,fua,handle,group\n",
+     .request = native_line,
+     .request_with_handle = native_line_with_handle}};
 
 const Registration<OutputFormat> spc_output{
     {.name = "spc", .tick = 1000, .offsets_in_sectors = true, .request = spc_line}};

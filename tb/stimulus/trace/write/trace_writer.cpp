@@ -8,6 +8,7 @@
 
 #include "hw/base/util/errors.hpp"
 #include "tb/stimulus/trace/parse/cells.hpp"
+#include "tb/stimulus/trace/zone_commands.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -29,8 +30,13 @@ std::string_view last_digits_of(std::string_view name) {
 
 }  // namespace
 
-TraceWriter::TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink)
-    : format_(format), droppable_(droppable), sink_(std::move(sink)), text_(format.header) {}
+TraceWriter::TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink,
+                         bool with_handles)
+    : format_(format),
+      droppable_(droppable),
+      sink_(std::move(sink)),
+      with_handles_(with_handles && !format.header_with_handles.empty()),
+      text_(with_handles_ ? format.header_with_handles : format.header) {}
 
 void TraceWriter::require_droppable(const TraceRecord& record) const {
   const bool loses_trims = !format_.has_trim_and_flush && !droppable_.trims;
@@ -38,10 +44,14 @@ void TraceWriter::require_droppable(const TraceRecord& record) const {
   const auto refuse = [&](std::string_view what, std::string_view word) {
     throw InputError(fmt::format(
         "{} cannot hold the {}{}; give --to native to keep everything, or --drop {} to leave such "
-        "out (--drop takes any of trims,flushes,fua)",
+        "out (--drop takes any of trims,flushes,fua,zones,handles)",
         format_.name, what, record.line == 0 ? "" : fmt::format(" of line {}", record.line), word));
   };
-  if (record.op == HostOp::trim) {
+  if (record.placement.id != PlacementId{} && !with_handles_ && !droppable_.handles)
+    refuse("placement handle", "handles");
+  if (record.is_for_zones() && !format_.has_zones) {
+    if (!droppable_.zones) refuse("zone " + operation_name(record.op, record.placement), "zones");
+  } else if (record.op == HostOp::trim) {
     if (loses_trims) refuse("trim", "trims");
   } else if (record.op == HostOp::flush) {
     if (loses_flushes) refuse("flush", "flushes");
@@ -56,9 +66,13 @@ void TraceWriter::write(TraceRecord record, std::string_view device) {
     ++left_out_;
     return;
   }
+  if (record.is_for_zones() && !format_.has_zones) {
+    ++lost_zone_commands_;
+    return;
+  }
   fit_to_format(record);
   const WrittenDevice& written_device = device_called(device, record);
-  format_.request(text_, record, written_device);
+  (with_handles_ ? format_.request_with_handle : format_.request)(text_, record, written_device);
   if (record.op == HostOp::trim && trims_++ == 0 && !format_.trims_need.empty()) {
     // fio ignores what follows a line's last field, but objects to a line that is only a comment.
     text_.insert(text_.size() - 1, " # trims need " + format_.trims_need);
@@ -70,6 +84,8 @@ void TraceWriter::write(TraceRecord record, std::string_view device) {
 }
 
 void TraceWriter::fit_to_format(TraceRecord& record) {
+  if (record.op == HostOp::zone) record.size = 0;
+  if (record.placement.id != PlacementId{} && !with_handles_) ++lost_handles_;
   if (record.fua && !format_.has_fua) ++lost_fua_;
   if (record.time % format_.tick != 0) ++rounded_times_;
   record.time = (record.time + format_.tick / 2) / format_.tick;
@@ -111,6 +127,8 @@ std::vector<std::string> TraceWriter::finish() {
   };
   warn(left_out_, "trim(s) and flush(es) are left out");
   if (!format_.trims_need.empty()) warn(trims_, "trim(s) need " + format_.trims_need);
+  warn(lost_zone_commands_, "zone command(s) and append(s) are left out");
+  warn(lost_handles_, "write(s) lose their placement handle");
   warn(lost_fua_, "request(s) lose their FUA flag");
   warn(rounded_times_, "time(s) are rounded to " + readable_time(Time{format_.tick}));
   warn(widened_, "request(s) are widened to whole sectors");

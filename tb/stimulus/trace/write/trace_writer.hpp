@@ -30,8 +30,11 @@ struct OutputFormat {
   bool sizes_in_sectors = false;
   bool has_trim_and_flush = false;
   bool has_fua = false;
-  std::string trims_need;  ///< Which readers know its trims, if not all do.
+  bool has_zones = false;
+  std::string trims_need;           ///< Which readers know its trims, if not all do.
+  std::string header_with_handles;  ///< Empty if it cannot hold them.
   Lines request = nullptr;
+  Lines request_with_handle = nullptr;
   Lines open_device = nullptr;   ///< Optional: before a device's first request.
   Lines close_device = nullptr;  ///< Optional: after the trace's last.
 };
@@ -41,6 +44,8 @@ struct Droppable {
   bool trims = false;
   bool flushes = false;
   bool fua = false;
+  bool zones = false;  ///< Zone commands and appends.
+  bool handles = false;
 };
 
 /// Writes requests, given in order of time from zero, and counts what the format cannot hold.
@@ -48,7 +53,9 @@ class TraceWriter {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink);
+  /// The header comes first, so the writer must know whether writes may name handles.
+  TraceWriter(const OutputFormat& format, Droppable droppable, Sink sink,
+              bool with_handles = false);
 
   /// Throws an InputError if it would have to leave out what is not droppable.
   void write(TraceRecord record, std::string_view device);
@@ -66,6 +73,7 @@ class TraceWriter {
   const OutputFormat& format_;
   Droppable droppable_;
   Sink sink_;
+  bool with_handles_;
   std::string text_;
   std::map<std::string, WrittenDevice, std::less<>> devices_;
   std::set<std::uint64_t> numbers_;
@@ -74,6 +82,8 @@ class TraceWriter {
   std::uint64_t written_ = 0;
   std::uint64_t trims_ = 0;
   std::uint64_t left_out_ = 0;
+  std::uint64_t lost_zone_commands_ = 0;
+  std::uint64_t lost_handles_ = 0;
   std::uint64_t lost_fua_ = 0;
   std::uint64_t rounded_times_ = 0;
   std::uint64_t widened_ = 0;
