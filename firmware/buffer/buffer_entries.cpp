@@ -81,7 +81,8 @@ Piece BufferEntries::extent(const BufferEntry& entry) const {
   std::uint32_t end = unit_sectors_;
   while (!holds(entry, first)) ++first;
   while (!holds(entry, end - 1)) --end;
-  return {entry.unit, first, end - first, entry.data.slice(first, end - first)};
+  return {entry.unit, first,          end - first, entry.data.slice(first, end - first),
+          false,      entry.placement};
 }
 
 }  // namespace ssdtlm

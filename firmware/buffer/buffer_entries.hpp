@@ -19,6 +19,7 @@ struct BufferEntry {
   std::uint64_t writing = 0;
   std::uint32_t readers = 0;  ///< Reads that fetch the unit's other sectors from the scheme.
   bool forced = false;        ///< A write with FUA waits for it.
+  PlacementId placement;      ///< Of the last write to it.
 };
 
 /// The buffer's entries by unit, and which sectors each holds. References to them last until the

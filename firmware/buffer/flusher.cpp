@@ -78,12 +78,13 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
       batch_units_(batch_pages_ * context.geometry.slots_per_page),
       pages_are_units_(context.geometry.slots_per_page == 1),
       reserved_(context.reserved_dies),
+      handles_(context.handles),
       capacity_(capacity),
       high_(std::max(batch_units_, share_of(capacity, Watermarks::of(context.settings).high))),
       low_(share_of(capacity, Watermarks::of(context.settings).low)),
       most_threads_(threads_for(context, batch_pages_)),
-      lists_(by_use + reserved_.parts),
-      by_part_(reserved_.parts),
+      by_lane_(handles_ != nullptr ? handles_->lanes() : reserved_.parts),
+      lists_(by_use + static_cast<std::uint32_t>(by_lane_.size())),
       used_(context.signals, "firmware.buffer.units"),
       threads_(context.signals, "firmware.buffer.pages_writing"),
       write_out_(context.cost(write_out_cycles)),
@@ -98,20 +99,24 @@ Flusher::Flusher(FirmwareContext& context, BufferEntries& entries, Ftl& scheme,
   });
   // Otherwise the pages might go to another stream or other dies than those that lack them.
   if (batch_pages_ > 1 && reserved_.parts == 1)
-    context.top_up = [this](std::uint32_t pages, PlacementId) { return top_up(pages); };
+    context.top_up = [this](std::uint32_t pages, PlacementId id) { return top_up(pages, id); };
+  if (handles_ != nullptr)
+    context.handles->watch_buffer(
+        [this](PlacementId id) { return by_lane_[handles_->lane_of(id, 0)]; });
 }
 
 void Flusher::enlist(const BufferEntry& entry) {
   if (!listed(entry)) return;
-  lists_.append(due(entry) ? urgent : by_use + part_of(entry), entry.place);
-  ++by_part_[part_of(entry)];
+  const std::uint32_t lane = lane_of(entry);
+  lists_.append(due(entry) ? urgent : by_use + lane, entry.place);
+  if (++by_lane_[lane] == batch_units_) ++lanes_with_batch_;
   ++listed_;
 }
 
 void Flusher::delist(const BufferEntry& entry) {
   if (!listed(entry)) return;
   lists_.remove(entry.place);
-  --by_part_[part_of(entry)];
+  if (by_lane_[lane_of(entry)]-- == batch_units_) --lanes_with_batch_;
   --listed_;
 }
 
@@ -128,7 +133,12 @@ void Flusher::wait_for_room(Task& task) {
   if (task.now() != before) ++stalls_;
 }
 
-void Flusher::written(BufferEntry& entry) {
+void Flusher::written(BufferEntry& entry, PlacementId placement) {
+  if (entry.placement != placement) {
+    delist(entry);
+    entry.placement = placement;
+    enlist(entry);
+  }
   if (entry.dirty == 0) {
     entry.dirty = ++versions_;
     count_dirty(dirty_ + 1);
@@ -179,7 +189,7 @@ void Flusher::wait_until_settled(Task& task, LogicalUnit unit) {
 
 void Flusher::flush(Task& task) {
   PendingFlush pending{&task, flushed_version_ = versions_, used_.value()};
-  for (std::uint32_t list = by_use; list < by_use + reserved_.parts; ++list) {
+  for (std::uint32_t list = by_use; list < by_use + by_lane_.size(); ++list) {
     while (!lists_.empty(list)) {
       const std::uint32_t place = lists_.front(list);
       lists_.remove(place);
@@ -194,7 +204,9 @@ void Flusher::flush(Task& task) {
 }
 
 bool Flusher::has_work() const {
-  return !lists_.empty(urgent) || (draining_ && listed_ >= batch_units_);
+  if (!lists_.empty(urgent)) return true;
+  if (handles_ == nullptr) return draining_ && listed_ >= batch_units_;
+  return draining_ && (lanes_with_batch_ != 0 || listed_ == capacity_);
 }
 
 // One thread starts at a time, and starts the next when it has taken its batch.
@@ -213,13 +225,18 @@ void Flusher::work(Task& task) {
 }
 
 // It goes beyond the write depth and the low watermark, by less than a program unit.
-bool Flusher::top_up(std::uint32_t pages) {
+bool Flusher::top_up(std::uint32_t pages, PlacementId id) {
   const std::uint32_t units = pages * (batch_units_ / batch_pages_);
-  if (listed_ < units) return false;
+  std::uint32_t lane = 0;
+  if (handles_ != nullptr) {
+    lane = handles_->lane_of(id, 0);
+    if (by_lane_[lane] < units) lane = handles_->lane_of({id.handle}, 0);
+  }
+  if (by_lane_[lane] < units) return false;
   threads_.up();
   hal_.start({TrafficClass::host_write, "completing a program unit", threads_.value()},
-             [this, units](Task& task) {
-               if (listed_ != 0) write_batch(task, units);
+             [this, units, lane](Task& task) {
+               if (by_lane_[lane] != 0) write_batch(task, units, lane);
                threads_.down();
                kick();
              });
@@ -239,21 +256,32 @@ BufferEntry* Flusher::other_half(const Piece& piece) {
   if (piece.first == 0 || piece.first + piece.sectors != unit_sectors_ || next == units_)
     return nullptr;
   BufferEntry* entry = entries_.find(LogicalUnit{next});
-  if (entry == nullptr || !listed(*entry)) return nullptr;
+  if (entry == nullptr || !listed(*entry) || entry->placement != piece.placement) return nullptr;
   const Piece rest = entries_.extent(*entry);
   return rest.first == 0 && rest.sectors <= piece.first ? entry : nullptr;
 }
 
-void Flusher::write_batch(Task& task, std::uint32_t most_units) {
+// What is urgent comes first, and then the fullest lane. With handles a batch keeps to one lane.
+void Flusher::gather(Scratch<Piece>& pieces, std::uint32_t most_units,
+                     std::optional<std::uint32_t> lane) {
+  const auto fullest = [this] {
+    return static_cast<std::uint32_t>(std::ranges::max_element(by_lane_) - by_lane_.begin());
+  };
+  for (std::uint32_t list = urgent; pieces.size() < most_units && listed_ != 0;) {
+    if (lists_.empty(list) || (lane && lane_of(entries_[lists_.front(list)]) != *lane))
+      list = by_use + (lane ? *lane : fullest());
+    if (lists_.empty(list)) return;
+    BufferEntry& entry = entries_[lists_.front(list)];
+    if (handles_ != nullptr) lane = lane_of(entry);
+    pieces.push_back(take(entry));
+  }
+}
+
+void Flusher::write_batch(Task& task, std::uint32_t most_units, std::optional<std::uint32_t> lane) {
   task.begin_hold();
   Scratch<Piece> pieces;
-  // Units of different reserved dies cannot share a page.
-  for (std::uint32_t list = urgent; pieces.size() < most_units && listed_ != 0;) {
-    if (lists_.empty(list))
-      list = by_use +
-             static_cast<std::uint32_t>(std::ranges::max_element(by_part_) - by_part_.begin());
-    pieces.push_back(take(entries_[lists_.front(list)]));
-  }
+  gather(pieces, most_units, lane);
+  if (pieces.empty()) return;
   // A scheme can keep an across-page write in one page only if it gets both halves at once.
   if (BufferEntry* rest = pages_are_units_ ? other_half(pieces.back()) : nullptr)
     pieces.push_back(take(*rest));
@@ -277,7 +305,7 @@ void Flusher::write_batch(Task& task, std::uint32_t most_units) {
 /// A piece is one run of sectors, so a unit with several is completed here.
 void Flusher::fill_gaps(Task& task, Piece& piece) {
   ++gaps_filled_;
-  piece = {piece.unit, 0, unit_sectors_};
+  piece = {.unit = piece.unit, .sectors = unit_sectors_, .placement = piece.placement};
   scheme_.read(task, {&piece, 1});
   piece.unmapped = false;
   entries_.lay_over(*entries_.find(piece.unit), piece);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "firmware/buffer/buffer_entries.hpp"
 #include "firmware/core/gauge.hpp"
 #include "firmware/core/index_lists.hpp"
+#include "firmware/core/placement_handles.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/hal/turnstile.hpp"
 
@@ -33,7 +35,7 @@ class Flusher {
   /// Blocks until there is room for a version, which the caller must then add without blocking.
   void wait_for_room(Task& task);
   /// The entry has been written to, and is now the most recently used.
-  void written(BufferEntry& entry);
+  void written(BufferEntry& entry, PlacementId placement);
   /// Its dirty version is of no more use. The entry goes too, unless it is being written out.
   void discard(BufferEntry& entry);
   /// It is written out at once, whatever the watermarks say.
@@ -56,7 +58,7 @@ class Flusher {
   void kick();
 
  private:
-  /// Each part of the dies has a list by use, from this one on.
+  /// Each lane has a list by use, from this one on.
   static constexpr std::uint32_t by_use = 1;
   static constexpr std::uint32_t urgent = 0;
 
@@ -72,8 +74,10 @@ class Flusher {
   static bool listed(const BufferEntry& entry) {
     return entry.dirty != 0 && entry.writing == 0 && entry.readers == 0;
   }
-  [[nodiscard]] std::uint32_t part_of(const BufferEntry& entry) const {
-    return reserved_.part_of_address(raw(entry.unit));
+  /// Units of different lanes cannot share a page: they are for other dies, or of other handles.
+  [[nodiscard]] std::uint32_t lane_of(const BufferEntry& entry) const {
+    const std::uint32_t part = reserved_.part_of_address(raw(entry.unit));
+    return handles_ == nullptr ? part : handles_->lane_of(entry.placement, part);
   }
   void enlist(const BufferEntry& entry);
   void delist(const BufferEntry& entry);
@@ -85,8 +89,9 @@ class Flusher {
   /// The listed entry with the rest of a write that `piece` begins and that is no longer than a
   /// unit.
   BufferEntry* other_half(const Piece& piece);
-  bool top_up(std::uint32_t pages);
-  void write_batch(Task& task, std::uint32_t most_units);
+  bool top_up(std::uint32_t pages, PlacementId id);
+  void gather(Scratch<Piece>& pieces, std::uint32_t most_units, std::optional<std::uint32_t> lane);
+  void write_batch(Task& task, std::uint32_t most_units, std::optional<std::uint32_t> lane = {});
   void fill_gaps(Task& task, Piece& piece);
   void finish(BufferEntry& entry);
   void release(std::uint64_t version);
@@ -100,13 +105,15 @@ class Flusher {
   std::uint32_t batch_units_;
   bool pages_are_units_;
   ReservedDies reserved_;
+  const PlacementHandles* handles_;
   std::uint32_t capacity_;
   std::uint32_t high_;
   std::uint32_t low_;
   std::uint32_t most_threads_;
 
+  std::vector<std::uint32_t> by_lane_;  ///< The listed entries.
   IndexLists lists_;
-  std::vector<std::uint32_t> by_part_;  ///< The listed entries.
+  std::uint32_t lanes_with_batch_ = 0;
   std::uint32_t listed_ = 0;
   std::uint32_t dirty_ = 0;
   std::uint64_t versions_ = 0;

@@ -166,7 +166,7 @@ class WriteBuffer final : public Ftl {
       }
       const std::uint32_t overlap = entries_.store(*entry, piece);
       if (replaces) absorbed_bytes_ += std::uint64_t{overlap} * sector_size;
-      flusher_.written(*entry);
+      flusher_.written(*entry, piece.placement);
       if (forced) flusher_.force(*entry);
     }
     entering_ = false;

@@ -176,7 +176,10 @@ void RecoveryScan::note(PageAddress page, std::span<const Slot> slots) {
     if (!of_map && spare.kind != SlotKind::data && spare.kind != SlotKind::record) return;
     const std::uint64_t sequence = sequence_of(spare);
     const SlotId slot = geometry.slot_id(page, place);
-    if (holder.kind == BlockKind::unknown) holder.first = sequence;
+    if (holder.kind == BlockKind::unknown) {
+      holder.first = sequence;
+      holder.first_spare = spare;
+    }
     holder.kind = of_map ? BlockKind::map : BlockKind::data;
     // A copy-back leaves the count of the block that it came from.
     if (spare.copy_backs == 0)

@@ -43,6 +43,7 @@ class RecoveryScan {
     std::optional<std::uint16_t> marked_erases;  ///< The low bits, as its spare areas have them.
     std::uint32_t erases = 0;                    ///< Known once the saved block table is read.
     std::optional<std::uint32_t> number;         ///< That it had in the numbers of its slots.
+    Spare first_spare;
     /// The sequence numbers of the slots read: the first one's, and their range.
     std::uint64_t first = 0;
     std::uint64_t oldest = std::numeric_limits<std::uint64_t>::max();

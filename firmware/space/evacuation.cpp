@@ -52,8 +52,9 @@ std::uint32_t Evacuation::threads_needed() const {
 void Evacuation::rewind() {
   if (!active_) return;
   most_threads_ = threads_needed();
+  const Stream writer{pool_.blocks()[victim_.block].stream};
   mover_.begin({victim_.block, victim_.cause,
-                victim_.cause == Cause::fold ? Stream::gc : pool_.copy_stream(),
+                victim_.cause == Cause::fold ? Stream::gc : pool_.copy_stream_of(writer),
                 client_.owner.slots_kept_together()});
 }
 

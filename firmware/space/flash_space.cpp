@@ -5,6 +5,7 @@
 #include <string>
 
 #include "firmware/core/costs.hpp"
+#include "firmware/core/placement_handles.hpp"
 #include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/space/gc/by_stream.hpp"
 #include "firmware/space/saved_block_table.hpp"
@@ -77,8 +78,7 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner,
       io_(context, pools_, supply_->commons),
       collector_(context, region_, io_, owner,
                  [this](PlaneId plane) {
-                   writers_of_plane_[raw(plane)].signal();
-                   for (Turnstile& line : writers_) line.signal();
+                   wake_writers(plane);
                    if (supply_->refresher) supply_->refresher->advance(region_.of_map, plane);
                  }),
       chooser_(context, pools_, region_),
@@ -87,9 +87,10 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner,
       writers_of_plane_(context.geometry.planes),
       stalls_(context.statistics.counter(region_.prefix() + "gc.write_stalls",
                                          "Times that a write had to wait for free space.")),
-      redirected_(context.statistics.counter("space.redirected_pages",
-                                             "Pages that went elsewhere, since their static plane "
-                                             "or their reserved dies were full of valid data.")) {}
+      redirected_(context.statistics.counter(
+          "space.redirected_pages",
+          "Pages that went elsewhere, since their static plane "
+          "or reclaim group, or their reserved dies, were full of valid data.")) {}
 
 FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, FlashSpace& data)
     : FlashSpace(context, owner, data.supply_, 0) {
@@ -103,7 +104,8 @@ FlashSpace::FlashSpace(FirmwareContext& context, SlotOwner& owner, std::uint32_t
   supply_->commons.frees_reserve_early = gc_is_paced(context.settings);
   context.has_flash_space = true;
   // A scheme chooses a stream for each write, so the pages of a program unit gather here instead.
-  if (host_streams > 1) context.program_unit = 1;
+  if (host_streams > 1 && context.handles == nullptr) context.program_unit = 1;
+  if (context.handles != nullptr) serve(*context.handles);
   if (records) keep_records(*records);
   context.require_spare(most_valid_slots());
   context.statistics.derived("space.free_blocks", "Blocks that are erased and not in use.",
@@ -134,6 +136,31 @@ void FlashSpace::keep_records(RecordPlan plan) {
   supply_->commons.erase_count = context_.spare_fields.add(erase_count_bits);
 }
 
+void FlashSpace::serve(PlacementHandles& handles) {
+  handles.attach(
+      {[this](PlacementId id) { return pools_[id.group].next_page(host_stream(id.handle)); },
+       [this](Task& task, PlacementId id) {
+         close_open_block(task, pools_[id.group], host_stream(id.handle));
+       }});
+  context_.at_start.emplace_back([this] { first_to_wake_ = 0; });
+}
+
+void FlashSpace::close_open_block(Task& task, PlanePool& pool, Stream stream) {
+  FlashBatch batch(context_.hal, task);
+  std::span<Slot> none;
+  for (const PageAddress page : pool.give_up_open_block(stream))
+    io_.add_program(batch, Cause::host, page, none);
+  batch.run();
+  for (std::size_t index = 0; index < batch.size(); ++index) io_.enter(batch[index], 0);
+  collector_.check(pool);
+}
+
+void FlashSpace::wake_writers(PlaneId plane) {
+  writers_of_plane_[raw(plane)].signal();
+  for (Turnstile& line : std::span(writers_).subspan(first_to_wake_)) line.signal();
+  for (Turnstile& line : std::span(writers_).first(first_to_wake_)) line.signal();
+}
+
 void FlashSpace::follow_stripes() {
   if (numbering_ == Numbering::physical || context_.geometry.planes == 1 ||
       context_.superblocks != nullptr || !context_.settings.get(whole_stripes)) {
@@ -147,7 +174,8 @@ void FlashSpace::follow_stripes() {
 }
 
 void FlashSpace::prefer_copying_to_current_block() {
-  if (context_.settings.get(gc_copy_to) == "scheme") supply_->commons.copies_to_current = true;
+  if (context_.settings.get(gc_copy_to) == "scheme" && context_.handles == nullptr)
+    supply_->commons.copies_to_current = true;
 }
 
 void FlashSpace::borrow_from(FlashSpace& data, std::uint64_t slots) {
@@ -170,8 +198,11 @@ void FlashSpace::borrow_from(FlashSpace& data, std::uint64_t slots) {
 void FlashSpace::make_pools() {
   const VictimPolicyFactory& chosen =
       Registry<VictimPolicyFactory>::find(context_.settings.get(gc_policy));
+  // The streams of a scheme differ in temperature. Of a host's handles the drive knows no such
+  // thing.
+  const bool by_temperature = region_.host_streams > 1 && context_.handles == nullptr;
   const VictimPolicyFactory policy =
-      region_.host_streams > 1 ? by_stream(chosen, raw(host_stream(region_.host_streams))) : chosen;
+      by_temperature ? by_stream(chosen, raw(host_stream(region_.host_streams))) : chosen;
   for (std::uint32_t plane = 0; plane < context_.geometry.planes; ++plane)
     pools_.emplace_back(context_, supply_->commons, region_, supply_->planes[plane], PlaneId{plane},
                         policy);
@@ -194,12 +225,11 @@ PlanePool* FlashSpace::find_room(Stream stream, Spread spread, const Slot& first
     if (home.has_room(stream)) return &home;
     if (worth_waiting_for(home, stream)) return nullptr;
   }
-  const Lane lane = chooser_.lane_of(stream, first);
-  if (chooser_.reserved().parts > 1) {
+  const Lane lane = chooser_.lane_of(stream, spread, first);
+  if (chooser_.is_confined(lane)) {
     if (PlanePool* own = chooser_.next_of_part(lane)) return own;
     const auto will_have_room = [&](const PlanePool& pool) {
-      return chooser_.reserved().part_of_set(raw(pool.plane())) == lane.part &&
-             collector_.at_work(pool.plane());
+      return chooser_.owns(lane, raw(pool.plane())) && collector_.at_work(pool.plane());
     };
     if (std::ranges::any_of(pools_, will_have_room)) return nullptr;
   }
@@ -226,19 +256,21 @@ void FlashSpace::fill(Task& task, FlashBatch& batch, Cause cause, Stream stream,
     of_plane.signal();
   }
   PlanePool* pool = nullptr;
-  Turnstile& line = line_of(chooser_.lane_of(stream, slots.front()));
+  Turnstile& line = line_of(chooser_.lane_of(stream, spread, slots.front()));
   line.pass(task, Stage::space_wait, "free space", [&] {
     pool = find_room(stream, spread, slots.front());
     return pool != nullptr;
   });
   if (task.now() != before) ++stalls_;
+  // The host's handles take turns, or one that always has writes waiting could shut the others out.
+  if (context_.handles != nullptr) first_to_wake_ = &line - writers_.data() + 1;
   while (pool != nullptr) {
-    const Lane lane = chooser_.lane_of(stream, slots.front());
+    const Lane lane = chooser_.lane_of(stream, spread, slots.front());
     if (chooser_.is_static() ? pool != &chooser_.home(slots.front())
-                             : chooser_.reserved().part_of_set(raw(pool->plane())) != lane.part) {
+                             : !chooser_.owns(lane, raw(pool->plane()))) {
       ++redirected_;
     }
-    const std::size_t offered = of_one_part(slots);
+    const std::size_t offered = spread.set ? slots.size() : of_one_part(slots);
     std::span<Slot> left = slots.first(offered);
     io_.add_program(batch, cause, chooser_.allocate(*pool, lane), left);
     slots = slots.subspan(offered - left.size());
@@ -318,10 +350,17 @@ void FlashSpace::adopt(Task& task, RecoveryScan& scan) {
   for (const RecoveryScan::Block& block : scan.blocks) {
     if (block.kind == kind) own.push_back(&block);
   }
+  // A persistently isolated handle shares no block, so any of its slots tells whose that is.
+  const auto writer_of = [&](const RecoveryScan::Block& block) -> std::optional<Stream> {
+    if (region_.of_map || region_.isolated_streams == 0) return std::nullopt;
+    const std::uint32_t handle = context_.handles->handle_of(block.first_spare);
+    if (!context_.handles->is_persistent(handle)) return std::nullopt;
+    return host_stream(handle);
+  };
   // In the order of their opening, the blocks fall into the stripes that they were written in.
   std::ranges::stable_sort(own, {}, &RecoveryScan::Block::first);
   for (const RecoveryScan::Block* block : own) {
-    pools_[raw(block->address.plane)].adopt(block->address.block, block->slc);
+    pools_[raw(block->address.plane)].adopt(block->address.block, block->slc, writer_of(*block));
     if (!block->number)
       supply_->commons.numbers.opened(block->address,
                                       2U * raw(Stream::host) + (region_.of_map ? 1 : 0));

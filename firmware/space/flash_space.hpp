@@ -145,6 +145,10 @@ class FlashSpace {
   void balance_loans(const StatePlanner& own);
   void start_from_computed_state();
   void keep_records(RecordPlan plan);
+  void serve(PlacementHandles& handles);
+  /// The stream's next write to that plane begins a block.
+  void close_open_block(Task& task, PlanePool& pool, Stream stream);
+  void wake_writers(PlaneId plane);
 
   /// Waits for room, then adds programs for as many of the slots as there is room for.
   void fill(Task& task, FlashBatch& batch, Cause cause, Stream stream, Spread spread,
@@ -174,6 +178,7 @@ class FlashSpace {
   AppendBarrier appends_;
   UnitPadder padder_;
   std::vector<Turnstile> writers_;
+  std::size_t first_to_wake_ = 0;            ///< Of those.
   std::vector<Turnstile> writers_of_plane_;  ///< Under static allocation they hold up no others.
   Numbering numbering_ = Numbering::physical;
   FlashSpace* partner_ = nullptr;  ///< The other space, if they share their spare.

@@ -11,7 +11,9 @@ StatePlanner FlashSpace::planner(bool steady, std::uint32_t items) const {
 }
 
 bool FlashSpace::can_compute(bool steady, std::uint32_t items) const {
-  return region_.host_streams == 1 && planner(steady, items).holds();
+  // Preconditioning names no handle, and so has only the first.
+  return (region_.host_streams == 1 || context_.handles != nullptr) &&
+         planner(steady, items).holds();
 }
 
 void FlashSpace::compute_wear(std::uint32_t items) {

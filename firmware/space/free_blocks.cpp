@@ -29,6 +29,8 @@ PoolCommons::PoolCommons(FirmwareContext& context, std::uint32_t for_map)
                     : most_grown_bad_blocks_per_plane(context.settings, geometry)),
       dynamic_levelling(context.settings.get(wear_dynamic)),
       superblocks(context.superblocks),
+      handles(context.handles),
+      persistent_handles(context.fdp.persistent_handles),
       cache(SlcCacheSize::of(context)),
       free_blocks(context.signals, "firmware.space.free_blocks",
                   std::uint64_t{geometry.blocks_per_plane - factory_bad} * geometry.planes),
@@ -40,6 +42,7 @@ Region Region::for_data(const PoolCommons& commons, std::uint32_t host_streams) 
       commons.factory_bad + commons.stand_ins + commons.map_blocks + commons.cache.fixed;
   Region region{.blocks = all - std::min(all, others),
                 .host_streams = host_streams,
+                .isolated_streams = commons.persistent_handles,
                 .of_map = false,
                 .block_pages = commons.geometry.pages_per_block,
                 .cache = commons.cache};
@@ -69,7 +72,7 @@ std::uint32_t Region::map_block_pages(const FirmwareContext& context) {
 // and the open blocks of the other streams, the collector's among them. The plane is
 // stuck only if no candidate would gain a program unit.
 std::uint64_t Region::most_valid_slots(const Geometry& geometry) const {
-  const std::uint32_t set_aside = PoolCommons::reserved_blocks + host_streams;
+  const std::uint32_t set_aside = PoolCommons::reserved_blocks + open_blocks();
   if (blocks <= set_aside) return 0;
   const std::uint64_t least_without_gain =
       std::uint64_t{block_pages - program_unit} * geometry.slots_per_page + 1;

@@ -34,6 +34,8 @@ struct PoolCommons {
   std::uint32_t stand_ins;    ///< Free blocks that each plane holds back for those that may fail.
   bool dynamic_levelling;
   const Superblocks* superblocks;
+  PlacementHandles* handles;  ///< If not null, they are the host streams of the data.
+  std::uint32_t persistent_handles;
   SlcCacheSize cache;
   /// The host may take the last free block once the collector has opened the one that it needs.
   bool frees_reserve_early = false;
@@ -59,6 +61,8 @@ struct Region {
   /// such a drive those blocks are in SLC mode.
   static std::uint32_t map_block_pages(const FirmwareContext& context);
 
+  /// The open blocks that it can have beside the collector's usual one.
+  [[nodiscard]] std::uint32_t open_blocks() const { return host_streams + isolated_streams; }
   /// The most valid slots with which a plane can still make room for the host.
   [[nodiscard]] std::uint64_t most_valid_slots(const Geometry& geometry) const;
   /// What the names of its counters and signals begin with.
@@ -66,6 +70,8 @@ struct Region {
 
   std::uint32_t blocks;  ///< Good ones, without the stand-ins.
   std::uint32_t host_streams;
+  /// So many of the last of those each have a further stream, for the copies of their data.
+  std::uint32_t isolated_streams = 0;
   bool of_map;
   std::uint32_t block_pages;
   bool slc = false;

@@ -154,7 +154,7 @@ FreeSpace GarbageCollector::free_space(const Plane& plane, bool collecting) cons
   return {.blocks = plane.pool.freed_blocks(),
           .pages = plane.pool.free_pages(),
           .block_pages = region_.block_pages,
-          .host_streams = region_.host_streams,
+          .host_streams = region_.open_blocks(),
           .threshold = threshold_,
           .usual_gain = plane.usual_gain,
           .collecting = collecting};
@@ -169,7 +169,7 @@ bool GarbageCollector::short_of_space(const Plane& plane, const FreeSpace& space
 GarbageCollector::Level GarbageCollector::steady_level(double gain) const {
   const std::unique_ptr<GcPace> pace = make_pace(context_, region_);
   FreeSpace space{.block_pages = region_.block_pages,
-                  .host_streams = region_.host_streams,
+                  .host_streams = region_.open_blocks(),
                   .threshold = threshold_,
                   .usual_gain = gain};
   const auto enough = [&](bool collecting) {

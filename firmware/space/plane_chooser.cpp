@@ -14,7 +14,9 @@ PlaneChooser::PlaneChooser(FirmwareContext& context, std::vector<PlanePool>& poo
       reserved_(region.of_map ? ReservedDies() : context.reserved_dies),
       streams_(raw(host_stream(region.host_streams))),
       stripe_(planes_in_allocation_order(context.settings, geometry_)),
-      turns_(std::size_t{streams_} * reserved_.parts,
+      turns_(std::size_t{streams_} *
+                 (reserved_.parts +
+                  (region.of_map || context.fdp.groups == 1 ? 0 : context.fdp.groups)),
              {0, std::vector<std::uint32_t>(geometry_.dies)}) {}
 
 template <class Accepts>
@@ -30,8 +32,7 @@ PlanePool* PlaneChooser::next_in_turn(Lane lane, Accepts accepts_die) {
 }
 
 PlanePool* PlaneChooser::next_of_part(Lane lane) {
-  return next_in_turn(lane,
-                      [&](std::uint32_t set) { return reserved_.part_of_set(set) == lane.part; });
+  return next_in_turn(lane, [&](std::uint32_t set) { return owns(lane, set); });
 }
 
 PlanePool* PlaneChooser::next_with_room(Lane lane, Spread spread) {

@@ -13,9 +13,12 @@ struct Spread {
   /// The page replaces one in this plane, and passes by the dies that hold more than their share of
   /// the other valid pages.
   std::optional<PlaneId> evenly_in_place_of;
+  /// The set of dies that the host has named. Only on a drive with handles and several sets.
+  std::optional<std::uint32_t> set;
 };
 
-/// The writes of one stream to one part of the dies; see ReservedDies.
+/// The writes of one stream to one part of the dies; see ReservedDies. After its parts come
+/// the single sets.
 struct Lane {
   Stream stream = Stream::host;
   std::uint32_t part = 0;
@@ -33,8 +36,14 @@ class PlaneChooser {
   }
 
   [[nodiscard]] const ReservedDies& reserved() const { return reserved_; }
-  [[nodiscard]] Lane lane_of(Stream stream, const Slot& slot) const {
-    return {stream, reserved_.part_of_address(slot.spare.address)};
+  [[nodiscard]] Lane lane_of(Stream stream, const Spread& spread, const Slot& slot) const {
+    return {stream, spread.set ? reserved_.parts + *spread.set
+                               : reserved_.part_of_address(slot.spare.address)};
+  }
+  /// Whether only some of the dies are the lane's own.
+  [[nodiscard]] bool is_confined(Lane lane) const { return reserved_.parts > 1 || lane.part != 0; }
+  [[nodiscard]] bool owns(Lane lane, std::uint32_t set) const {
+    return lane.part == reserved_.part_of_set(set) || lane.part == reserved_.parts + set;
   }
   [[nodiscard]] std::size_t lanes() const { return turns_.size(); }
   [[nodiscard]] std::size_t number(Lane lane) const {

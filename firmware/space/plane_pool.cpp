@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "firmware/core/placement_handles.hpp"
 #include "firmware/recovery/adopted_blocks.hpp"
 #include "firmware/space/saved_block_table.hpp"
 #include "firmware/superblocks/superblocks.hpp"
@@ -18,6 +19,7 @@ PlanePool::PlanePool(FirmwareContext& context, PoolCommons& commons, const Regio
       idle_(context.idle),
       commons_(commons),
       region_(region),
+      handles_(region.of_map ? nullptr : commons.handles),
       plane_(plane),
       of_map_(region.of_map),
       has_cache_(region.cache.any()),
@@ -58,6 +60,17 @@ std::int64_t PlanePool::free_pages() const {
     if (frontiers_[stream].page != 0) pages += region_.block_pages - frontiers_[stream].page;
   }
   return pages;
+}
+
+std::optional<std::uint32_t> PlanePool::owner_of(Stream stream) const {
+  if (stream == Stream::gc || stream >= cache_stream()) return std::nullopt;
+  return raw(stream) - raw(Stream::host) - (is_for_copies(stream) ? region_.isolated_streams : 0);
+}
+
+Stream PlanePool::copy_stream_of(Stream writer) const {
+  const std::optional<std::uint32_t> owner = owner_of(writer);
+  if (!owner || *owner < region_.host_streams - region_.isolated_streams) return copy_stream();
+  return host_stream(*owner + region_.isolated_streams);
 }
 
 bool PlanePool::starved() const {
@@ -113,8 +126,8 @@ void PlanePool::take_for_cache() {
 
 std::uint32_t PlanePool::open_block(Stream stream) {
   forget_emptied_blocks();
-  if (stream == Stream::gc) credit_ = credit_ < 0 || !commons_.frees_reserve_early ? 0 : 1;
-  if (stream == Stream::gc && draining_) draining_->next_has_credit = true;
+  if (is_for_copies(stream)) credit_ = credit_ < 0 || !commons_.frees_reserve_early ? 0 : 1;
+  if (is_for_copies(stream) && draining_) draining_->next_has_credit = true;
   const std::uint32_t block = take_block(stream);
   cover_all_blocks();
   return block;
@@ -126,7 +139,7 @@ std::uint32_t PlanePool::take_block(Stream stream) {
   } else {
     --free_blocks_;
   }
-  const std::uint32_t block = free_.take(stream == Stream::gc, of_map_);
+  const std::uint32_t block = free_.take(is_for_copies(stream), of_map_);
   blocks_[block].slc = region_.slc || stream == cache_stream();
   blocks_[block].state = BlockInfo::State::open;
   blocks_[block].stream = raw(stream);
@@ -150,8 +163,23 @@ PageAddress PlanePool::allocate(Stream stream) {
 
 PageAddress PlanePool::allocate_for_host(Stream stream) {
   ++written_;
-  return allocate(cache_is_used() && !unit_is_open(stream) && cache_has_room() ? cache_stream()
-                                                                               : stream);
+  const PageAddress page = allocate(
+      cache_is_used() && !unit_is_open(stream) && cache_has_room() ? cache_stream() : stream);
+  if (handles_ != nullptr) handles_->show(raw(stream) - raw(Stream::host), page);
+  return page;
+}
+
+// A whole row leaves no program unit and no stripe open.
+std::vector<PageAddress> PlanePool::give_up_open_block(Stream stream) {
+  const std::uint32_t row = commons_.superblocks->map().layout(region_.slc).row_pages();
+  std::vector<PageAddress> padding;
+  while (next_page(stream) % row != 0) padding.push_back(allocate(stream));
+  Frontier& frontier = frontiers_[raw(stream)];
+  if (frontier.page == 0) return padding;
+  BlockInfo& block = blocks_[frontier.block];
+  block.programmed += pages_of(frontier.block) - std::exchange(frontier.page, 0);
+  if (block.programmed == pages_of(frontier.block)) close_block(frontier.block, host_writes_);
+  return padding;
 }
 
 void PlanePool::programmed(PageAddress address, std::uint32_t slots) {
@@ -342,6 +370,8 @@ BlockInfo& PlanePool::release(std::uint32_t victim, BlockInfo::State state) {
 }
 
 void PlanePool::erased(std::uint32_t victim) {
+  if (const auto owner = owner_of(Stream{blocks_[victim].stream}); owner && handles_ != nullptr)
+    handles_->count_erase(*owner);
   release(victim, BlockInfo::State::free).programmed = 0;
   free_.put(victim);
 }
@@ -352,7 +382,7 @@ void PlanePool::retire(std::uint32_t victim) {
   commons_.retired_blocks.up();
 }
 
-void PlanePool::adopt(std::uint32_t block, bool slc) {
+void PlanePool::adopt(std::uint32_t block, bool slc, std::optional<Stream> writer) {
   if (slc && !of_map_) {
     take_for_cache();
   } else {
@@ -360,7 +390,7 @@ void PlanePool::adopt(std::uint32_t block, bool slc) {
   }
   cover_all_blocks();
   blocks_[block].slc = slc;
-  blocks_[block].stream = unknown_stream;
+  blocks_[block].stream = writer ? raw(*writer) : unknown_stream;
   blocks_[block].of_map = of_map_;
 }
 

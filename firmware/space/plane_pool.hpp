@@ -17,7 +17,8 @@
 
 namespace ssdtlm {
 
-/// Each stream of writes fills blocks of its own. A scheme's further streams follow `host`.
+/// Each stream of writes fills blocks of its own. A scheme's further streams follow `host`. Then
+/// come those for the copies of isolated streams, and that of the SLC cache.
 enum class Stream : std::uint8_t { gc, host };
 
 constexpr Stream host_stream(std::uint32_t number) {
@@ -85,6 +86,8 @@ class PlanePool {
   [[nodiscard]] Stream copy_stream() const {
     return commons_.copies_to_current ? Stream::host : Stream::gc;
   }
+  /// The same for the copies of what a stream has written, which may have to stay apart.
+  [[nodiscard]] Stream copy_stream_of(Stream writer) const;
   /// Whether the host may write the next page of that stream now.
   [[nodiscard]] bool has_room(Stream stream) const {
     if (unit_is_open(stream)) return true;
@@ -115,6 +118,9 @@ class PlanePool {
   PageAddress allocate_for_host(Stream stream);
   /// The next page of the stream itself.
   PageAddress allocate(Stream stream);
+  /// No more of the stream's open block is allocated. Returns the pages up to the end of its row,
+  /// which the caller must program at once.
+  std::vector<PageAddress> give_up_open_block(Stream stream);
   /// For the collector. It has a block in reserve, though that may be still in its erase.
   [[nodiscard]] bool can_allocate(Stream stream) const {
     return next_page(stream) != 0 || free_blocks_ > 0 || (erasing_ == 0 && !draining_);
@@ -209,7 +215,7 @@ class PlanePool {
 
   /// After a power cut: takes over a block that was withdrawn from the free ones, marks what is
   /// valid in it, and makes it a candidate, however many of its pages are still erased.
-  void adopt(std::uint32_t block, bool slc);
+  void adopt(std::uint32_t block, bool slc, std::optional<Stream> writer);
   void adopt_slot(SlotAddress at);
   void seal(std::uint32_t block, std::uint64_t filled_at);
   /// Makes a block without a valid slot the victim, if there is one whose erase adds a free block.
@@ -272,7 +278,13 @@ class PlanePool {
            (spare >= PoolCommons::reserved_blocks || stream != copy_stream());
   }
   [[nodiscard]] std::uint32_t unit_left_at(std::uint32_t page) const;
-  [[nodiscard]] Stream cache_stream() const { return host_stream(region_.host_streams); }
+  [[nodiscard]] Stream cache_stream() const { return host_stream(region_.open_blocks()); }
+  [[nodiscard]] bool is_for_copies(Stream stream) const {
+    return stream == Stream::gc ||
+           (stream >= host_stream(region_.host_streams) && stream < cache_stream());
+  }
+  /// The host stream whose data, or copies, a stream writes. Nothing if they may be of several.
+  [[nodiscard]] std::optional<std::uint32_t> owner_of(Stream stream) const;
   /// Preconditioning writes past it, and so leaves it empty.
   [[nodiscard]] bool cache_is_used() const { return has_cache_ && !idle_.suspended(); }
   [[nodiscard]] bool cache_has_room() const {
@@ -300,6 +312,7 @@ class PlanePool {
   const IdleWatch& idle_;
   PoolCommons& commons_;
   const Region& region_;
+  PlacementHandles* handles_;
   PlaneId plane_;
   bool of_map_;
   bool has_cache_;

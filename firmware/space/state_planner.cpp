@@ -140,7 +140,7 @@ StatePlanner::Plan StatePlanner::draw_blocks(PlaneId plane, const GarbageCollect
   }
   Plan plan;
   if (host_pages != 0) plan.push_back({Stream::host, host_pages});
-  if (gc_pages != 0) plan.push_back({Stream::gc, gc_pages});
+  if (gc_pages != 0) plan.push_back({pool.copy_stream_of(Stream::host), gc_pages});
   plan.resize(plan.size() + (programmed - host_pages - gc_pages) / block_pages_,
               {Stream::host, block_pages_});
   return plan;

@@ -51,7 +51,9 @@ bool UnitPadder::fills_in_time(Task& task, const PlanePool& pool, Stream stream)
     return !pool.unit_is_open(stream) || pool.units_begun(stream) != unit;
   };
   hal_.pause(task, wait_);
-  if (filled() || !top_up_ || !top_up_(pool.unit_left(stream), {})) return filled();
+  const PlacementId id{static_cast<std::uint16_t>(raw(stream) - raw(Stream::host)),
+                       static_cast<std::uint16_t>(raw(pool.plane()))};
+  if (filled() || !top_up_ || !top_up_(pool.unit_left(stream), id)) return filled();
   for (std::uint32_t delay = 0; delay < delays_for_top_up && !filled(); ++delay)
     hal_.pause(task, wait_);
   return filled();
