@@ -12,6 +12,7 @@
 #include "firmware/recovery/recovery_setting.hpp"
 #include "firmware/superblocks/block_replacer.hpp"
 #include "firmware/superblocks/superblocks.hpp"
+#include "firmware/zones/zoned_ftl.hpp"
 #include "hw/base/util/errors.hpp"
 
 namespace ssdtlm {
@@ -53,34 +54,58 @@ void Firmware::build(Signals& signals) {
   const Environment environment{settings_, environment_.geometry, environment_.statistics, signals,
                                 environment_.random};
   if (const auto shape = SuperblockShape::of(settings_, environment.geometry)) {
-    if (BlockReplacer::needed(settings_, environment.geometry))
-      replacer_ = std::make_unique<BlockReplacer>(environment, hal_);
-    superblocks_ = std::make_unique<Superblocks>(environment, hal_, replacer_.get(), *shape);
-    context_.emplace(environment, superblocks_->map().seen(), *superblocks_);
-    context_->superblocks = superblocks_.get();
-    context_->program_unit = superblocks_->map().layout(false).unit();
-    context_->word_line = shape->word_line;
-    context_->reserved_dies =
-        shape->reserved_dies(context_->units, environment.geometry.slots_per_page);
+    build_superblocks(environment, *shape);
+  } else if (zoned_namespaces(settings_) != 0) {
+    throw InputError("zns.namespaces: it needs superblocks, and ftl.superblock_dies is off");
   } else {
     context_.emplace(environment, hal_);
   }
   context_->computed = computed_.get();
-  ftl_ = with_read_cache(*context_, make_scheme(*context_), locks_);
-  dispatcher_.emplace(*context_, *ftl_, locks_);
+  ftl_ = make_ftl();
+  dispatcher_.emplace(*context_, *ftl_, locks_, zones_);
   if (last_command_issued_) context_->idle.last_command_issued();
+}
+
+void Firmware::build_superblocks(const Environment& environment, const SuperblockShape& shape) {
+  const Geometry& flash = environment.geometry;
+  if (BlockReplacer::needed(settings_, flash))
+    replacer_ = std::make_unique<BlockReplacer>(environment, hal_);
+  const std::uint32_t blocks = BlockReplacer::blocks_per_plane(settings_, flash);
+  const auto conventional = static_cast<std::uint32_t>(conventional_share(settings_, blocks));
+  superblocks_ = std::make_unique<Superblocks>(environment, hal_, replacer_.get(), shape,
+                                               std::max(conventional, 1U), blocks - conventional);
+  context_.emplace(environment, superblocks_->map().seen(), *superblocks_);
+  context_->superblocks = superblocks_.get();
+  context_->program_unit = superblocks_->map().layout(false).unit();
+  context_->word_line = shape.word_line;
+  context_->reserved_dies = shape.reserved_dies(context_->units, flash.slots_per_page);
+}
+
+std::unique_ptr<Ftl> Firmware::make_ftl() {
+  FirmwareContext& context = *context_;
+  const auto conventional = [&] { return with_read_cache(context, make_scheme(context), locks_); };
+  if (zoned_namespaces(settings_) == 0) return conventional();
+  const std::uint32_t page_slots = context.flash.slots_per_page;
+  context.units = static_cast<std::uint32_t>(
+      conventional_share(settings_, context.units / page_slots) * page_slots);
+  const std::uint32_t end = BlockReplacer::blocks_per_plane(settings_, context.flash);
+  auto zones = std::make_unique<ZonedFtl>(context, end - superblocks_->zone_blocks(), end);
+  zones->join(zoned_namespaces(settings_) == namespace_count(settings_) ? nullptr : conventional());
+  zones_ = zones.get();
+  return zones;
 }
 
 Namespaces Firmware::namespaces() const {
   const Geometry& flash = environment_.geometry;
+  const ZoneLayout zones = zones_ == nullptr ? ZoneLayout{} : zones_->layout();
   return {settings_.unwatched(),
-          std::uint64_t{context_->units} * flash.sectors_per_slot(),
-          flash.sectors_per_page(),
-          {},
-          context_->fdp};
+          std::uint64_t{context_->units} * flash.sectors_per_slot() + zones.sectors(),
+          flash.sectors_per_page(), zones, context_->fdp};
 }
 
-std::vector<ZoneDescriptor> Firmware::zones() const { return {}; }
+std::vector<ZoneDescriptor> Firmware::zones() const {
+  return zones_ == nullptr ? std::vector<ZoneDescriptor>() : zones_->zones();
+}
 
 bool Firmware::has_open_stripe() const { return superblocks_ && superblocks_->has_open_stripe(); }
 
@@ -132,8 +157,11 @@ void Firmware::make_computed_state(const StateOrder& order) {
 }
 
 void Firmware::compute(const StateOrder& order) {
-  make_computed_state(order);
-  ftl_->compute();
+  if (order.units != 0) {
+    make_computed_state(order);
+    ftl_->compute();
+  }
+  if (zones_ != nullptr) zones_->compute_zones(order, computed_);
 }
 
 void Firmware::lose_ram() {
@@ -192,6 +220,7 @@ void Firmware::persist(Archive& archive) {
   archive(context_->host_writes, *wear_, *ftl_);
   if (superblocks_) archive(*superblocks_);
   if (replacer_) archive(*replacer_);
+  if (zones_ != nullptr) zones_->persist_zones(archive, computed_);
 }
 
 }  // namespace ssdtlm

@@ -17,6 +17,8 @@
 namespace ssdtlm {
 
 class BlockReplacer;
+class ZonedFtl;
+struct SuperblockShape;
 
 /// All of a drive's firmware. Between commands, once its background jobs have ended, no state of it
 /// lives on any thread's stack.
@@ -79,6 +81,8 @@ class Firmware {
 
  private:
   void build(Signals& signals);
+  void build_superblocks(const Environment& environment, const SuperblockShape& shape);
+  std::unique_ptr<Ftl> make_ftl();
   void make_computed_state(const StateOrder& order);
 
   std::set<std::string> consulted_;
@@ -92,6 +96,7 @@ class Firmware {
   std::optional<FirmwareContext> context_;
   RangeLocks locks_;
   std::unique_ptr<Ftl> ftl_;
+  ZonedFtl* zones_ = nullptr;  ///< That FTL, if the drive has zones.
   std::optional<Dispatcher> dispatcher_;
   bool last_command_issued_ = false;  ///< The host's knowledge, which outlives a power cut.
   std::optional<WearReport> wear_;    ///< It only observes, and so outlives a power cut.

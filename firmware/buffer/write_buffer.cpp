@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "firmware/buffer/flusher.hpp"
+#include "firmware/zones/zone_plan.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -207,7 +208,8 @@ std::unique_ptr<Ftl> with_write_buffer(FirmwareContext& context, std::unique_ptr
     throw InputError(fmt::format("buffer.size: {}B cannot hold one page of {}B; 0B is no buffer",
                                  asked, geometry.page_size));
   }
-  const std::uint64_t bytes = asked + context.scheme_buffer_bytes;
+  const std::uint64_t bytes =
+      conventional_share(context.settings, asked) + context.scheme_buffer_bytes;
   const std::uint64_t units =
       bytes < geometry.page_size ? 0 : std::min<std::uint64_t>(bytes / geometry.slot_size, ~0U);
   context.buffer_bytes = units * geometry.slot_size;

@@ -78,7 +78,9 @@ Cost FirmwareContext::cost(const CountSetting& step) const {
 
 void FirmwareContext::require_spare(std::uint64_t most_units) const {
   if (units <= most_units) return;
-  const std::uint64_t most_pages = most_units / geometry.slots_per_page;
+  // With zoned namespaces, the scheme has only a share of what the drive exports.
+  const std::uint64_t most_pages =
+      most_units * exported_units(settings, flash) / units / geometry.slots_per_page;
   if (most_pages != 0 && settings.get(ftl_capacity) != 0) {
     throw InputError(
         fmt::format("ftl.capacity: it leaves this scheme too few blocks to reclaim space with; "

@@ -20,9 +20,12 @@ const auto completion_cycles = cycle_setting("completion", "400", "Posting one c
 
 }  // namespace
 
-Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks)
+Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks, Zoning* zoning)
     : hal_(context.hal),
       ftl_(ftl),
+      zoning_(zoning),
+      fdp_(context.fdp),
+      conventional_sectors_(std::uint64_t{context.units} * context.geometry.sectors_per_slot()),
       idle_(context.idle),
       unit_sectors_(context.geometry.sectors_per_slot()),
       page_sectors_(context.geometry.sectors_per_page()),
@@ -54,28 +57,65 @@ void Dispatcher::serve(Task& task, HostCommand& command) {
   if (command.op == HostOp::flush) {
     flush(task);
   } else {
-    // Nothing has blocked since their arrival, so commands take their places in the order of their
-    // fetch.
-    RangeLocks::Hold hold(locks_, task, unit_of(command.sector),
-                          unit_of(command.sector + command.sectors - 1),
-                          command.op != HostOp::read);
-    hold.wait();
-    if (command.op == HostOp::read) {
-      read(task, command);
-    } else if (command.op == HostOp::write) {
-      write(task, command);
-    } else {
-      trim(task, command);
-    }
+    carry_out(task, command);
   }
-  if (command.op != HostOp::read) task.spend(completion_);
+  if (command.op != HostOp::read || is_refusal(command.status)) task.spend(completion_);
   task.settle();
   idle_.command_ended(task.now());
   hal_.complete(command);
 }
 
-std::uint64_t Dispatcher::transfer_end(const HostCommand& command, std::uint64_t sector) const {
-  const std::uint64_t end = command.sector + command.sectors;
+CommandStatus Dispatcher::check(const HostCommand& command) const {
+  const bool zoned = command.sector >= conventional_sectors_;
+  const Placement& placement = command.placement;
+  if (command.op == HostOp::zone)
+    return zoned ? CommandStatus::success : CommandStatus::invalid_opcode;
+  if (command.op != HostOp::write) return CommandStatus::success;
+  if (placement.append && !zoned) return CommandStatus::invalid_opcode;
+  return (zoned ? FdpLayout{} : fdp_).knows(placement.id) ? CommandStatus::success
+                                                          : CommandStatus::invalid_field;
+}
+
+// Nothing has blocked since their arrival, so commands are admitted, and take their places among
+// the locks, in the order of their fetch.
+void Dispatcher::carry_out(Task& task, HostCommand& command) {
+  Zoning::Extent extent{command.sector, command.sectors};
+  command.status = check(command);
+  if (zoning_ != nullptr && !is_refusal(command.status)) zoning_->admit(task, command, extent);
+  if (is_refusal(command.status)) return;
+  if (command.op == HostOp::zone) return manage_zones(task, command, extent);
+  RangeLocks::Hold hold(locks_, task, unit_of(extent.sector),
+                        unit_of(extent.sector + extent.sectors - 1), command.op != HostOp::read);
+  hold.wait();
+  if (command.op == HostOp::read) {
+    read(task, command);
+  } else if (command.op == HostOp::write) {
+    write(task, command, extent.sector);
+  } else {
+    trim(task, command);
+  }
+}
+
+void Dispatcher::manage_zones(Task& task, HostCommand& command, const Zoning::Extent& extent) {
+  const ZoneAction action = command.placement.action;
+  if (action == ZoneAction::report) {
+    constexpr std::uint64_t descriptor_bytes = 64;  // The report's header has as many.
+    task.settle();
+    hal_.move_data(command, static_cast<std::uint32_t>(divide_up(
+                                (command.zone_report.size() + 1) * descriptor_bytes, sector_size)));
+    task.catch_up();
+    return;
+  }
+  if (action == ZoneAction::open || action == ZoneAction::close) return;
+  // Reads go on while a finish pads their zone.
+  RangeLocks::Hold hold(locks_, task, unit_of(extent.sector),
+                        unit_of(extent.sector + extent.sectors - 1), action == ZoneAction::reset);
+  hold.wait();
+  zoning_->manage(task, action, extent);
+  zoning_->save_states(task, ram_is_durable());
+}
+
+std::uint64_t Dispatcher::transfer_end(std::uint64_t sector, std::uint64_t end) const {
   if (end - sector <= transfer_sectors_) return end;
   return sector - sector % page_sectors_ + transfer_sectors_;
 }
@@ -105,7 +145,7 @@ void Dispatcher::read(Task& task, HostCommand& command) {
   const std::uint64_t last_end = command.sector + command.sectors;
   for (std::uint64_t sector = command.sector, end = 0; sector < last_end; sector = end) {
     task.catch_up();
-    end = transfer_end(command, sector);
+    end = transfer_end(sector, last_end);
     split(sector, end, pieces);
     ftl_.read(task, pieces.all());
     for (Piece& piece : pieces) {
@@ -120,19 +160,20 @@ void Dispatcher::read(Task& task, HostCommand& command) {
   }
 }
 
-void Dispatcher::write(Task& task, HostCommand& command) {
+void Dispatcher::write(Task& task, HostCommand& command, std::uint64_t first_sector) {
   Scratch<Piece> pieces;
   const bool through = command.fua && !ram_is_durable();
   std::uint32_t done = 0;
   while (done < command.sectors) {
-    const std::uint64_t sector = command.sector + done;
-    const std::uint64_t end = transfer_end(command, sector);
+    const std::uint64_t sector = first_sector + done;
+    const std::uint64_t end = transfer_end(sector, first_sector + command.sectors);
     task.settle();
-    hal_.move_data(command, static_cast<std::uint32_t>(end - sector));
+    if (!command.zeroes) hal_.move_data(command, static_cast<std::uint32_t>(end - sector));
     task.catch_up();
     split(sector, end, pieces);
     for (Piece& piece : pieces) {
       piece.data = command.write_data.slice(done, piece.sectors);
+      piece.placement = command.placement.id;
       done += piece.sectors;
     }
     if (through) {

@@ -4,14 +4,15 @@
 
 #include "firmware/core/ftl.hpp"
 #include "firmware/core/range_locks.hpp"
-#include "firmware/hal/scratch.hpp"
+#include "firmware/core/zoning.hpp"
 
 namespace ssdtlm {
 
 /// Gives each host command a thread, orders those that overlap, and splits them for the FTL.
 class Dispatcher {
  public:
-  Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks);
+  /// `zoning` is null for a drive without zones.
+  Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks, Zoning* zoning);
 
   void accept(HostCommand& command);
   /// The capacitors save what is in RAM now, so what commands add later is not durable.
@@ -19,9 +20,13 @@ class Dispatcher {
 
  private:
   void serve(Task& task, HostCommand& command);
+  /// What any drive refuses, whatever the state of its zones.
+  [[nodiscard]] CommandStatus check(const HostCommand& command) const;
+  void carry_out(Task& task, HostCommand& command);
   void flush(Task& task);
   void read(Task& task, HostCommand& command);
-  void write(Task& task, HostCommand& command);
+  void write(Task& task, HostCommand& command, std::uint64_t first_sector);
+  void manage_zones(Task& task, HostCommand& command, const Zoning::Extent& extent);
   void trim(Task& task, const HostCommand& command);
   void write_zeros(Task& task, std::uint64_t sector, std::uint64_t end);
 
@@ -34,11 +39,14 @@ class Dispatcher {
     return static_cast<std::uint32_t>(sector / unit_sectors_);
   }
   /// Where the transfer that begins at `sector` ends.
-  [[nodiscard]] std::uint64_t transfer_end(const HostCommand& command, std::uint64_t sector) const;
+  [[nodiscard]] std::uint64_t transfer_end(std::uint64_t sector, std::uint64_t end) const;
   void split(std::uint64_t sector, std::uint64_t end, Scratch<Piece>& pieces) const;
 
   Hal& hal_;
   Ftl& ftl_;
+  Zoning* zoning_;
+  FdpLayout fdp_;
+  std::uint64_t conventional_sectors_;
   IdleWatch& idle_;
   std::uint32_t unit_sectors_;
   std::uint32_t page_sectors_;

@@ -9,6 +9,7 @@
 #include "firmware/recovery/recovery_scan.hpp"
 #include "firmware/space/gc/by_stream.hpp"
 #include "firmware/space/saved_block_table.hpp"
+#include "firmware/superblocks/superblocks.hpp"
 #include "hw/base/settings/former_value.hpp"
 
 namespace ssdtlm {
@@ -43,7 +44,9 @@ SpaceUsage usage_of(const FirmwareContext& context, const std::vector<PlanePool>
   const Geometry& flash = context.flash;
   const std::uint32_t blocks = context.geometry.blocks_per_plane;
   const std::uint64_t of_one_block_each = std::uint64_t{flash.planes} * flash.slots_per_block();
-  usage.bad += (flash.blocks_per_plane - blocks) * of_one_block_each;
+  const std::uint32_t of_zones =
+      context.superblocks == nullptr ? 0 : context.superblocks->zone_blocks();
+  usage.bad += (flash.blocks_per_plane - blocks - of_zones) * of_one_block_each;
   usage.overhead += blocks * of_one_block_each - context.geometry.slots();
   return usage;
 }

@@ -65,6 +65,12 @@ void StripeParity::programmed(PageAddress page, bool slc) {
   program_ended(entry);
 }
 
+void StripeParity::abandon(PageAddress block) {
+  const auto end = open_.lower_bound({block.plane, block.block + 1});
+  for (auto entry = open_.lower_bound({block.plane, block.block}); entry != end;)
+    entry = entry->second.closed ? std::next(entry) : open_.erase(entry);
+}
+
 void StripeParity::program_ended(Stripes::iterator stripe) {
   if (--stripe->second.under_way == 0 && stripe->second.closed) open_.erase(stripe);
 }

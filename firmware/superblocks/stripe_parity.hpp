@@ -22,6 +22,8 @@ class StripeParity final : private OpSender {
   /// Submits the parity of the stripes that are complete. `now` is when the last page was added.
   void write_complete_stripes(Time now);
   void programmed(PageAddress page, bool slc);
+  /// Drops the stripes of that superblock that are not complete.
+  void abandon(PageAddress block);
   [[nodiscard]] bool has_open_stripe() const { return !open_.empty(); }
 
   /// Fills in what the read of that page has lost, unless a second page of the stripe is lost too.

@@ -10,11 +10,12 @@
 namespace ssdtlm {
 
 Superblocks::Superblocks(const Environment& environment, Hal& below, BlockReplacer* replacer,
-                         const SuperblockShape& shape)
+                         const SuperblockShape& shape, std::uint32_t blocks,
+                         std::uint32_t zone_blocks)
     : HalLayer(replacer != nullptr ? *replacer : below),
       replacer_(replacer),
-      map_(environment, shape,
-           BlockReplacer::blocks_per_plane(environment.settings, environment.geometry)),
+      zone_blocks_(zone_blocks),
+      map_(environment, shape, blocks),
       open_(shape.sets) {
   if (shape.stripe != 0) parity_.emplace(environment, below_, map_);
   Statistics& statistics = environment.statistics;
@@ -158,6 +159,10 @@ void Superblocks::preload(PageAddress block, const Preload& state) {
     for (std::uint32_t plane = 0; plane < planes; ++plane, ++member.tag)
       below_.preload(map_.member(block, die, plane), member);
   }
+}
+
+void Superblocks::abandon_stripes(PageAddress block) {
+  if (parity_) parity_->abandon(block);
 }
 
 bool Superblocks::keeps_its_blocks() const {

@@ -21,9 +21,12 @@ class BlockReplacer;
 /// A superblock whose first page cannot be read therefore holds nothing that counts.
 class Superblocks final : public HalLayer {
  public:
-  /// A flash that can have bad blocks is reached through `replacer`, which is otherwise null.
+  /// A flash that can have bad blocks is reached through `replacer`, which is otherwise null. The
+  /// scheme sees the first `blocks` of each set, and `zone_blocks` more follow them.
   Superblocks(const Environment& environment, Hal& below, BlockReplacer* replacer,
-              const SuperblockShape& shape);
+              const SuperblockShape& shape, std::uint32_t blocks, std::uint32_t zone_blocks);
+
+  [[nodiscard]] std::uint32_t zone_blocks() const { return zone_blocks_; }
 
   [[nodiscard]] const SuperblockMap& map() const { return map_; }
 
@@ -38,6 +41,9 @@ class Superblocks final : public HalLayer {
 
   /// Erases the superblock's blocks on `count` of its dies. Those from 0 on come first.
   void erase(Task& task, Cause cause, PageAddress block, std::uint32_t first, std::uint32_t count);
+
+  /// No more of it will be programmed before it is erased, and none of it is under way.
+  void abandon_stripes(PageAddress block);
 
   /// Whether a superblock always has the same blocks, none being replaced.
   [[nodiscard]] bool keeps_its_blocks() const;
@@ -74,6 +80,7 @@ class Superblocks final : public HalLayer {
   Open& open(PageAddress block);
 
   const BlockReplacer* replacer_;
+  std::uint32_t zone_blocks_;
   SuperblockMap map_;
   std::optional<StripeParity> parity_;
   std::vector<std::vector<Open>> open_;  ///< By set.
