@@ -198,7 +198,7 @@ tlm::tlm_sync_enum HostInterface::from_firmware(CommandPayload& command, tlm::tl
 bool HostInterface::move_data(HostEntry& entry) {
   const std::uint64_t bytes = entry.get_data_length();
   if (entry.op == HostOp::write) {
-    link_.fetch_data(entry.breakdown, bytes);
+    if (!entry.zeroes) link_.fetch_data(entry.breakdown, bytes);
     return memory.dma(MemoryAccess::Kind::write, bytes, entry.breakdown, &entry);
   }
   if (!memory.dma(MemoryAccess::Kind::read, bytes, entry.breakdown, &entry)) return false;
@@ -207,7 +207,7 @@ bool HostInterface::move_data(HostEntry& entry) {
 }
 
 void HostInterface::dma_ended(HostEntry& entry) {
-  if (entry.op == HostOp::read) link_.return_data(entry.breakdown, entry.get_data_length());
+  if (entry.op != HostOp::write) link_.return_data(entry.breakdown, entry.get_data_length());
   tlm::tlm_phase phase = DATA_MOVED;
   sc_core::sc_time delay = context_.event_queue.delay_until(entry.breakdown.clock());
   firmware->nb_transport_fw(entry, phase, delay);

@@ -12,7 +12,7 @@
 namespace ssdtlm::nvme {
 
 /// The offsets of the registers that every transport has. A fabric calls them properties.
-enum class Property : std::uint32_t { cap = 0x00, vs = 0x08, cc = 0x14, csts = 0x1c };
+enum class Property : std::uint32_t { cap = 0x00, vs = 0x08, cc = 0x14, csts = 0x1c, crto = 0x68 };
 
 /// An NVMe controller without its transport. It may be made and destroyed at any time, and a
 /// subsystem may have many. None of its calls waits. Admin commands take no simulated time.

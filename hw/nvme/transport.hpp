@@ -25,7 +25,7 @@ struct Profile {
   std::uint16_t controller_id = 1;
   std::uint16_t io_queues = 1;           ///< The most that a host gets.
   std::uint32_t queue_entries = 1024;    ///< The most in each, from 2 to 65536.
-  std::uint32_t max_transfer = 1 << 20;  ///< In bytes: a power of two, from 8 KiB.
+  std::uint32_t max_transfer = 1 << 20;  ///< In bytes: a power of two, from 8 KiB to 32 MiB.
   std::uint16_t interrupt_vectors = 0;
   std::optional<Fabric> fabric;
 };

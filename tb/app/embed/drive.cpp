@@ -43,7 +43,7 @@ Settings read_settings(const std::vector<std::string>& configs) {
   return settings;
 }
 
-struct Drive::Parts {
+struct PlatformDrive::Parts {
   explicit Parts(const Settings& settings)
       : model("model", detached(settings), monitored_wiring()) {}
 
@@ -55,20 +55,30 @@ struct Drive::Parts {
   Loader loader{model};
 };
 
-Drive::Drive(const sc_core::sc_module_name& name, const Settings& settings)
-    : sc_module(name), parts_(std::make_unique<Parts>(settings)) {
-  host.bind(parts_->host_monitor ? parts_->host_monitor->from_initiator : parts_->model.host);
+PlatformDrive::PlatformDrive(const sc_core::sc_module_name& name, const Settings& settings)
+    : sc_module(name), parts_(std::make_unique<Parts>(settings)) {}
+
+PlatformDrive::~PlatformDrive() = default;
+
+DriveModel& PlatformDrive::model() { return parts_->model; }
+
+tlm::tlm_target_socket<>& PlatformDrive::port() {
+  if (parts_->host_monitor) return parts_->host_monitor->from_initiator;
+  return parts_->model.host;
 }
 
-Drive::~Drive() = default;
+Drive::Drive(const sc_core::sc_module_name& name, const Settings& settings)
+    : PlatformDrive(name, settings) {
+  host.bind(port());
+}
 
-std::uint64_t Drive::capacity() const { return parts_->model.capacity(); }
+std::uint64_t PlatformDrive::capacity() const { return parts_->model.capacity(); }
 
-void Drive::load_image(const std::string& path, std::uint64_t address) {
+void PlatformDrive::load_image(const std::string& path, std::uint64_t address) {
   parts_->loader.add_image(path, address);
 }
 
-std::map<std::string, double> Drive::statistics() const {
+std::map<std::string, double> PlatformDrive::statistics() const {
   std::map<std::string, double> figures;
   for (const Statistics::Figure& figure : parts_->model.statistics().figures()) {
     const Statistics::Value value = figure.read(parts_->model.event_queue().now());
@@ -81,7 +91,7 @@ std::map<std::string, double> Drive::statistics() const {
   return figures;
 }
 
-std::vector<std::string> Drive::warnings() const {
+std::vector<std::string> PlatformDrive::warnings() const {
   std::vector<std::string> texts = drive_warnings(parts_->model);
   if (const auto unused = parts_->model.hardware().settings.without_effect(); !unused.empty()) {
     texts.push_back("These settings have no effect on this drive: " + join(unused, ", ") + ".");
@@ -91,14 +101,14 @@ std::vector<std::string> Drive::warnings() const {
   return texts;
 }
 
-void Drive::record(const Outputs& outputs) {
+void PlatformDrive::record(const Outputs& outputs) {
   if (sc_core::sc_start_of_simulation_invoked())
     throw InputError("cannot record the drive: the simulation has started");
   if (parts_->recorder) throw InputError("cannot record the drive twice");
   parts_->recorder = std::make_unique<Recorder>(parts_->model, outputs);
 }
 
-std::vector<std::string> Drive::write_results() {
+std::vector<std::string> PlatformDrive::write_results() {
   const std::unique_ptr<Recorder> recorder = std::move(parts_->recorder);
   if (!recorder) throw InputError("cannot write results: the drive is not being recorded");
   return recorder->publish(name(), describe_if_stuck(parts_->model));

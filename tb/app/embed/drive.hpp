@@ -16,21 +16,17 @@
 
 namespace ssdtlm {
 
+class DriveModel;
+
 /// The settings that `-c` would give: each of `configs` is a preset's name or a JSON file, and
 /// later ones override earlier ones. Throws an InputError.
 Settings read_settings(const std::vector<std::string>& configs);
 
-/// A whole SSD, hardware and firmware, as a module for a virtual platform. It stores the bytes that
-/// it is given. A simulation may hold any number of drives, which share nothing.
-class Drive final : public sc_core::sc_module {
+/// A whole SSD, hardware and firmware, as a module for a virtual platform: all but its sockets. It
+/// stores the bytes that it is given. A simulation may hold any number, which share nothing.
+class PlatformDrive : public sc_core::sc_module {
  public:
-  /// Throws an InputError for settings that cannot work.
-  Drive(const sc_core::sc_module_name& name, const Settings& settings);
-  ~Drive() override;
-
-  /// Follows the base protocol, blocking and non-blocking. Addresses and lengths are in bytes, and
-  /// multiples of 512.
-  tlm::tlm_target_socket<> host{"host"};
+  ~PlatformDrive() override;
 
   /// The bytes that the host can address.
   [[nodiscard]] std::uint64_t capacity() const;
@@ -55,10 +51,28 @@ class Drive final : public sc_core::sc_module {
   /// full.
   std::vector<std::string> write_results();
 
+ protected:
+  PlatformDrive(const sc_core::sc_module_name& name, const Settings& settings);
+
+  DriveModel& model();
+  /// The model's socket, behind its monitor if it has one.
+  tlm::tlm_target_socket<>& port();
+
  private:
   struct Parts;
 
   std::unique_ptr<Parts> parts_;
+};
+
+/// A drive to which each transaction is a command.
+class Drive final : public PlatformDrive {
+ public:
+  /// Throws an InputError for settings that cannot work.
+  Drive(const sc_core::sc_module_name& name, const Settings& settings);
+
+  /// Follows the base protocol, blocking and non-blocking. Addresses and lengths are in bytes, and
+  /// multiples of 512.
+  tlm::tlm_target_socket<> host{"host"};
 };
 
 }  // namespace ssdtlm

@@ -36,7 +36,7 @@ constexpr std::string_view timed_hardware_keys =
     "onfi.t_cs onfi.t_dbsy onfi.t_rc onfi.t_rhw onfi.t_rr onfi.t_wb onfi.t_wc onfi.t_whr "
     "pcie.generation pcie.lane_rate pcie.lanes pcie.max_payload pcie.packet_overhead "
     "host.memory_latency nvme.host_memory nvme.host_memory_reads read_cache.size "
-    "sata.frame_overhead sata.generation "
+    "nvme.lba_size sata.frame_overhead sata.generation "
     "sata.queued_trim sata.tags sram.latency sram.rate "
     "energy.slc_program flash.partial_reads flash.plane_reads flash.suspend_interval "
     "energy.accelerator_idle_power energy.accelerator_item energy.channel_power energy.core_cycle "

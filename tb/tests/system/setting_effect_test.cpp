@@ -2,6 +2,7 @@
 // until it changes the results of some scene below.
 
 #include <algorithm>
+#include <set>
 
 #include "firmware/core/ftl.hpp"
 #include "tb/tests/support/archives.hpp"
@@ -253,11 +254,14 @@ class EverySetting : public testing::TestWithParam<int> {
   std::map<std::string, nlohmann::json> baselines_;
 };
 
+/// The first is tested below, and the second, which only a driver sees, in nvme/.
+const std::set<std::string> tested_elsewhere{"trace.format", "nvme.lba_size"};
+
 TEST_P(EverySetting, ChangesSomeResult) {
   int place = 0;
   for (const auto& [key, spec] : declared_settings()) {
     if (place++ % effect_shards == GetParam() && !key.starts_with("sample.") &&
-        key != "trace.format") {
+        !tested_elsewhere.contains(key)) {
       EXPECT_TRUE(has_an_effect(spec)) << key;
     }
   }
