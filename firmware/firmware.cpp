@@ -7,6 +7,7 @@
 #include "firmware/buffer/read_cache.hpp"
 #include "firmware/buffer/write_buffer.hpp"
 #include "firmware/computed/computed_state.hpp"
+#include "firmware/core/placement_handles.hpp"
 #include "firmware/core/ram_budget.hpp"
 #include "firmware/hal/scratch.hpp"
 #include "firmware/recovery/recovery_setting.hpp"
@@ -62,6 +63,7 @@ void Firmware::build(Signals& signals) {
   }
   context_->computed = computed_.get();
   ftl_ = make_ftl();
+  PlacementHandles::require_heeded(*context_);
   dispatcher_.emplace(*context_, *ftl_, locks_, zones_);
   if (last_command_issued_) context_->idle.last_command_issued();
 }

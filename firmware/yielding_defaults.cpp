@@ -92,6 +92,7 @@ const char* asks_for_superblocks(const Settings& settings) {
   }
   if (!settings.holds("ftl.reserved_namespaces", "0")) return "ftl.reserved_namespaces";
   if (!settings.holds("zns.namespaces", "0")) return "zns.namespaces";
+  if (!settings.holds("fdp.handles", "0")) return "fdp.handles";
   const char* key = "ftl.superblock_dies";
   return settings.holds(key, "auto") || settings.holds(key, "off") ? nullptr : key;
 }
@@ -107,6 +108,7 @@ void refuse_superblocks_without_flash_space(Settings settings) {
   for (const char* each : superblock_features) settings.set(each, "off");
   settings.set("ftl.reserved_namespaces", "0");
   settings.set("zns.namespaces", "0");
+  settings.set("fdp.handles", "0");
   settings.set("nand.failed_die", "none");
   if (try_to_build(with(settings, "ftl.superblock_dies", "off")).value_or(true)) return;
   throw InputError(fmt::format(

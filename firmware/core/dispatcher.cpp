@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "firmware/core/capacitors.hpp"
+#include "firmware/core/placement_handles.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -25,6 +26,7 @@ Dispatcher::Dispatcher(FirmwareContext& context, Ftl& ftl, RangeLocks& locks, Zo
       ftl_(ftl),
       zoning_(zoning),
       fdp_(context.fdp),
+      handles_(context.handles),
       conventional_sectors_(std::uint64_t{context.units} * context.geometry.sectors_per_slot()),
       idle_(context.idle),
       unit_sectors_(context.geometry.sectors_per_slot()),
@@ -54,10 +56,12 @@ void Dispatcher::serve(Task& task, HostCommand& command) {
   task.serve(command.id, command.breakdown);
   task.catch_up();
   task.spend(dispatch_);
-  if (command.op == HostOp::flush) {
-    flush(task);
-  } else {
+  if (command.op != HostOp::flush) {
     carry_out(task, command);
+  } else if (command.placement.action == ZoneAction::finish) {
+    update_handle(task, command);
+  } else {
+    flush(task);
   }
   if (command.op != HostOp::read || is_refusal(command.status)) task.spend(completion_);
   task.settle();
@@ -140,6 +144,16 @@ void Dispatcher::flush(Task& task) {
   }
 }
 
+// What was written before belongs in the old unit, so the buffer is emptied in spite of capacitors.
+void Dispatcher::update_handle(Task& task, HostCommand& command) {
+  if (!fdp_.knows(command.placement.id)) {
+    command.status = CommandStatus::invalid_field;
+    return;
+  }
+  ftl_.flush(task);
+  if (handles_ != nullptr) handles_->update(task, command.placement.id);
+}
+
 void Dispatcher::read(Task& task, HostCommand& command) {
   Scratch<Piece> pieces;
   const std::uint64_t last_end = command.sector + command.sectors;
@@ -185,6 +199,8 @@ void Dispatcher::write(Task& task, HostCommand& command, std::uint64_t first_sec
   // The power may have failed meanwhile, and then this flush is a real one.
   if (command.fua && !through) flush(task);
   bytes_written_ += std::uint64_t{command.sectors} * sector_size;
+  if (handles_ != nullptr && first_sector < conventional_sectors_)
+    handles_->count_host_write(command.placement.id, std::uint64_t{command.sectors} * sector_size);
   if (command.fua) ++fua_writes_;
 }
 

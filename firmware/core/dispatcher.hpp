@@ -24,6 +24,7 @@ class Dispatcher {
   [[nodiscard]] CommandStatus check(const HostCommand& command) const;
   void carry_out(Task& task, HostCommand& command);
   void flush(Task& task);
+  void update_handle(Task& task, HostCommand& command);
   void read(Task& task, HostCommand& command);
   void write(Task& task, HostCommand& command, std::uint64_t first_sector);
   void manage_zones(Task& task, HostCommand& command, const Zoning::Extent& extent);
@@ -46,6 +47,7 @@ class Dispatcher {
   Ftl& ftl_;
   Zoning* zoning_;
   FdpLayout fdp_;
+  PlacementHandles* handles_;
   std::uint64_t conventional_sectors_;
   IdleWatch& idle_;
   std::uint32_t unit_sectors_;
