@@ -11,32 +11,49 @@ std::span<std::byte> bytes_of(const tlm::tlm_generic_payload& request) {
   return std::as_writable_bytes(std::span(request.get_data_ptr(), request.get_data_length()));
 }
 
-/// False if the command and the extension do not go together.
-bool decode_operation(const tlm::tlm_generic_payload& request, HostCommand& command) {
+/// False if the command and the extension do not go together. A pooled extension may have fields
+/// left from another kind of command, so only those of its kind count.
+bool decode_operation(const tlm::tlm_generic_payload& request, const CommandExtension& asked,
+                      HostCommand& command) {
   using Kind = CommandExtension::Kind;
-  const auto* extension = request.get_extension<CommandExtension>();
-  const Kind kind = extension == nullptr ? Kind::none : extension->kind;
-  command.fua = kind == Kind::force_unit_access;
-  if (kind == Kind::none || command.fua) {
+  const Placement& given = asked.placement;
+  command.fua = asked.kind == Kind::force_unit_access;
+  command.placement = {};
+  if (asked.kind == Kind::none || command.fua) {
     command.op = request.is_read() ? HostOp::read : HostOp::write;
+    if (request.is_write()) command.placement = {.append = given.append, .id = given.id};
     return request.is_write() || (request.is_read() && !command.fua);
   }
-  command.op = kind == Kind::trim ? HostOp::trim : HostOp::flush;
-  return request.get_command() == tlm::TLM_IGNORE_COMMAND;
+  command.op = asked.kind == Kind::trim ? HostOp::trim : HostOp::flush;
+  if (asked.kind == Kind::update_handle)
+    command.placement = {.action = ZoneAction::finish, .id = given.id};
+  if (asked.kind == Kind::zone) {
+    command.op = HostOp::zone;
+    command.placement = {.action = given.action, .all_zones = given.all_zones};
+  }
+  return request.get_command() == tlm::TLM_IGNORE_COMMAND &&
+         command.placement.action <= ZoneAction::offline;
 }
 
 tlm::tlm_response_status decode_plain(const tlm::tlm_generic_payload& request,
                                       HostCommand& command) {
-  if (!decode_operation(request, command)) return tlm::TLM_COMMAND_ERROR_RESPONSE;
+  CommandExtension unasked;
+  auto* extension = request.get_extension<CommandExtension>();
+  CommandExtension& asked = extension != nullptr ? *extension : unasked;
+  asked.status = CommandStatus::invalid_field;  // It stays so if the socket refuses the payload.
+  if (!decode_operation(request, asked, command)) return tlm::TLM_COMMAND_ERROR_RESPONSE;
   const unsigned length = command.op == HostOp::flush ? 0 : request.get_data_length();
   command.queue = 0;
   command.zeroes = false;
-  command.placement = {};
   command.sector = request.get_address() / sector_size;
   command.sectors = length / sector_size;
   command.write_data = Data();
   if (command.op == HostOp::flush) return tlm::TLM_OK_RESPONSE;
   if (request.get_address() % sector_size != 0) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  if (command.op == HostOp::zone) {
+    command.sectors = command.placement.action == ZoneAction::report ? asked.most_zones : 0;
+    return tlm::TLM_OK_RESPONSE;
+  }
   if (length % sector_size != 0) return tlm::TLM_BURST_ERROR_RESPONSE;
   if (request.get_byte_enable_ptr() != nullptr) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
   if (command.op == HostOp::trim) return tlm::TLM_OK_RESPONSE;
@@ -67,6 +84,7 @@ tlm::tlm_response_status decode_request(const tlm::tlm_generic_payload& request,
   }
   command.read_data.clear();
   command.zone_report.clear();
+  command.appended_at = 0;
   command.unmapped = false;
   command.status = CommandStatus::success;
   if (space > namespaces.count()) return tlm::TLM_ADDRESS_ERROR_RESPONSE;
@@ -96,6 +114,12 @@ void encode_response(HostCommand& command, tlm::tlm_generic_payload& request) {
     result->unmapped = command.unmapped;
     result->breakdown = command.breakdown;
     return;
+  }
+  if (auto* result = request.get_extension<CommandExtension>()) {
+    result->status = command.status;
+    result->written_at =
+        (command.sector + (command.placement.append ? command.appended_at : 0)) * sector_size;
+    result->zones.swap(command.zone_report);
   }
   std::span<std::byte> rest = bytes_of(request);
   for (const Segment& segment : command.read_data) {

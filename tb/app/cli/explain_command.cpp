@@ -30,8 +30,10 @@ bool read_number(const std::string& text, Number& number) {
 
 std::vector<std::string> op_names() {
   std::vector<std::string> names;
-  for (const HostOp op : {HostOp::read, HostOp::write, HostOp::trim, HostOp::flush})
-    names.emplace_back(name_of(op));
+  for (std::size_t op = 0; op < host_op_count; ++op)
+    names.emplace_back(name_of(static_cast<HostOp>(op)));
+  names.emplace_back("append");
+  names.insert(names.end(), zone_action_names.begin(), zone_action_names.end());
   return names;
 }
 
@@ -53,9 +55,9 @@ RequestChoice choice_from(const Arguments& arguments) {
   if (const auto name = arguments.one("op")) {
     if (choice.id) throw InputError("--op goes with --slowest or --percentile");
     const std::vector<std::string> names = op_names();
-    const auto op = std::ranges::find(names, *name);
-    if (op == names.end()) throw InputError("--op: " + unknown_choice(*name, names));
-    choice.op = static_cast<HostOp>(op - names.begin());
+    if (std::ranges::count(names, *name) == 0)
+      throw InputError("--op: " + unknown_choice(*name, names));
+    choice.op = *name;
   }
   if (const auto name = arguments.one("stage")) {
     if (!given("slowest"))
@@ -155,7 +157,7 @@ std::string why_none(const RequestChoice& choice, const Simulation& simulation) 
     return fmt::format("--request: no request {} has completed; the run issued {}, numbered from 0",
                        *choice.id, simulation.host().issued());
   }
-  const std::string_view kind = choice.op ? name_of(*choice.op) : "request";
+  const std::string kind = choice.op == "zone" ? "zone command" : choice.op.value_or("request");
   if (!choice.stage) return fmt::format("no {} has completed in this run", kind);
   return fmt::format("--stage: no {} has spent time in {}", kind, stage_names[raw(*choice.stage)]);
 }
@@ -222,15 +224,16 @@ const Registration<Command> explain_registration{
     {.name = "explain",
      .description = "Repeat a saved run, and tell why one request took as long as it did.",
      .operands = {"DIR"},
-     .options = {{"request", "ID", "The request with this id of requests.csv."},
-                 {"slowest", "", "The request with the longest latency."},
-                 {"percentile", "P", "The request at this percentile of latency, such as 99.9."},
-                 {.name = "op",
-                  .value = "NAME",
-                  .help = "Rank only those that are a read, write, trim or flush.",
-                  .suggest = [](auto&&...) { return op_names(); }},
-                 {"stage", "NAME", "With --slowest: the one that spent longest in this stage."},
-                 {"trace", "FILE", "Where the run's trace is now, if it has moved."}},
+     .options =
+         {{"request", "ID", "The request with this id of requests.csv."},
+          {"slowest", "", "The request with the longest latency."},
+          {"percentile", "P", "The request at this percentile of latency, such as 99.9."},
+          {.name = "op",
+           .value = "NAME",
+           .help = "Rank only those that are a read, write, trim, flush, append, reset and so on.",
+           .suggest = [](auto&&...) { return op_names(); }},
+          {"stage", "NAME", "With --slowest: the one that spent longest in this stage."},
+          {"trace", "FILE", "Where the run's trace is now, if it has moved."}},
      .examples = {"ssdtlm explain results/mine --slowest",
                   "ssdtlm explain results/mine --percentile 99 --op read",
                   "ssdtlm explain results/mine --slowest --stage bus_wait",

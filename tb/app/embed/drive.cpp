@@ -74,6 +74,10 @@ Drive::Drive(const sc_core::sc_module_name& name, const Settings& settings)
 
 std::uint64_t PlatformDrive::capacity() const { return parts_->model.capacity(); }
 
+const Namespaces& PlatformDrive::namespaces() const { return parts_->model.namespaces(); }
+
+std::vector<ZoneDescriptor> PlatformDrive::zones() const { return parts_->model.zones(); }
+
 void PlatformDrive::load_image(const std::string& path, std::uint64_t address) {
   parts_->loader.add_image(path, address);
 }

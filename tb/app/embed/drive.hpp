@@ -9,6 +9,7 @@
 #include <systemc>
 #include <tlm>
 
+#include "hw/base/namespaces.hpp"
 #include "hw/base/settings/settings.hpp"
 #include "hw/base/util/errors.hpp"
 #include "hw/host/command_extension.hpp"
@@ -30,6 +31,10 @@ class PlatformDrive : public sc_core::sc_module {
 
   /// The bytes that the host can address.
   [[nodiscard]] std::uint64_t capacity() const;
+  /// Where its namespaces and zones lie among those, in sectors, and its placement handles.
+  [[nodiscard]] const Namespaces& namespaces() const;
+  /// All its zones as they are now. Unlike a report, this takes no simulated time.
+  [[nodiscard]] std::vector<ZoneDescriptor> zones() const;
 
   /// Has the file written to `address` before the host's first command, in no simulated time. Only
   /// during elaboration. Throws an InputError if it cannot be read or does not fit.

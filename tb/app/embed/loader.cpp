@@ -56,10 +56,35 @@ void Loader::add_image(const std::string& path, std::uint64_t address) {
     throw refuse(fmt::format("{} bytes from address {} do not fit in a drive of {}", bytes, address,
                              drive_.capacity()));
   }
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw refuse(std::generic_category().message(errno));
+  Image image{path, std::ifstream(path, std::ios::binary), address, bytes};
+  if (!image.file) throw refuse(std::generic_category().message(errno));
+  if (const std::string misfit = misfit_in_zones(image); !misfit.empty()) throw refuse(misfit);
   note_input(path, "image");
-  images_.push_back({path, std::move(file), address, bytes});
+  images_.push_back(std::move(image));
+}
+
+std::string Loader::misfit_in_zones(Image& image) const {
+  const ZoneLayout& zones = drive_.namespaces().zones();
+  const std::uint64_t first = std::max(image.address / sector_size, zones.first_sector);
+  const std::uint64_t end = image.address + image.bytes;
+  if (zones.namespaces == 0 || first * sector_size >= end) return "";
+  if (first != zones.start_of(zones.zone_of(first)))
+    return fmt::format("the address {} lies within a zone, and not at its start", image.address);
+  std::vector<char> buffer(image_pages_per_write * drive_.geometry().page_size);
+  for (std::uint32_t zone = zones.zone_of(first); zones.start_of(zone) * sector_size < end;
+       ++zone) {
+    if (zone % zones.zones + zones.read_only >= zones.zones)
+      return fmt::format("it reaches zone {}, which is read-only", zone);
+    const std::uint64_t next = std::min(end, zones.start_of(zone + 1) * sector_size);
+    for (std::uint64_t at = (zones.start_of(zone) + zones.capacity_sectors) * sector_size;
+         at < next; at += buffer.size()) {
+      const auto length = static_cast<std::streamsize>(std::min(buffer.size(), next - at));
+      image.file.seekg(static_cast<std::streamoff>(at - image.address)).read(buffer.data(), length);
+      if (std::count(buffer.begin(), buffer.begin() + length, '\0') != length)
+        return fmt::format("it has data past the capacity of zone {}", zone);
+    }
+  }
+  return "";
 }
 
 void Loader::run() {
@@ -93,10 +118,26 @@ void Loader::play(RequestSource& phase) {
 }
 
 void Loader::write(Image& image) {
-  const std::uint64_t stride = image_pages_per_write * drive_.geometry().page_size;
+  const ZoneLayout& zones = drive_.namespaces().zones();
   const std::uint64_t end = image.address + image.bytes;
+  const std::uint64_t zones_from = drive_.namespaces().conventional_sectors() * sector_size;
+  write(image, image.address, std::min(end, zones_from));
+  for (std::uint64_t at = std::max(image.address, zones_from); at < end;
+       at += std::uint64_t{zones.zone_sectors} * sector_size) {
+    const auto manage = [&](ZoneAction action) {
+      execute({.sector = at / sector_size, .op = HostOp::zone, .placement = {action}}, Data());
+    };
+    manage(ZoneAction::reset);
+    write(image, at, std::min(end, at + std::uint64_t{zones.capacity_sectors} * sector_size));
+    if (divide_up(end - at, sector_size) < zones.capacity_sectors) manage(ZoneAction::close);
+  }
+}
+
+void Loader::write(Image& image, std::uint64_t begin, std::uint64_t end) {
+  const std::uint64_t stride = image_pages_per_write * drive_.geometry().page_size;
   std::vector<char> buffer;
-  for (std::uint64_t at = image.address; at < end;) {
+  image.file.seekg(static_cast<std::streamoff>(begin - image.address));
+  for (std::uint64_t at = begin; at < end;) {
     const std::uint64_t length = std::min(end - at, stride - at % stride);
     const auto sectors = static_cast<std::uint32_t>(divide_up(length, sector_size));
     buffer.assign(std::size_t{sectors} * sector_size, 0);
@@ -113,10 +154,14 @@ void Loader::execute(const Request& request, Data data) {
   command_.op = request.op;
   command_.sector = request.sector;
   command_.sectors = request.sectors;
+  command_.placement = request.placement;
   command_.write_data = std::move(data);
   drive_.execute(command_, thread_);
   if (!command_.is_response_ok()) {
-    throw Fault("while preconditioning: the drive answered " + command_.get_response_string());
+    throw Fault(fmt::format("while preconditioning or loading an image: the drive answered {}",
+                            command_.get_response_status() == tlm::TLM_GENERIC_ERROR_RESPONSE
+                                ? std::string(name_of(command_.status))
+                                : command_.get_response_string()));
   }
 }
 

@@ -32,7 +32,11 @@ class Loader {
 
   [[noreturn]] void run();
   void play(RequestSource& phase);
+  /// Why the drive's zones cannot take it; empty if they can.
+  std::string misfit_in_zones(Image& image) const;
   void write(Image& image);
+  /// The addresses from `begin` up to `end`.
+  void write(Image& image, std::uint64_t begin, std::uint64_t end);
   void execute(const Request& request, Data data);
   void wait_for_rest();
 

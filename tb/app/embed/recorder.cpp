@@ -70,6 +70,7 @@ void Recorder::completed(const HostCommand& command) {
   request_.op = command.op;
   request_.drive_sector = command.sector;
   request_.sectors = command.sectors;
+  request_.queue = command.queue;
   request_.placement = command.placement;
   request_.status = command.status;
   request_.appended_at = command.appended_at;

@@ -1,6 +1,7 @@
 #include "tb/app/output/results.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 
 #include "hw/host/queue_arbiter.hpp"
@@ -19,7 +20,7 @@ namespace {
 Json drive_json(const DriveModel& drive) {
   const Geometry& geometry = drive.geometry();
   const std::uint32_t shrink = shrink_factor(drive.settings());
-  return {{"capacity_bytes", drive.capacity() * shrink},
+  return {{"capacity_bytes", drive.namespaces().writable_sectors() * sector_size * shrink},
           {"raw_bytes", geometry.pages() * geometry.page_size * shrink},
           {"shrink", shrink},
           {"dies", geometry.dies},
@@ -27,14 +28,37 @@ Json drive_json(const DriveModel& drive) {
           {"mapping_unit_bytes", geometry.slot_size}};
 }
 
+/// "zone_is_full"
+std::string key_of(CommandStatus status) {
+  std::string key(name_of(status));
+  for (char& letter : key) letter = letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+  return key;
+}
+
 Json counts_json(const RequestStatistics& requests, std::uint64_t issued) {
   const auto count = [&](HostOp op) { return requests.of(op).latency.count(); };
+  Json by_action = Json::object();
+  for (std::size_t action = 0; action < zone_action_names.size(); ++action) {
+    if (const std::uint64_t times = requests.by_action[action].count(); times != 0)
+      by_action[std::string(zone_action_names[action])] = times;
+  }
+  Json by_status = Json::object();
+  std::uint64_t refused = 0;
+  for (const auto& [status, times] : requests.refused) {
+    by_status[key_of(status)] = times;
+    refused += times;
+  }
   return {{"issued", issued},
           {"completed", requests.all().count()},
           {"reads", count(HostOp::read)},
           {"writes", count(HostOp::write)},
           {"trims", count(HostOp::trim)},
           {"flushes", count(HostOp::flush)},
+          {"appends", requests.appends},
+          {"zone_commands", count(HostOp::zone)},
+          {"zone_actions", by_action},
+          {"refused", refused},
+          {"refused_by_status", by_status},
           {"unmapped_reads", requests.unmapped_reads},
           {"read_errors", requests.read_errors},
           {"bytes_read", requests.of(HostOp::read).bytes},
@@ -138,7 +162,14 @@ void add_amplification(const Measurement& run, Json& results) {
   const auto absorbed = static_cast<double>(run.drive.statistics().count("buffer.absorbed_bytes"));
   const double kept = std::clamp(written - absorbed, 0.0, programmed("host"));
   parts["host"] = quotient(kept, written);
-  parts["padding"] = quotient(programmed("host") - kept, written);
+  const double padding = programmed("host") - kept;
+  parts["padding"] = quotient(padding, written);
+  if (run.drive.namespaces().zones().count() != 0) {
+    const auto filling = static_cast<double>(run.drive.statistics().count("zones.padding_pages") *
+                                             run.drive.geometry().page_size);
+    parts["padding"] = quotient(padding - std::min(padding, filling), written);
+    parts["zone_padding"] = quotient(std::min(padding, filling), written);
+  }
   for (const Cause cause : {Cause::gc, Cause::merge, Cause::map, Cause::wear, Cause::bad_block,
                             Cause::recovery, Cause::parity, Cause::fold, Cause::refresh}) {
     const std::string name(cause_names[raw(cause)]);
@@ -163,7 +194,8 @@ Json steady_state_json(const Simulation& simulation) {
                         simulation.drive().statistics().count("flash.erases.total") != 0);
   const bool moving_on = simulation.settings().holds("precondition.mode", "steady") &&
                          simulation.workload().writes_unevenly() &&
-                         simulation.settling().all_bytes_written() < simulation.drive().capacity();
+                         simulation.settling().all_bytes_written() <
+                             simulation.drive().namespaces().conventional_sectors() * sector_size;
   return {
       {"settled", matters ? Json(!moving_on && simulation.settling().settled()) : Json()},
       {"open_ended", simulation.open_ended()},

@@ -5,6 +5,7 @@
 
 #include "hw/base/util/text.hpp"
 #include "hw/base/util/units.hpp"
+#include "tb/app/output/placement_summary.hpp"
 #include "tb/app/output/results.hpp"
 #include "tb/observe/results/json.hpp"
 
@@ -13,6 +14,13 @@ namespace {
 
 std::string line(std::string_view label, const std::string& text) {
   return fmt::format("{:<14}{}\n", label, text);
+}
+
+/// Only the first has the label.
+std::string lines(std::string_view label, const std::vector<std::string>& texts) {
+  std::string text;
+  for (const std::string& each : texts) text += line(std::exchange(label, ""), each);
+  return text;
 }
 
 /// "1,234,567"
@@ -44,13 +52,16 @@ std::string breakdown(const Json& parts, Format format) {
 std::string setup_lines(const Json& results) {
   const Json& drive = results["drive"];
   const Json& config = results["config"];
-  std::string text =
-      line("Drive", fmt::format("{} of {} raw; channels {}, dies {}, pages of {}; {} FTL, {} GC",
-                                readable_size(drive["capacity_bytes"]),
-                                readable_size(drive["raw_bytes"]), results["channels"].size(),
-                                results["dies"].size(), readable_size(drive["page_bytes"]),
-                                config["ftl"]["scheme"].get<std::string>(),
-                                config["gc"]["policy"].get<std::string>()));
+  const std::string firmware =
+      is_all_zoned(results)
+          ? "zoned"
+          : fmt::format("{} FTL, {} GC", config["ftl"]["scheme"].get<std::string>(),
+                        config["gc"]["policy"].get<std::string>());
+  std::string text = line(
+      "Drive", fmt::format("{} of {} raw; channels {}, dies {}, pages of {}; {}",
+                           readable_size(drive["capacity_bytes"]),
+                           readable_size(drive["raw_bytes"]), results["channels"].size(),
+                           results["dies"].size(), readable_size(drive["page_bytes"]), firmware));
   const auto buffer = results["buffer"]["size_bytes"].get<std::uint64_t>();
   text += line(
       "",
@@ -62,8 +73,7 @@ std::string setup_lines(const Json& results) {
                 "simulated {} times smaller; capacities and the run's times are those at full size",
                 drive["shrink"].get<unsigned>()));
   }
-  std::string_view label = "Workload";
-  for (const Json& sentence : results["workload"]) text += line(std::exchange(label, ""), sentence);
+  text += lines("Workload", results["workload"].get<std::vector<std::string>>());
   text += line("Precondition", config["precondition"]["mode"]);
   const Json& warm_up = results["warmup"];
   if (warm_up["requests"] == 0) return text;
@@ -101,12 +111,23 @@ std::string request_lines(const Json& results) {
   for (const char* kind : {"trims", "flushes"}) {
     if (requests[kind] != 0) counts += fmt::format(", {} {}", grouped(requests[kind]), kind);
   }
-  if (rates["iops"].is_null()) return line("Requests", counts);
+  std::string text = line("Requests", counts);
+  if (requests["appends"] != 0)
+    text += line("", grouped(requests["appends"]) + " of the writes are appends");
+  if (requests["zone_commands"] != 0) {
+    text += line("", grouped(requests["zone_commands"]) + " zone commands" +
+                         breakdown(requests["zone_actions"], grouped));
+  }
+  if (requests["refused"] != 0) {
+    text += line("", grouped(requests["refused"]) + " refused" +
+                         breakdown(requests["refused_by_status"], grouped));
+  }
+  if (rates["iops"].is_null()) return text;
   std::string throughput =
       fmt::format("{} IOPS, {} MB/s", rate_text(rates["iops"]), rate_text(rates["mb_per_s"]));
   if (!rates["offered_iops"].is_null())
     throughput += fmt::format("; {} IOPS offered", rate_text(rates["offered_iops"]));
-  return line("Requests", counts) + line("Throughput", throughput) + steady_state_line(results);
+  return text + line("Throughput", throughput) + steady_state_line(results);
 }
 
 std::string latency_lines(const Json& results) {
@@ -337,6 +358,7 @@ std::string drive_lines(const Json& results) {
     text += line("Amplification", decimals(results["write_amplification"]) +
                                       breakdown(results["write_amplification_parts"], decimals));
   }
+  text += lines("Zones", zone_summary(results)) + lines("Handles", handle_summary(results));
   const auto percent = [](const Json& unit) { return 100 * unit["utilization"].get<double>(); };
   text +=
       line("Utilization", fmt::format("channels {}, dies {}", utilization_text(results["channels"]),

@@ -3,6 +3,7 @@
 
 #include "hw/base/util/text.hpp"
 #include "tb/app/output/measurement.hpp"
+#include "tb/app/output/placement_summary.hpp"
 #include "tb/app/output/results.hpp"
 #include "tb/app/run/precondition.hpp"
 #include "tb/drive/power_supply.hpp"
@@ -48,6 +49,13 @@ void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& 
   // On a large drive, GC can be at work for a whole run without finishing a victim.
   if (results["flash"]["erases"]["total"] != 0 || results["flash"]["programs"]["gc"] != 0) return;
   const bool writes = results["requests"]["writes"] != 0;
+  if (is_all_zoned(results)) {
+    if (!writes) return;
+    warnings.emplace_back(
+        "No block was erased, so these figures leave out what it costs to use a zone again. Fill "
+        "the zones first (--set precondition.mode=full), or write more.");
+    return;
+  }
   if (!writes && !gc_was_configured(settings)) return;
   const char* advice =
       "age the drive (--set precondition.mode=steady), use a smaller one, or write more";
@@ -100,6 +108,19 @@ void warn_of_unmapped_reads(const Measurement& run, const nlohmann::ordered_json
       "access and so look fast.{}",
       requests["unmapped_reads"].get<std::uint64_t>(), requests["reads"].get<std::uint64_t>(),
       all_written || run.load == nullptr ? "" : " precondition.mode=footprint writes them first."));
+}
+
+void warn_of_refusals(const Measurement& run, const nlohmann::ordered_json& requests,
+                      std::vector<std::string>& warnings) {
+  if (run.requests.refused.empty()) return;
+  std::vector<std::string> counts;
+  for (const auto& [status, times] : run.requests.refused)
+    counts.push_back(fmt::format("{} with {}", times, name_of(status)));
+  warnings.push_back(fmt::format(
+      "The drive refused {} of {} commands: {}. They moved no data, and so look fast in IOPS and "
+      "latency.",
+      requests["refused"].get<std::uint64_t>(), requests["completed"].get<std::uint64_t>(),
+      join(counts, ", ")));
 }
 
 void warn_of_late_cut(const Measurement& run, std::vector<std::string>& warnings) {
@@ -158,6 +179,7 @@ std::vector<std::string> find_warnings(const Measurement& run,
         fmt::format("The run was interrupted after {} of {} requests: these results are partial.",
                     requests["completed"].get<std::uint64_t>(), run.load->requests()));
   }
+  warn_of_refusals(run, requests, warnings);
   warn_of_missing_gc(run.settings, results, warnings);
   warn_of_unmapped_reads(run, requests, warnings);
   if (requests["read_errors"] != 0) {

@@ -91,6 +91,9 @@ void ZoneModel::predict(const HostCommand& command, Prediction& prediction) {
     prediction.status = manage(command, sector, prediction);
   } else if (command.op == HostOp::trim && layout().holds(sector + command.sectors - 1)) {
     prediction.status = CommandStatus::invalid_opcode;
+  } else if (command.op == HostOp::flush && command.placement.action == ZoneAction::finish &&
+             !namespaces_.fdp().knows(command.placement.id)) {
+    prediction.status = CommandStatus::invalid_field;  // It is to update a handle.
   }
 }
 

@@ -153,13 +153,12 @@ void collect_channels(const std::vector<StoryStep>& steps, const Geometry& geome
 }  // namespace
 
 std::string narrate(const Story& story, const Geometry& geometry, std::optional<Stage> stage) {
-  const std::string extent =
-      story.op == HostOp::flush
-          ? ""
-          : fmt::format(" of {} at byte {}", readable_size(story.bytes), story.offset);
+  const std::string refusal = is_refusal(story.status)
+                                  ? fmt::format(" The drive refused it: {}.", name_of(story.status))
+                                  : "";
   std::string text =
-      fmt::format("Request {}, a {}{}, arrived at {} and took {}.{}\n", story.id, name_of(story.op),
-                  extent, readable_time(story.arrival), readable_time(story.latency),
+      fmt::format("Request {}, {}, arrived at {} and took {}.{}{}\n", story.id, story.phrase,
+                  readable_time(story.arrival), readable_time(story.latency), refusal,
                   story.measured ? "" : " It is part of the warm-up.");
   if (story.steps.empty()) return text;
   Narrator narrator(story, geometry);

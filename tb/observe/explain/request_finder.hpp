@@ -4,6 +4,7 @@
 #include <deque>
 #include <exception>
 #include <optional>
+#include <string>
 
 #include "tb/observe/explain/flash_history.hpp"
 #include "tb/observe/explain/story.hpp"
@@ -14,10 +15,11 @@ namespace ssdtlm {
 struct RequestChoice {
   std::optional<std::uint64_t> id;
   std::optional<Stage> stage;
-  std::optional<HostOp> op;  ///< Only such requests are ranked.
+  /// Only requests with this name, or that of their operation, are ranked.
+  std::optional<std::string> op;
 
   [[nodiscard]] bool ranks(const HostRequest& request) const {
-    return request.measured && (!op || request.op == *op);
+    return request.measured && (!op || *op == name_of(request.op) || *op == name_of(request));
   }
 };
 

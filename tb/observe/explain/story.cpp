@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
+#include "tb/observe/command_words.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -95,9 +96,8 @@ std::vector<StoryStep> steps_of(const Journal& journal, const FlashHistory& hist
 
 Story::Story(const Completion& completion)
     : id(completion.command.id),
-      op(completion.command.op),
-      offset(completion.command.drive_sector * sector_size),
-      bytes(std::uint64_t{completion.command.sectors} * sector_size),
+      phrase(phrase_of(completion.command)),
+      status(completion.command.status),
       measured(completion.command.measured),
       arrival(completion.arrival),
       issued(completion.command.submitted - completion.command.submitting),

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "hw/base/latency/journal.hpp"
@@ -41,9 +42,8 @@ struct Story {
   void work_out(const FlashHistory& history);
 
   std::uint64_t id;
-  HostOp op;
-  std::uint64_t offset;
-  std::uint64_t bytes;
+  std::string phrase;  ///< What it asked for.
+  CommandStatus status;
   bool measured;
   Time arrival;
   Time issued;  ///< To the host's software.

@@ -113,6 +113,10 @@ Json tail_json(const RequestStatistics& requests) {
 void add_latency(const RequestStatistics& requests, Json& results) {
   for (const auto& [name, latency] : distributions_of(requests))
     results["latency_us"][name] = distribution_json(latency);
+  for (std::size_t action = 0; action < zone_action_names.size(); ++action) {
+    if (const LatencyDistribution& latency = requests.by_action[action]; latency.count() != 0)
+      results["latency_us"][std::string(zone_action_names[action])] = distribution_json(latency);
+  }
   StageProfile profile;
   for (const RequestStatistics::OfOneOp& one : requests.by_op) profile.merge(one.stages);
   add_stages(profile, "all", profile.count(), results);

@@ -3,6 +3,8 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include "tb/observe/command_words.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -30,7 +32,7 @@ RequestsCsv::RequestsCsv(const std::filesystem::path& path) : file_(path) {
   });
   for (const std::string_view cause : root_cause_names)
     file_.write(fmt::format(",root_{}_ns", cause));
-  file_.write("\n");
+  file_.write(",status,handle\n");
 }
 
 bool RequestsCsv::begins_as_one(std::string_view start) { return start.starts_with(first_columns); }
@@ -43,17 +45,18 @@ void RequestsCsv::completed(const Completion& completion) {
     fmt::format_to(fmt::appender(row), FMT_COMPILE(",{}.{:03}"), time.count() / 1000,
                    time.count() % 1000);
   };
-  fmt::format_to(fmt::appender(row), FMT_COMPILE("{},{},{},{}"), command.id, name_of(command.op),
-                 command.drive_sector * sector_size, std::uint64_t{command.sectors} * sector_size);
+  fmt::format_to(fmt::appender(row), FMT_COMPILE("{},{},{},{}"), command.id, op_word(command),
+                 offset_of(command), size_of(command));
   add_time(completion.arrival);
   add_time(completion.latency);
   for (std::size_t stage = 0; stage < stage_names.size(); ++stage)
     add_time(completion.stages.total(static_cast<Stage>(stage)));
   fmt::format_to(fmt::appender(row), FMT_COMPILE(",{},{:d}"), command.queue,
-                 !command.is_response_ok());
+                 command.status != CommandStatus::success);
   for_each_blamed_account([&](Account account) { add_time(completion.stages.of(account)); });
   for (const Time time : completion.roots) add_time(time);
-  row.push_back('\n');
+  fmt::format_to(fmt::appender(row), FMT_COMPILE(",{},{}\n"), raw(command.status),
+                 command.placement.id.handle);
 
   const std::size_t place = command.id - next_id_;
   if (place >= early_rows_.size()) early_rows_.resize(place + 1);

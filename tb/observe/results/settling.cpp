@@ -59,7 +59,7 @@ void Settling::completed(const Completion& completion) {
   if (!completion.contended) return;
   const HostRequest& request = completion.command;
   const bool moves_data = request.op == HostOp::read || request.op == HostOp::write;
-  const std::uint64_t bytes = moves_data ? std::uint64_t{request.sectors} * sector_size : 0;
+  const std::uint64_t bytes = moves_data ? bytes_served(request) : 0;
   now_.latency_us += to_us(completion.latency);
   now_.bytes += bytes;
   now_.bytes_written += request.op == HostOp::write ? bytes : 0;

@@ -33,7 +33,7 @@ void TimeSeries::completed(const Completion& completion) {
   last_completion_ = completion.arrival + completion.latency;
   if (last_completion_ > end_ || intervals_.empty()) move_on(completion, last_completion_);
   Interval& interval = intervals_.back();
-  const std::uint64_t bytes = std::uint64_t{command.sectors} * sector_size;
+  const std::uint64_t bytes = bytes_served(command);
   ++interval.requests;
   interval.bytes += command.op == HostOp::read || command.op == HostOp::write ? bytes : 0;
   interval.bytes_written += command.op == HostOp::write ? bytes : 0;

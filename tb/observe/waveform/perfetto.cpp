@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "tb/observe/command_words.hpp"
 #include "tb/observe/waveform/owner.hpp"
 
 namespace ssdtlm {
@@ -160,14 +161,19 @@ void Perfetto::completed(const Completion& completion) {
 
   std::string arguments =
       fmt::format(R"("request":{},"offset":{},"size":{},"latency_us":{})", request.id,
-                  request.drive_sector * sector_size, std::uint64_t{request.sectors} * sector_size,
-                  to_us(completion.latency));
+                  offset_of(request), size_of(request), to_us(completion.latency));
+  const PlacementId id = request.placement.id;
+  if (id != PlacementId{}) arguments += fmt::format(R"(,"handle":{})", id.handle);
+  if (id.group != PlacementId::any_group) arguments += fmt::format(R"(,"group":{})", id.group);
+  if (request.status != CommandStatus::success)
+    arguments += fmt::format(R"(,"status":"{}")", name_of(request.status));
   for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
     if (const Time spent = completion.stages.total(static_cast<Stage>(stage)); spent != Time{})
       arguments += fmt::format(R"(,"stage_{}_us":{})", stage_names[stage], to_us(spent));
   }
   const Track lane = lane_for(request.submitted, end);
-  events_.slice(lane, name_of(request.op), request.submitted, end, arguments);
+  events_.slice(lane, op_word(request) + (is_refusal(request.status) ? " (refused)" : ""),
+                request.submitted, end, arguments);
   add_hop(request.id, lane, request.submitted, end);
 }
 

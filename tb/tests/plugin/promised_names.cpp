@@ -248,8 +248,12 @@ void platform(tlm::tlm_initiator_socket<>& initiator, tlm::tlm_generic_payload& 
   drive.load_image("", drive.capacity());
   use<double, std::string>(drive.statistics().at(""), drive.warnings().front());
   using enum CommandExtension::Kind;
-  for (const auto kind : {force_unit_access, trim, flush}) {
+  for (const auto kind : {force_unit_access, trim, flush, zone, update_handle}) {
     CommandExtension extension(kind);
+    extension.placement = {
+        .action = ZoneAction::reset, .all_zones = true, .append = true, .id = {1, 0}};
+    extension.most_zones = drive.namespaces().zones().count() + drive.namespaces().fdp().handles;
+    use(name_of(extension.status), extension.written_at, extension.zones == drive.zones());
     payload.set_extension(&extension);
     payload.clear_extension(&extension);
   }
