@@ -36,17 +36,21 @@ class NoHardware final : public Hal {
   void complete(HostCommand& /*command*/) override {}
 };
 
-/// Nothing if it cannot be built, and otherwise whether it leaves its blocks to a FlashSpace.
-std::optional<bool> try_to_build(const Settings& choice) {
+template <class Question>
+auto ask_trial(const Settings& choice, Question question) {
   const Settings settings = choice.apart();
   const Geometry geometry(settings);
   Statistics statistics;
   Signals signals;
   RandomStreams random(settings);
   NoHardware hal;
+  return question(Firmware({settings, geometry, statistics, signals, random}, hal));
+}
+
+/// Nothing if it cannot be built, and otherwise whether it leaves its blocks to a FlashSpace.
+std::optional<bool> try_to_build(const Settings& choice) {
   try {
-    const Firmware trial({settings, geometry, statistics, signals, random}, hal);
-    return trial.context().has_flash_space;
+    return ask_trial(choice, [](const Firmware& trial) { return trial.context().has_flash_space; });
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -174,6 +178,10 @@ Settings with_optional_features(Settings drive, const Settings& given) {
 }  // namespace
 
 bool can_be_built(const Settings& choice) { return try_to_build(choice).has_value(); }
+
+Namespaces namespaces_of_firmware(const Settings& choice) {
+  return ask_trial(choice, [](const Firmware& trial) { return trial.namespaces(); });
+}
 
 Settings resolve_yielding_defaults(Settings settings) {
   const auto& schemes = Registry<SchemeDefaults>::all();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hw/base/namespaces.hpp"
 #include "hw/base/settings/settings.hpp"
 
 namespace ssdtlm {
@@ -11,5 +12,7 @@ Settings resolve_yielding_defaults(Settings settings);
 
 /// Whether the firmware accepts settings that are resolved.
 bool can_be_built(const Settings& choice);
+/// What it then exports. Throws its InputError if it does not.
+Namespaces namespaces_of_firmware(const Settings& choice);
 
 }  // namespace ssdtlm

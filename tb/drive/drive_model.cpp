@@ -10,7 +10,6 @@
 #include "firmware/core/costs.hpp"
 #include "firmware/firmware.hpp"
 #include "firmware/hal/systemc_hal.hpp"
-#include "firmware/yielding_defaults.hpp"
 #include "hw/base/util/archive.hpp"
 #include "hw/channel/channel_bus.hpp"
 #include "hw/controller/accelerator.hpp"
@@ -22,7 +21,7 @@
 #include "hw/memory/memory_bus.hpp"
 #include "hw/nand/die_factory.hpp"
 #include "hw/nand/slot_archive.hpp"
-#include "tb/drive/drive_size.hpp"
+#include "tb/drive/drive_settings.hpp"
 #include "tb/drive/power_plan.hpp"
 #include "tb/drive/power_supply.hpp"
 
@@ -143,9 +142,8 @@ struct DriveModel::Parts {
 DriveModel::DriveModel(const sc_core::sc_module_name& name, Settings settings,
                        std::unique_ptr<Wiring> wiring)
     : sc_module(name),
-      shown_settings_(
-          limit_to_controller(limit_to_die_features(with_spare_for_capacity(std::move(settings))))),
-      settings_(shrunk_drive(resolve_yielding_defaults(suit_recovery_to_cuts(shown_settings_)))),
+      shown_settings_(settings_shown(std::move(settings))),
+      settings_(settings_in_force(shown_settings_)),
       geometry_(settings_),
       context_{{settings_, geometry_, statistics_, signals_, random_}, event_queue_},
       wiring_(std::move(wiring)) {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "firmware/core/context.hpp"
 #include "tb/app/cli/settings_options.hpp"
 #include "tb/app/cli/trace_options.hpp"
 #include "tb/app/run/fit.hpp"
@@ -27,7 +26,8 @@ void write_in_order(const Load& load, TraceWriter& writer) {
                   .offset = request.sector * sector_size,
                   .size = std::uint64_t{request.sectors} * sector_size,
                   .op = request.op,
-                  .fua = request.fua},
+                  .fua = request.fua,
+                  .placement = request.placement},
                  std::to_string(load.flows()[sent->flow].name_space - 1));
   }
 }
@@ -35,14 +35,13 @@ void write_in_order(const Load& load, TraceWriter& writer) {
 ExitStatus generate_trace(const Arguments& arguments) {
   const Settings settings = settings_from(arguments);
   const OutputFormat& format = output_format_from(arguments);
-  const Geometry geometry(settings);
-  const Load load(settings, shape_of_drive(settings, geometry,
-                                           std::uint64_t{exported_units(settings, geometry)} *
-                                               geometry.slot_size));
+  const DriveShape drive = shape_of_drive(settings);
+  const Load load(settings, drive);
   const std::string& target = arguments.operand("OUTPUT");
   AtomicFile file(target == "-" ? "/dev/stdout" : target);
-  TraceWriter writer(format, droppable_from(arguments),
-                     [&](std::string_view text) { file.write(text); });
+  TraceWriter writer(
+      format, droppable_from(arguments), [&](std::string_view text) { file.write(text); },
+      shape_for_load(settings, drive).fdp.handles != 0);
   write_in_order(load, writer);
   if (writer.written() == 0) throw InputError(format.name + " can hold none of the requests");
   std::vector<std::string> warnings = load.warnings();

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "firmware/core/context.hpp"
 #include "tb/app/cli/settings_options.hpp"
 #include "tb/app/run/fit.hpp"
 #include "tb/app/run/load.hpp"
@@ -13,10 +12,9 @@ namespace {
 
 ExitStatus place_traces(const Arguments& arguments) {
   const Settings settings = fit_drive(settings_from(arguments));
-  const Geometry geometry(settings);
-  const std::uint64_t capacity =
-      std::uint64_t{exported_units(settings, geometry)} * geometry.slot_size;
-  const Load load(settings, shape_of_drive(settings, geometry, capacity));
+  const DriveShape drive = shape_of_drive(settings);
+  const std::uint64_t capacity = shape_for_load(settings, drive).capacity;
+  const Load load(settings, drive);
 
   auto traces = nlohmann::ordered_json::array();
   for (const Flow& flow : load.flows()) {

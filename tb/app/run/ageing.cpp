@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "tb/stimulus/host_log/log_layout.hpp"
+
 namespace ssdtlm {
 namespace {
 
@@ -20,6 +22,7 @@ class LoadChanges final : public SerialWrites {
     if (drive != nullptr) settled_.emplace(*drive, least_passes_of_load);
     if (drive != nullptr) flush_interval_ = drive->capacity() / sector_size / 4 + 1;
     for (const Flow& flow : load.flows()) {
+      if (flow.zoned) continue;
       Cursor& cursor = cursors_.emplace_back(Cursor{&flow});
       for (const auto& phase : flow.phases) cursor.length += static_cast<double>(length_of(*phase));
     }
@@ -94,7 +97,9 @@ DriftWatch::DriftWatch(const DriveModel& drive, std::size_t least_passes)
       least_marks_(2 * least_passes),
       programs_(drive, "programs"),
       erases_(drive, "erases"),
-      bytes_written_(drive.statistics().count("ftl.bytes_written")) {}
+      bytes_written_(drive.statistics().count(LogLayout::is_asked_for(drive.settings())
+                                                  ? "host_log.bytes_accepted"
+                                                  : "ftl.bytes_written")) {}
 
 double DriftWatch::amplification(std::size_t from, std::size_t to) const {
   return static_cast<double>(marks_[to].programs - marks_[from].programs) /

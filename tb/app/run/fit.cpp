@@ -9,6 +9,8 @@
 #include "hw/base/util/errors.hpp"
 #include "hw/host/link.hpp"
 #include "tb/app/run/load.hpp"
+#include "tb/drive/drive_settings.hpp"
+#include "tb/stimulus/host_log/log_layout.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -37,8 +39,20 @@ std::uint64_t blocks_for_spare(const Settings& settings) {
 
 std::uint64_t capacity_with(Settings settings, std::uint64_t blocks) {
   settings.set(blocks_key, std::to_string(blocks));
-  const Geometry geometry(settings);
-  return std::uint64_t{exported_units(settings, geometry)} * geometry.slot_size;
+  return shape_for_load(settings, shape_of_drive(settings)).capacity;
+}
+
+/// The least from `blocks` on with which the load has so many bytes.
+std::uint64_t blocks_for(const Settings& settings, std::uint64_t needed, std::uint64_t blocks) {
+  // A drive with few zones has no room for the host-side log at all.
+  const std::uint64_t hopeless = LogLayout::is_asked_for(settings) ? 4 * blocks + 256 : 0;
+  for (;; ++blocks) {
+    try {
+      if (capacity_with(settings, blocks) >= needed) return blocks;
+    } catch (const InputError&) {
+      if (blocks >= hopeless) throw;
+    }
+  }
 }
 
 }  // namespace
@@ -64,10 +78,30 @@ DriveShape shape_of_drive(const DriveModel& drive) {
   return shape;
 }
 
+DriveShape shape_of_drive(const Settings& settings) {
+  const Geometry geometry(settings);
+  DriveShape shape = shape_of_drive(
+      settings, geometry, std::uint64_t{exported_units(settings, geometry)} * geometry.slot_size);
+  if (settings.holds("zns.namespaces", "0") && settings.holds("fdp.handles", "0")) return shape;
+  const Namespaces namespaces = namespaces_of_drive(settings);
+  shape.capacity = namespaces.sectors(0) * sector_size;
+  shape.zones = namespaces.zones();
+  shape.fdp = namespaces.fdp();
+  return shape;
+}
+
 Settings fit_drive(Settings settings) {
   if (settings.get(geometry_fit) == "none") return settings;
   if (!settings.holds("ftl.capacity", "auto"))
     throw InputError("geometry.fit: it chooses the capacity, so ftl.capacity cannot be given too");
+  if (!settings.holds("host_log.capacity", "auto"))
+    throw InputError(
+        "geometry.fit: it chooses the capacity, so host_log.capacity cannot be given too");
+  if (!settings.holds("zns.namespaces", "0") && !LogLayout::is_asked_for(settings)) {
+    throw InputError(
+        "geometry.fit: it fits a drive with zones only to a block trace (host_log.enabled=true); "
+        "for a trace of zones give ftl.capacity");
+  }
   settings.set(blocks_key, "1");
   const Geometry row(settings);  // One block of every plane.
   const std::uint64_t needed = capacity_for_traces(settings, shape_of_drive(settings, row, 0));
@@ -77,7 +111,7 @@ Settings fit_drive(Settings settings) {
   const auto for_trace = static_cast<std::uint64_t>(static_cast<double>(needed) / exported_by_row);
   std::uint64_t blocks = std::max(for_trace, blocks_for_spare(settings));
   try {
-    while (capacity_with(settings, blocks) < needed) ++blocks;
+    blocks = blocks_for(settings, needed, blocks);
   } catch (const InputError& error) {
     throw InputError(fmt::format("geometry.fit: no drive holds the trace's {} of extents: {}",
                                  readable_size(needed), error.what()));

@@ -14,6 +14,9 @@ DriveShape shape_of_drive(const Settings& settings, const Geometry& geometry,
 /// With its zones and handles.
 DriveShape shape_of_drive(const DriveModel& drive);
 
+/// The same for the drive of those settings, without building it.
+DriveShape shape_of_drive(const Settings& settings);
+
 /// Applies `geometry.fit`, which chooses `geometry.blocks_per_plane`.
 Settings fit_drive(Settings settings);
 

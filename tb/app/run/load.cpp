@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <optional>
 #include <span>
 
 #include <fmt/format.h>
@@ -10,9 +12,12 @@
 #include "hw/host/host_protocol.hpp"
 #include "tb/app/config/settings_file.hpp"
 #include "tb/stimulus/fio/thread_load.hpp"
+#include "tb/stimulus/host_log/log_layout.hpp"
 #include "tb/stimulus/trace/replay/trace_workload.hpp"
 #include "tb/stimulus/workload/generator.hpp"
+#include "tb/stimulus/workload/handles.hpp"
 #include "tb/stimulus/workload/phase_submitter.hpp"
+#include "tb/stimulus/workload/zoned_submitter.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -71,11 +76,14 @@ Namespaces namespaces_of(const Settings& settings, const DriveShape& drive) {
 
 /// The bytes of a namespace that the load may address.
 std::uint64_t usable_bytes(const Settings& settings, const DriveShape& drive) {
-  const std::uint64_t capacity = namespaces_of(settings, drive).sectors(1) * sector_size;
+  const std::uint64_t capacity = drive.capacity;
   const std::uint64_t span = shrunk(settings.get(host_span), drive);
   const auto exact = [](std::uint64_t bytes) { return format_quantity(bytes, Dimension::size); };
-  if (span % sector_size != 0)
-    throw InputError(fmt::format("host.span: {} is no multiple of 512B", exact(span)));
+  const std::uint64_t step = std::uint64_t{std::max(drive.zones.zone_sectors, 1U)} * sector_size;
+  if (span % step != 0) {
+    throw InputError(fmt::format("host.span: {} is no multiple of {}{}", exact(span), exact(step),
+                                 drive.zones.namespaces != 0 ? ", the size of a zone" : ""));
+  }
   if (span > capacity) {
     throw InputError(fmt::format("host.span: {} is more than the {} of a namespace", exact(span),
                                  exact(capacity)));
@@ -83,11 +91,37 @@ std::uint64_t usable_bytes(const Settings& settings, const DriveShape& drive) {
   return span == 0 ? capacity : span;
 }
 
+/// What the load may address of it.
+DriveShape shape_of_namespace(const Settings& settings, DriveShape drive, std::uint32_t number) {
+  const Namespaces namespaces = namespaces_of(settings, drive);
+  drive.capacity = namespaces.sectors(number) * sector_size;
+  if (!namespaces.zoned(number)) drive.zones = {};
+  drive.capacity = usable_bytes(settings, drive);
+  if (!namespaces.zoned(number)) return drive;
+  ZoneLayout& zones = drive.zones;
+  const std::uint32_t writable = zones.zones - zones.read_only;
+  zones.namespaces = 1;
+  zones.first_sector = 0;
+  zones.zones = zones.zone_of(drive.capacity / sector_size);
+  zones.read_only = zones.zones - std::min(zones.zones, writable);
+  drive.fdp = {};
+  return drive;
+}
+
 std::vector<Settings> entries_or_itself(const Settings& outer, const std::string& list) {
   return outer.length(list) == 0 ? std::vector<Settings>{outer} : outer.entries(list);
 }
 
 }  // namespace
+
+DriveShape shape_for_load(const Settings& settings, DriveShape drive) {
+  if (const auto log = LogLayout::of(settings, drive.zones, drive.page_size)) {
+    drive.capacity = log->capacity();
+    drive.zones = {};
+    drive.fdp = {.handles = log->handles};
+  }
+  return drive;
+}
 
 bool is_open_ended(const Settings& settings) {
   return settings.get(fio_file).empty() &&
@@ -122,15 +156,19 @@ void Flow::describe_trace(nlohmann::ordered_json& trace) const {
 
 Load::Load(const Settings& settings, const DriveShape& drive, const OpenEnd* open_end)
     : open_end_(open_end) {
+  const DriveShape seen = shape_for_load(settings, drive);
   if (!settings.get(fio_file).empty()) {
-    add_fio_threads(settings, drive);
+    add_fio_threads(settings, seen);
     return;
   }
   std::vector<Settings> entries = settings.entries("flows");
   lists_flows_ = !entries.empty();
   if (!lists_flows_) entries.push_back(settings);
-  const bool weighted = entries.size() > 1 && queues_have_weights(settings);
-  for (const Settings& entry : entries) add_flow(entry, drive, weighted);
+  // The host-side log sends all flows through one queue.
+  const bool weighted =
+      entries.size() > 1 && !LogLayout::is_asked_for(settings) && queues_have_weights(settings);
+  for (const Settings& entry : entries) add_flow(entry, seen, weighted);
+  share_zones(settings, seen);
 }
 
 Load::~Load() = default;
@@ -140,7 +178,7 @@ void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
     throw InputError("fio.file cannot be combined with a trace, flows or phases");
   const Namespaces namespaces = namespaces_of(settings, drive);
   FioPlan plan = plan_fio_file(settings.get(fio_file), read_settings_text,
-                               {namespaces.count(), usable_bytes(settings, drive),
+                               {namespaces.count(), shape_of_namespace(settings, drive, 1).capacity,
                                 settings.get(seed_setting), drive.shrink});
   fio_globals_ = std::move(plan.global_lines);
   lists_flows_ = true;
@@ -152,6 +190,7 @@ void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
         flows_.emplace_back(Flow{.name = planned.name(),
                                  .name_space = planned.name_space,
                                  .first_sector = namespaces.first_sector(planned.name_space)});
+    flow.zoned = namespaces.zoned(flow.name_space);
     auto thread = std::make_unique<FioThread>(std::move(planned), crew);
     flow.fio = thread.get();
     flow.submitter = std::move(thread);
@@ -162,7 +201,7 @@ void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
                            [](const Flow& flow) { return flow.fio->plan().job->stonewall; });
 }
 
-void Load::add_flow(const Settings& settings, DriveShape drive, bool weighted) {
+void Load::add_flow(const Settings& settings, const DriveShape& drive, bool weighted) {
   const std::size_t number = flows_.size();
   Flow& flow = flows_.emplace_back();
   if (lists_flows_) flow.name = settings.get(flow_name);
@@ -178,15 +217,36 @@ void Load::add_flow(const Settings& settings, DriveShape drive, bool weighted) {
   }
   flow.name_space = chosen != 0 ? chosen : number % namespaces.count() + 1;
   flow.first_sector = namespaces.first_sector(flow.name_space);
-  drive.capacity = usable_bytes(settings, drive);
+  flow.zoned = namespaces.zoned(flow.name_space);
+  const DriveShape space = shape_of_namespace(settings, drive, flow.name_space);
 
   const std::vector<Settings> phases = settings.entries("phases");
-  for (const Settings& phase : phases) add_phase(phase, drive, true);
-  if (phases.empty()) add_phase(settings, drive, false);
+  for (const Settings& phase : phases) add_phase(phase, space, true);
+  if (phases.empty()) add_phase(settings, space, false);
   std::vector<RequestSource*> sources;
   sources.reserve(flow.phases.size());
   for (const auto& phase : flow.phases) sources.push_back(phase.get());
   flow.submitter = std::make_unique<PhaseSubmitter>(std::move(sources));
+}
+
+void Load::share_zones(const Settings& settings, const DriveShape& drive) {
+  std::map<std::uint16_t, std::vector<Flow*>> by_namespace;
+  for (Flow& flow : flows_) {
+    if (flow.zoned &&
+        std::ranges::any_of(flow.zone_uses, [](const auto& use) { return use.has_value(); }))
+      by_namespace[flow.name_space].push_back(&flow);
+  }
+  for (const auto& [number, generating] : by_namespace) {
+    const ZoneLayout zones = shape_of_namespace(settings, drive, number).zones;
+    std::vector<const ZoneUses*> uses;
+    for (const Flow& flow : flows_) {
+      if (flow.name_space == number) uses.push_back(&flow.zone_uses);
+    }
+    require_enough_zones(uses, zones);
+    const ZonedSubmitters submitters(zones);
+    for (Flow* flow : generating)
+      flow->submitter = submitters.make(std::move(flow->submitter), flow->zone_uses);
+  }
 }
 
 void Load::add_phase(const Settings& settings, const DriveShape& space, bool listed) {
@@ -211,9 +271,13 @@ void Load::add_phase(const Settings& settings, const DriveShape& space, bool lis
         "full size");
   }
   try {
-    add_workload(has_trace(settings) ? make_trace_workload(settings, space)
-                                     : make_generator(settings, space, stream, open_end_),
-                 label);
+    std::optional<ZoneUse> use;
+    if (flow.zoned && !has_trace(settings)) use.emplace(settings, space);
+    auto phase = has_trace(settings) ? make_trace_workload(settings, space)
+                                     : make_generator(settings, space, stream, open_end_);
+    add_workload(with_handles(std::move(phase), settings, space), label);
+    if (use) description_.push_back(label + use->description());
+    if (flow.zoned) flow.zone_uses.push_back(use);
   } catch (const InputError& error) {
     throw InputError(label + error.what());
   }
@@ -267,7 +331,7 @@ bool Load::next_of(Workload& phase, Request& request) {
 bool Load::next(Request& request) {
   for (; flow_ < flows_.size(); ++flow_, phase_ = 0) {
     const Flow& flow = flows_[flow_];
-    for (; phase_ < flow.phases.size(); ++phase_) {
+    for (; !flow.zoned && phase_ < flow.phases.size(); ++phase_) {
       if (!next_of(*flow.phases[phase_], request)) continue;
       request.sector += flow.first_sector;
       return true;

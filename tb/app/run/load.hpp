@@ -7,6 +7,7 @@
 
 #include "hw/base/settings/settings.hpp"
 #include "tb/stimulus/workload/submitter.hpp"
+#include "tb/stimulus/workload/zone_use.hpp"
 
 namespace ssdtlm {
 
@@ -22,6 +23,8 @@ struct Flow {
   std::unique_ptr<Submitter> submitter;
   const FioThread* fio = nullptr;  ///< The submitter, if it is a thread of a fio job.
   std::vector<std::unique_ptr<Workload>> phases;
+  bool zoned = false;  ///< Whether it addresses zones, and not the host-side log on them.
+  ZoneUses zone_uses;  ///< Only then, and not for fio.
 
   /// Zero if every phase is an open loop.
   [[nodiscard]] std::uint32_t deepest_queue() const;
@@ -40,7 +43,7 @@ struct NamedPhase {
 /// All that the settings ask the host to do: flows side by side, each a thread of fio or a row of
 /// phases, each a trace or a generator. As a Workload it gives their requests one phase after
 /// another, with sectors counted from the start of the drive; for a phase with a `reach`, it gives
-/// reads of all that.
+/// reads of all that. It leaves out the flows that address zones.
 class Load final : public Workload {
  public:
   /// Throws an InputError for bad settings or a bad trace. `open_end` is for a load that has no
@@ -70,7 +73,8 @@ class Load final : public Workload {
 
  private:
   void add_fio_threads(const Settings& settings, const DriveShape& drive);
-  void add_flow(const Settings& settings, DriveShape drive, bool weighted);
+  void add_flow(const Settings& settings, const DriveShape& drive, bool weighted);
+  void share_zones(const Settings& settings, const DriveShape& drive);
   void add_phase(const Settings& settings, const DriveShape& space, bool listed);
   void add_workload(std::unique_ptr<Workload> phase, const std::string& label);
   bool next_of(Workload& phase, Request& request);
@@ -88,6 +92,9 @@ class Load final : public Workload {
   std::size_t phase_ = 0;
   std::uint64_t reached_ = 0;  ///< The sectors given of that phase's reach.
 };
+
+/// The drive as the load sees it: the host-side log makes a conventional one of it.
+DriveShape shape_for_load(const Settings& settings, DriveShape drive);
 
 /// Whether every flow is one generator without a length.
 bool is_open_ended(const Settings& settings);

@@ -14,7 +14,9 @@
 #include "hw/base/util/address_table.hpp"
 #include "hw/base/util/errors.hpp"
 #include "tb/app/run/ageing.hpp"
+#include "tb/app/run/zone_filling.hpp"
 #include "tb/check/scoreboard/stamps.hpp"
+#include "tb/stimulus/host_log/log_layout.hpp"
 
 namespace ssdtlm {
 namespace {
@@ -30,7 +32,7 @@ const ChoiceSetting precondition_mode{
          "endless uniform random writes lead. `workload`: the state to which the load's own "
          "writes lead from there. `aged`: "
          "`precondition.valid` is written, the workload's pages first, then overwritten "
-         "at random up to `precondition.used`."}};
+         "at random up to `precondition.used`. Zones are only ever filled."}};
 const ChoiceSetting precondition_method{
     {.key = "precondition.method",
      .initial = "auto",
@@ -67,7 +69,8 @@ const NumberSetting precondition_fill{
      .min = "0",
      .max = "1",
      .description =
-         "The share of the drive, from address 0, that `full`, `steady` and `workload` fill."}};
+         "The share of the drive, from address 0, that `full`, `steady` and `workload` fill; and "
+         "of each zoned namespace."}};
 
 /// Long writes spread the cost of a command over many pages.
 constexpr std::uint32_t pages_per_write = 16;
@@ -209,7 +212,23 @@ std::uint64_t share_of_pages(double share, std::uint64_t pages) {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(pages)));
 }
 
+std::optional<LogLayout> log_on(const Settings& settings, const DriveModel& drive) {
+  return LogLayout::of(settings, drive.namespaces().zones(), drive.geometry().page_size);
+}
+
+/// Those that take writes in any order: of the conventional namespaces, or of the host-side log.
+std::uint64_t conventional_pages(const Settings& settings, const DriveModel& drive) {
+  const auto log = log_on(settings, drive);
+  return (log ? log->capacity() : drive.namespaces().conventional_sectors() * sector_size) /
+         drive.geometry().page_size;
+}
+
 Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, Load* load) {
+  if (drive.namespaces().zones().namespaces != 0) {
+    throw InputError(
+        "precondition.mode: `aged` counts the pages of a drive without zones; use `full` or "
+        "`steady` with precondition.fill");
+  }
   const Geometry& geometry = drive.geometry();
   const std::uint64_t exported = drive.capacity() / geometry.page_size;
   const std::uint64_t used = share_of_pages(settings.get(precondition_used), geometry.pages());
@@ -235,21 +254,26 @@ Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, L
 }
 
 std::uint64_t pages_to_fill(const Settings& settings, const DriveModel& drive) {
-  return share_of_pages(settings.get(precondition_fill),
-                        drive.capacity() / drive.geometry().page_size);
+  return share_of_pages(settings.get(precondition_fill), conventional_pages(settings, drive));
+}
+
+StateOrder state_order(std::uint64_t units, bool steady) {
+  return {.units = static_cast<std::uint32_t>(units),
+          .steady = steady,
+          .current_stamp = Stamps::computed(0),
+          .outdated_stamp = Stamps::outdated(0),
+          .stamp_period = Stamps::period()};
 }
 
 std::optional<StateOrder> order_if_computed(const Settings& settings, const DriveModel& drive,
                                             std::uint64_t units) {
   const std::string method = settings.get(precondition_method);
-  const StateOrder order{.units = static_cast<std::uint32_t>(units),
-                         .steady = starts_steady(settings),
-                         .current_stamp = Stamps::computed(0),
-                         .outdated_stamp = Stamps::outdated(0),
-                         .stamp_period = Stamps::period()};
+  StateOrder order = state_order(units, starts_steady(settings));
+  const bool logged = LogLayout::is_asked_for(settings);
   if (method == "writes") return std::nullopt;
-  if (drive.can_compute(order)) return order;
+  if (!logged && drive.can_compute(order)) return order;
   if (method == "auto") return std::nullopt;
+  if (logged) throw InputError("precondition.method: the host-side log's state has to be written");
   throw InputError(
       "precondition.method: this drive's state cannot be computed. That needs page, dftl, "
       "parallel-dftl or s-ftl and, for the steady state, gc.policy=greedy or fifo, a buffer that "
@@ -277,9 +301,11 @@ Preconditioning plan_filling(const Settings& settings, const DriveModel& drive) 
   if (plan.computed) return plan;
   plan.phases.push_back(std::make_unique<Fill>(pages, geometry.sectors_per_page()));
   if (starts_steady(settings)) {
+    const auto log = log_on(settings, drive);
+    const std::uint32_t sectors = log ? log->block_sectors : geometry.sectors_per_slot();
     plan.phases.push_back(std::make_unique<RandomOverwrite>(
         settings,
-        RandomOverwrite::Plan{geometry.sectors_per_slot(), units,
+        RandomOverwrite::Plan{sectors, divide_up(pages * geometry.sectors_per_page(), sectors),
                               [](std::uint64_t) { return true; }, end_of_ageing(settings, drive)}));
   }
   return plan;
@@ -298,6 +324,8 @@ void add_changes(FirstWrites& all, RequestSource& changes) {
   SectorSpan extent;
   for (Request change; changes.next(change);) {
     const SectorSpan next{change.sector, change.sector + change.sectors};
+    if (const PlacementId id = change.placement.id; id != PlacementId{})
+      all.hash = XXH3_64bits_withSeed(&id, sizeof id, all.hash + change.sector);
     if (change.op != HostOp::write) {
       add_extent(all, next, change.op);
     } else if (next.begin == extent.end) {
@@ -309,20 +337,13 @@ void add_changes(FirstWrites& all, RequestSource& changes) {
   add_extent(all, extent);
 }
 
-}  // namespace
-
-bool starts_steady(const Settings& settings) {
-  const std::string mode = settings.get(precondition_mode);
-  return mode == "steady" || mode == "workload";
-}
-
-Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
-                                     Load* load) {
+Preconditioning plan_conventional(const Settings& settings, const DriveModel& drive, Load* load) {
   const std::string mode = settings.get(precondition_mode);
   if (mode == "none" || (mode == "footprint" && load == nullptr)) return {};
   if (mode == "aged") return plan_ageing(settings, drive, load);
   const Geometry& geometry = drive.geometry();
-  const std::uint64_t pages = drive.capacity() / geometry.page_size;
+  const std::uint64_t pages = conventional_pages(settings, drive);
+  if (pages == 0) return {};
   Preconditioning plan;
   if (mode == "footprint") {
     PageSet touched(pages);
@@ -343,14 +364,65 @@ Preconditioning plan_preconditioning(const Settings& settings, const DriveModel&
   return plan;
 }
 
+/// Empty if there are no zones to fill, or the host-side log does that.
+std::vector<std::uint32_t> sectors_in_zones(const Settings& settings, const DriveModel& drive,
+                                            Load* load) {
+  const ZoneLayout& zones = drive.namespaces().zones();
+  const std::string mode = settings.get(precondition_mode);
+  if (zones.namespaces == 0 || mode == "none" || LogLayout::is_asked_for(settings)) return {};
+  if (mode == "footprint") return zones_at_start(zones, std::nullopt, load);
+  return zones_at_start(zones, settings.get(precondition_fill), load);
+}
+
+void add_zones(Preconditioning& plan, const Settings& settings, const DriveModel& drive,
+               Load* load) {
+  const ZoneLayout& zones = drive.namespaces().zones();
+  std::vector<std::uint32_t> sectors = sectors_in_zones(settings, drive, load);
+  for (std::uint32_t zone = 0; zone < sectors.size(); ++zone) {
+    const bool computed =
+        sectors[zone] == zones.capacity_sectors && settings.get(precondition_method) != "writes";
+    if (!computed || drive.power() != nullptr)
+      plan.filled_units += sectors[zone] / drive.geometry().sectors_per_slot();
+    if (!computed) continue;
+    if (!plan.computed) plan.computed = state_order(0, false);
+    plan.computed->full_zones.push_back(zone);
+    sectors[zone] = 0;
+  }
+  if (std::ranges::any_of(sectors, [](std::uint32_t count) { return count != 0; }))
+    plan.phases.push_back(writes_to_zones(zones, std::move(sectors)));
+}
+
+}  // namespace
+
+bool starts_steady(const Settings& settings) {
+  const std::string mode = settings.get(precondition_mode);
+  return mode == "steady" || mode == "workload";
+}
+
+Preconditioning plan_preconditioning(const Settings& settings, const DriveModel& drive,
+                                     Load* load) {
+  if (load == nullptr && LogLayout::is_asked_for(settings))
+    throw InputError("host_log.enabled: the log is the test bench's, and here the host is another");
+  Preconditioning plan = plan_conventional(settings, drive, load);
+  add_zones(plan, settings, drive, load);
+  return plan;
+}
+
 FirstWrites first_writes_of(const Settings& settings, const DriveModel& drive, Load& load) {
   const std::string mode = settings.get(precondition_mode);
   FirstWrites all;
-  if (mode == "footprint" || mode == "aged")
-    add_changes(all, *plan_preconditioning(settings, drive, &load).phases.front());
+  if (mode == "footprint" || mode == "aged") {
+    const Preconditioning plan = plan_conventional(settings, drive, &load);
+    if (!plan.phases.empty()) add_changes(all, *plan.phases.front());
+  }
   if (mode == "full" || starts_steady(settings))
     add_extent(all, {0, pages_to_fill(settings, drive) * drive.geometry().sectors_per_page()});
   if (mode == "workload") add_changes(all, *changes_of(load, nullptr));
+  const std::vector<std::uint32_t> sectors = sectors_in_zones(settings, drive, &load);
+  for (std::uint32_t zone = 0; zone < sectors.size(); ++zone) {
+    const std::uint64_t start = drive.namespaces().zones().start_of(zone);
+    add_extent(all, {start, start + sectors[zone]});
+  }
   return all;
 }
 

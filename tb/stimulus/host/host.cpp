@@ -11,6 +11,7 @@
 #include "tb/check/monitor/base_protocol_monitor.hpp"
 #include "tb/check/scoreboard/durability_checker.hpp"
 #include "tb/stimulus/host/host_threads.hpp"
+#include "tb/stimulus/host_log/host_log.hpp"
 #include "tb/stimulus/workload/phase_submitter.hpp"
 
 namespace ssdtlm {
@@ -102,10 +103,24 @@ Host::Host(const sc_core::sc_module_name& name, const Settings& settings, DriveM
   socket_.register_nb_transport_bw(this, &Host::respond);
   monitor_ = monitor_if_asked(drive.hardware(), drive.host);
   socket_.bind(monitor_ ? monitor_->from_initiator : drive.host);
+  const auto log = LogLayout::of(settings, drive.namespaces().zones(), drive.geometry().page_size);
   if (settings.get(check_data)) {
-    scoreboard_.emplace(stamps_, drive.namespaces().conventional_sectors(),
-                        drive.geometry().sectors_per_slot(),
-                        std::get<double>(settings.value("nand.bit_error_rate")) != 0);
+    scoreboard_.emplace(
+        stamps_, log ? log->capacity() / sector_size : drive.namespaces().conventional_sectors(),
+        drive.geometry().sectors_per_slot(),
+        std::get<double>(settings.value("nand.bit_error_rate")) != 0);
+  }
+  if (log) {
+    if (drive.power() != nullptr) {
+      throw InputError(
+          "host_log.enabled: the log keeps its map only in RAM, so it cannot have power cuts");
+    }
+    log_ = std::make_unique<HostLog>(
+        drive.hardware(), *log, drive_depth_,
+        HostLog::Ports{[this](HostRequest& command) { transmit(command); },
+                       [this](HostRequest& request) { answered(request); },
+                       scoreboard_ ? &*scoreboard_ : nullptr});
+  } else if (scoreboard_) {
     scoreboard_->model(drive.namespaces());
     drive.hardware().fetches.bind(*scoreboard_);
     if (drive.power() != nullptr)
@@ -214,7 +229,11 @@ void Host::pass_to_drive(HostRequest& request) {
     request.journal = std::make_shared<Journal>();
     request.breakdown.start(request.submitted, request.journal.get());
   }
+  if (log_) return log_->accept(request);
+  transmit(request);
+}
 
+void Host::transmit(HostRequest& request) {
   const bool moves_data = request.op == HostOp::read || request.op == HostOp::write;
   const std::uint32_t length = moves_data ? request.sectors * sector_size : sector_size;
   if (buffers_.empty() || buffers_.back().all().size() < length)
@@ -238,6 +257,15 @@ void Host::pass_to_drive(HostRequest& request) {
 tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& /*phase*/,
                                  sc_core::sc_time& /*delay*/) {
   auto& request = static_cast<HostRequest&>(payload);
+  if (log_) {
+    log_->answered(request);
+  } else {
+    answered(request);
+  }
+  return tlm::TLM_COMPLETED;
+}
+
+void Host::answered(HostRequest& request) {
   if (scoreboard_) scoreboard_->check(request);
   if (durability_) durability_->completed(request);
   if (HostThreads* threads = players_[request.queue]->threads) {
@@ -245,7 +273,6 @@ tlm::tlm_sync_enum Host::respond(tlm::tlm_generic_payload& payload, tlm::tlm_pha
   } else {
     finish(request);
   }
-  return tlm::TLM_COMPLETED;
 }
 
 void Host::finish(HostRequest& request) {
@@ -279,6 +306,7 @@ void Host::persist(Archive& archive) {
   archive(stamps_);
   if (scoreboard_) archive(*scoreboard_);
   if (durability_) archive(*durability_);
+  if (log_) archive(*log_);
 }
 
 }  // namespace ssdtlm

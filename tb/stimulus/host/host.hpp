@@ -17,6 +17,7 @@ namespace ssdtlm {
 class Archive;
 class BaseProtocolMonitor;
 class DurabilityChecker;
+class HostLog;
 class HostThreads;
 struct StateOrder;
 
@@ -75,6 +76,9 @@ class Host : public sc_core::sc_module {
     return scoreboard_ ? &*scoreboard_ : nullptr;
   }
 
+  /// Null unless the settings ask for the host-side log.
+  [[nodiscard]] const HostLog* log() const { return log_.get(); }
+
   /// What it knows of the drive's contents. Only between two workloads.
   void persist(Archive& archive);
 
@@ -83,10 +87,12 @@ class Host : public sc_core::sc_module {
 
   void issue(Player& player, const Request& next, Time arrival, const RequestLabel& label);
   void pass_to_drive(HostRequest& request);
+  void transmit(HostRequest& request);
   void submitted(HostRequest& request);
   void tell_if_last();
   tlm::tlm_sync_enum respond(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                              sc_core::sc_time& delay);
+  void answered(HostRequest& request);
   void finish(HostRequest& request);
 
   tlm_utils::simple_initiator_socket<Host> socket_{"socket"};
@@ -97,6 +103,7 @@ class Host : public sc_core::sc_module {
   Stamps stamps_;
   std::optional<Scoreboard> scoreboard_;
   std::shared_ptr<DurabilityChecker> durability_;  ///< Only if the power is to be cut.
+  std::unique_ptr<HostLog> log_;                   ///< If there is one, all requests go through it.
   PayloadPool<HostRequest> requests_;
   /// The base protocol wants a buffer even though data moves as stamps. These are never touched.
   std::vector<ZeroedArray<unsigned char>> buffers_;

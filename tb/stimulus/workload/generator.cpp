@@ -123,6 +123,20 @@ struct AddressedSpan : SectorSpan {
                                    exact(bytes()), begin == 0 ? "" : " from workload.offset on"));
     }
     if (span != 0) end = begin + span / sector_size;
+    if (drive.zones.namespaces != 0) keep_to_writable(drive.zones);
+  }
+
+  void keep_to_writable(const ZoneLayout& zones) {
+    const auto writable_before = [&](std::uint64_t sector) {
+      const std::uint64_t capacity = zones.capacity_sectors;
+      return std::min(
+          (zones.zones - zones.read_only) * capacity,
+          zones.zone_of(sector) * capacity + std::min(sector % zones.zone_sectors, capacity));
+    };
+    begin = writable_before(begin);
+    end = writable_before(end);
+    if (begin == end)
+      throw InputError("workload.offset: no zone can hold data in the span that begins there");
   }
 
   [[nodiscard]] std::uint64_t bytes() const { return (end - begin) * sector_size; }
@@ -142,6 +156,7 @@ class Generator final : public Workload {
       : open_end_(open_end),
         mix_(settings),
         span_(settings, drive),
+        zoned_(drive.zones.namespaces != 0),
         leaves_data_alone_(static_cast<double>(span_.bytes()) <
                            0.99 * static_cast<double>(drive.capacity) *
                                std::get<double>(settings.value("precondition.fill"))),
@@ -218,8 +233,9 @@ class Generator final : public Workload {
   [[nodiscard]] Time duration() const override { return queue_depth() == 0 ? Time{} : duration_; }
 
   [[nodiscard]] bool writes_unevenly() const override {
-    return mix_.writes && (mix_.sequential || mix_.write_goes_on > 0 || locality_ || map_ ||
-                           !popularity_.description().empty() || leaves_data_alone_);
+    return mix_.writes && !zoned_ &&
+           (mix_.sequential || mix_.write_goes_on > 0 || locality_ || map_ ||
+            !popularity_.description().empty() || leaves_data_alone_);
   }
 
   [[nodiscard]] SectorSpan reach() const override {
@@ -336,6 +352,7 @@ class Generator final : public Workload {
   const OpenEnd* open_end_;
   OperationMix mix_;
   AddressedSpan span_;
+  bool zoned_;
   bool leaves_data_alone_;  ///< The span is less than preconditioning fills.
   SizeMix read_sizes_;
   SizeMix write_sizes_;
@@ -358,6 +375,11 @@ class Generator final : public Workload {
 std::unique_ptr<Workload> make_generator(const Settings& settings, const DriveShape& drive,
                                          const std::string& stream, const OpenEnd* open_end) {
   return std::make_unique<Generator>(settings, drive, stream, open_end);
+}
+
+SectorSpan addressed_span(const Settings& settings, const DriveShape& drive) {
+  const AddressedSpan span(settings, drive);
+  return {span.begin, span.end};
 }
 
 bool has_no_length(const Settings& settings) {

@@ -14,6 +14,9 @@ std::unique_ptr<Workload> make_generator(const Settings& settings, const DriveSh
                                          const std::string& stream = "workload",
                                          const OpenEnd* open_end = nullptr);
 
+/// The sectors that it addresses; on a zoned namespace as ZoneUse counts them.
+SectorSpan addressed_span(const Settings& settings, const DriveShape& drive);
+
 /// Whether those settings give the generator neither a count nor a duration.
 bool has_no_length(const Settings& settings);
 
