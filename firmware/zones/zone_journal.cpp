@@ -15,6 +15,13 @@ constexpr std::uint32_t table_bit = 1U << 31U;
 
 }  // namespace
 
+// Noise reads as padding at address zero, where a zone has none.
+std::optional<Spare> readable_spare(const FlashOp& read) {
+  const Spare& spare = read.slots.front().spare;
+  if (read.failed || (spare.kind == SlotKind::padding && spare.address == 0)) return std::nullopt;
+  return spare;
+}
+
 class ZoneJournal::Turn {
  public:
   Turn(ZoneJournal& journal, Task& task) : journal_(journal) {
@@ -227,7 +234,7 @@ bool ZoneJournal::replay(Task& task) {
     batch.run();
     figures.spare_reads += batch.size();
     for (std::size_t index = 0; index < batch.size() && place < end; ++index, ++place) {
-      const Spare spare = batch[index].failed ? Spare{} : batch[index].slots.front().spare;
+      const Spare spare = readable_spare(batch[index]).value_or(Spare{});
       if (spare.kind == SlotKind::erased) end = place;
       if (spare.kind != SlotKind::record) continue;
       if ((spare.address & table_bit) != 0) {

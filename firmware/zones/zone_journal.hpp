@@ -10,6 +10,9 @@
 
 namespace ssdtlm {
 
+/// The spare area that a read has brought; nothing if its page is torn or of the other mode.
+std::optional<Spare> readable_spare(const FlashOp& read);
+
 /// What a zone's own pages cannot tell after a power cut: that it has been reset, and its tail.
 /// That is the data of its last program unit, which cannot go to the zone until the unit is whole.
 ///

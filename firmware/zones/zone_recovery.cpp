@@ -39,10 +39,8 @@ std::vector<std::optional<Spare>> ZoneRecovery::read(std::span<const PageAddress
     task_.settle();
     batch.run();
     figures_.spare_reads += batch.size();
-    for (std::size_t index = 0; index < batch.size(); ++index) {
-      spares.emplace_back();
-      if (!batch[index].failed) spares.back() = batch[index].slots.front().spare;
-    }
+    for (std::size_t index = 0; index < batch.size(); ++index)
+      spares.push_back(readable_spare(batch[index]));
   }
   return spares;
 }

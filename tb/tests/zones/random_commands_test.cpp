@@ -96,11 +96,11 @@ class ZoneBench {
     drive_.end_preconditioning();
     RequestStatistics requests;
     TimeSeries series(drive_.hardware());
+    const std::uint64_t checked_before = host_.scoreboard()->sectors_checked();
     play("timed", commands, {&requests, &series});
     nlohmann::ordered_json results = measured_results(
         {settings_, drive_, requests, series, commands, drive_.event_queue().last_activity()});
-    results["check"]["sectors_checked"] = host_.scoreboard()->sectors_checked();
-    results["check"].erase("fault");
+    results["check"]["sectors_checked"] = host_.scoreboard()->sectors_checked() - checked_before;
     return results.dump();
   }
 
