@@ -192,7 +192,8 @@ void PcieFunction::complete(std::uint64_t tag, const Completion& completion,
   Exchange exchange = std::move(in_controller_.extract(tag).mapped());
   exchange.completion = completion;
   exchange.data.assign(data.begin(), data.end());
-  exchange.queue->completions->waiting.push_back(std::move(exchange));
+  CompletionQueue& queue = *exchange.queue->completions;
+  queue.waiting.push_back(std::move(exchange));
   may_post_.notify(sc_core::SC_ZERO_TIME);
 }
 

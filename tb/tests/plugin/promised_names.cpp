@@ -7,6 +7,7 @@
 #include <ssdtlm/ftl.hpp>
 #include <ssdtlm/gc.hpp>
 #include <ssdtlm/hw.hpp>
+#include <ssdtlm/nvme.hpp>
 #include <ssdtlm/scheduler.hpp>
 
 namespace promised {
@@ -257,6 +258,16 @@ void platform(tlm::tlm_initiator_socket<>& initiator, tlm::tlm_generic_payload& 
     payload.set_extension(&extension);
     payload.clear_extension(&extension);
   }
+}
+
+void nvme_platform(tlm::tlm_initiator_socket<>& bus, tlm::tlm_target_socket<>& memory,
+                   sc_core::sc_signal<bool>& line) {
+  NvmeDrive drive("", Settings(), NvmeOptions{.io_queues = 1, .interrupts = 1});
+  bus.bind(drive.registers);
+  drive.dma.bind(memory);
+  drive.interrupts[0].bind(line);
+  PlatformDrive& either = drive;
+  either.load_image("", NvmeDrive::register_bytes);
 }
 
 }  // namespace promised

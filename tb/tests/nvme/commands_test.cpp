@@ -1,0 +1,435 @@
+// The controller's commands, with the offsets and statuses of the specifications.
+
+#include <bit>
+
+#include "hw/base/random.hpp"
+#include "tb/tests/embed/initiator.hpp"
+#include "tb/tests/nvme/driver.hpp"
+#include "tb/tests/support/refusal.hpp"
+
+namespace ssdtlm::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// `tiny` exports 48 blocks of 64 pages of 4 KiB.
+constexpr std::uint64_t tiny_sectors = 48 * 64 * 8;
+
+/// A conventional namespace, and one with zones of 16 blocks of 4 KiB, of which 12 can be written.
+const std::string beside_zones =
+    "tiny geometry.channels=2 geometry.pages_per_block=8 ftl.superblock_dies=2 nvme.namespaces=2 "
+    "zns.namespaces=1 zns.zone_capacity=48KiB zns.max_open=2 zns.max_active=3 ";
+
+/// Two reclaim groups, with units of 2 x 16 pages.
+const std::string three_handles =
+    "tiny geometry.channels=4 geometry.pages_per_block=16 ftl.superblock_dies=2 fdp.handles=3 "
+    "fdp.persistent_handles=1 ftl.spare_factor=0.4 ";
+
+std::string dsm_range(std::uint64_t lba, std::uint32_t blocks) {
+  return little_endian(0, 4) + little_endian(blocks, 4) + little_endian(lba, 8);
+}
+
+TEST(NvmeCommands, IdentifyDescribesTheControllerAndItsNamespaces) {
+  NvmeHost host("host", "tiny nvme.namespaces=3");
+  host.run([&] {
+    const Cqe controller = host.identify(1);
+    EXPECT_EQ(controller.data.substr(24, 40), "ssdtlm" + std::string(34, ' '));
+    EXPECT_EQ(controller.at(77, 1), 8);  // 1 MiB
+    EXPECT_EQ(controller.at(80, 4), host.get(8));
+    EXPECT_EQ(controller.at(280, 8), tiny_sectors * 512);
+    EXPECT_EQ(controller.at(512, 2), 0x4466);
+    EXPECT_EQ(controller.at(516, 4), 3);
+    EXPECT_EQ(controller.at(520, 2) & 0xf, 0xc);  // Deallocate and write zeroes, but no compare.
+    EXPECT_EQ(controller.at(525, 1), 7);
+    EXPECT_EQ(controller.data.substr(768, 32), "nqn.2014-08.org.nvmexpress:uuid:");
+    EXPECT_EQ(controller.data.find('\0', 768), 768 + 32 + 36);
+
+    const Cqe space = host.identify(0, 3);
+    EXPECT_EQ(space.at(0, 8), tiny_sectors / 3);
+    EXPECT_EQ(space.at(8, 8), tiny_sectors / 3);
+    EXPECT_EQ(space.at(25, 2), 0);  // One format, which is in use.
+    EXPECT_EQ(space.at(33, 1), 1);
+    EXPECT_EQ(space.at(64, 2), 7);
+    EXPECT_EQ(space.at(128, 4), 9 << 16);
+    EXPECT_EQ(host.identify(2, 1).data.substr(0, 12), little_endian(3ULL << 32U | 2, 12));
+    const Cqe names = host.identify(3, 1);
+    EXPECT_EQ(names.at(0, 2), 0x1003);
+    EXPECT_EQ(names.at(20, 8), 0x104);
+    EXPECT_NE(names.data.substr(4, 16), host.identify(3, 2).data.substr(4, 16));
+    EXPECT_EQ(host.identify(8, 1).at(14, 1), 1);
+    EXPECT_EQ(host.identify(0x1c).at(0, 8), 1);
+    EXPECT_EQ(host.identify(6).data, std::string(4096, '\0'));
+
+    for (const std::uint32_t nsid : {0U, 4U, ~0U}) EXPECT_EQ(host.identify(0, nsid).status, 0xb);
+    EXPECT_EQ(host.identify(2, ~1U).status, 0xb);
+    EXPECT_EQ(host.identify(6, 0, 2).status, 2);
+    EXPECT_EQ(host.identify(0x55).status, 2);
+  });
+}
+
+TEST(NvmeCommands, TheEffectsLogNamesExactlyTheOpcodesThatAreNotInvalid) {
+  NvmeHost host("host", beside_zones);
+  host.run([&] {
+    for (const std::uint32_t nsid : {1U, 2U}) {
+      const Cqe effects = host.admin({.opcode = 2, .d10 = 0x3ff'0005, .d14 = (nsid - 1) << 25U},
+                                     std::string(4096, '?'));
+      std::vector<unsigned> known;
+      for (unsigned opcode = 0; opcode < 256; ++opcode) {
+        const Sqe command{static_cast<std::uint8_t>(opcode), nsid};
+        const bool valid = host.io(command, std::string(4096, '\0')).status != 1;
+        EXPECT_EQ(effects.at(1024 + 4 * opcode, 4) % 2 == 1, valid) << opcode;
+        if (valid) known.push_back(opcode);
+        if (opcode == 0xc) continue;  // It would wait for an event.
+        EXPECT_EQ(effects.at(4 * opcode, 4) == 1,
+                  host.admin(command, std::string(4096, '\0')).status != 1)
+            << opcode;
+      }
+      EXPECT_EQ(known, (nsid == 1 ? std::vector<unsigned>{0, 1, 2, 8, 9}
+                                  : std::vector<unsigned>{0, 1, 2, 8, 0x79, 0x7a, 0x7d}));
+      EXPECT_EQ(effects.at(1024 + 4, 4), 3);  // A write changes blocks.
+    }
+  });
+}
+
+TEST(NvmeCommands, FeaturesKeepTheirValuesUntilAReset) {
+  NvmeHost host("host", "tiny nvme.arbitration_burst=8");
+  const auto get = [&](std::uint32_t d10, std::uint32_t d11 = 0) {
+    return host.admin({0xa, 0, d10, d11});
+  };
+  const auto set = [&](std::uint32_t d10, std::uint32_t d11, std::uint32_t nsid = 0) {
+    return host.admin({9, nsid, d10, d11});
+  };
+  host.run_disabled([&] {
+    host.enable();
+    EXPECT_EQ(set(7, 0x9'0001).result, 0x3'0001);
+    EXPECT_EQ(set(7, 0xffff).status, 2);
+    host.create_pair(2, 4);
+    EXPECT_EQ(set(7, 0).status, 0xc);
+    EXPECT_EQ(set(6, 0).status, 0);
+    EXPECT_THAT((std::vector{get(6).result, get(0x106).result, get(0x306).result}),
+                ElementsAre(0, 1, 4));  // Current, default, changeable.
+    EXPECT_EQ(set(0x8000'0006, 0).status, 0x10d);
+    EXPECT_EQ(set(6, 0, 1).status, 0x10f);
+    EXPECT_EQ(get(1).result, 3);
+    EXPECT_EQ(set(1, 0).status, 0x10e);
+    EXPECT_EQ(set(2, 1).status, 2);
+    EXPECT_EQ(set(0x19, 1).status, 0x12b);
+    EXPECT_EQ(get(4, 1 << 16).status, 2);
+    for (const std::uint32_t missing : {0x03, 0x0c, 0x0f, 0x1d}) EXPECT_EQ(get(missing).status, 2);
+    EXPECT_EQ(host.admin({9, 0, 0xe}, little_endian(5000, 8)).status, 0);
+    sc_core::wait(7, sc_core::SC_MS);
+    EXPECT_EQ(host.admin({0xa, 0, 0xe}, "????????").at(0, 8), (2ULL << 48U) + 5007);
+    EXPECT_EQ(host.log(0x12, 1024).at(4 * 6, 4), 0x20'0001);
+    host.disable();
+    host.enable();
+    EXPECT_EQ(get(6).result, 1);
+    EXPECT_EQ(get(7).result, 0x3'0003);
+  });
+}
+
+TEST(NvmeCommands, LogsCountWhatTheHostDid) {
+  NvmeHost host("host", "tiny buffer.size=0B nand.endurance=1000 nand.initial_erases=250");
+  host.run([&] {
+    for (int count = 0; count < 3; ++count) host.write(1, 512 * count, std::string(512 * 512, 'x'));
+    host.read(1, 0, 1000);
+    const Cqe refused = host.read(1, tiny_sectors - 1, 2);
+    EXPECT_EQ(refused.status, 0x80);
+    EXPECT_TRUE(refused.do_not_retry);
+    EXPECT_EQ(refused.data, std::string(1024, '?'));
+
+    const Cqe health = host.log(2, 512);
+    EXPECT_EQ(health.data.substr(0, 6), std::string("\0\x2c\x01\x64\x0a\x19", 6));
+    std::vector<std::uint64_t> counts;
+    for (std::size_t offset = 32; offset <= 176; offset += 16)
+      counts.push_back(health.at(offset, 8));
+    EXPECT_THAT(counts, ElementsAre(1, 2, 1, 3, 0, 1, 0, 0, 0, 1));
+    const Cqe errors = host.log(1, 128);
+    EXPECT_THAT((std::vector{errors.at(0, 8), errors.at(8, 2), errors.at(10, 2),
+                             errors.at(12, 2) >> 1U & 0x7ffU, errors.at(16, 8), errors.at(24, 4),
+                             errors.at(64, 8)}),
+                ElementsAre(1, 1, refused.id, 0x80, tiny_sectors - 1, 1, 0));
+    EXPECT_EQ(host.log(3, 512).data.substr(8, 8), host.identify(1).data.substr(64, 8));
+    const Cqe group = host.log(9, 512, 1);
+    EXPECT_EQ(group.at(32, 8), 17);  // 16 MiB a thousand times, in billions.
+    EXPECT_EQ(group.at(80, 8), 1);
+    EXPECT_EQ(group.at(112, 8), 3);
+    EXPECT_EQ(host.log(0xc0, 512).at(0, 8), 3 * 512 * 512);
+
+    EXPECT_EQ(host.admin({2, 0, 0x1'0002, 0, 80}, "????????").at(0, 8), 3);  // From an offset.
+    EXPECT_EQ(host.admin({2, 0, 2, 0, 516}, "????").status, 2);
+    EXPECT_EQ(host.admin({2, 1, 2}, "????").status, 2);
+    EXPECT_EQ(host.log(9, 512, 2).status, 2);
+    const Cqe supported = host.log(0, 1024);
+    for (std::uint32_t page = 0; page < 256; ++page)
+      EXPECT_EQ(host.log(page, 4, 1).status, supported.at(4 * page, 4) == 1 ? 0 : 0x109) << page;
+    EXPECT_EQ(host.log(1, 4096).at(63 * 64, 8), host.log(2, 512).at(176, 8) - 63);
+  });
+}
+
+TEST(NvmeCommands, AnUnreadableBlockIsAMediaError) {
+  NvmeHost host("host", "tiny buffer.size=0B nand.bit_error_rate=0.2 ecc.max_read_retries=0");
+  host.run([&] {
+    host.write(1, 0, std::string(4096, 'x'));
+    EXPECT_EQ(host.read(1, 0, 8).status, 0x281);
+    EXPECT_EQ(host.log(2, 512).at(160, 8), 1);
+  });
+}
+
+TEST(NvmeCommands, CountsPowerCutsAndKeepsWhatWasForcedOut) {
+  NvmeHost host("host", "tiny buffer.size=64KiB power.cut_at_operation=5");
+  host.run([&] {
+    for (int page = 0; page < 8; ++page) host.write(1, 8 * page, std::string(4096, 'x'), 1U << 30U);
+    EXPECT_EQ(host.read(1, 0, 64).data, std::string(8 * 4096, 'x'));
+    const Cqe health = host.log(2, 512);
+    EXPECT_EQ(health.at(112, 8), 2);
+    EXPECT_EQ(health.at(144, 8), 1);
+  });
+}
+
+TEST(NvmeCommands, FuaFlushShutdownAndADisabledCacheReachTheFlash) {
+  NvmeHost host("host", "tiny buffer.size=1MiB");
+  const auto programs = [&] { return host.drive.statistics().at("flash.programs.host"); };
+  const std::string page(4096, 'x');
+  host.run([&] {
+    host.write(1, 0, page, 1U << 30U);
+    EXPECT_EQ(programs(), 1);
+    host.write(1, 8, page);
+    EXPECT_EQ(programs(), 1);
+    EXPECT_EQ(host.io({0, ~0U}).status, 0);
+    EXPECT_EQ(programs(), 2);
+    host.admin({9, 0, 6, 0});
+    host.write(1, 16, page);
+    EXPECT_EQ(programs(), 3);
+    host.admin({9, 0, 6, 1});
+    host.write(1, 24, page);
+    host.set(0x14, NvmeHost::usual_cc | 1U << 14U);
+    EXPECT_EQ(host.get(0x1c), 0b0101);
+    host.await_status(0b1100, 0b1000);
+    EXPECT_EQ(programs(), 4);
+  });
+}
+
+TEST(NvmeCommands, WriteZeroesMovesNothingOverTheLink) {
+  NvmeHost host("host", "tiny buffer.size=1MiB pcie.lanes=1 pcie.lane_rate=10MB/s");
+  host.run([&] {
+    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    EXPECT_EQ(host.io({8, 1, 0, 0, 127}).status, 0);
+    EXPECT_LT((sc_core::sc_time_stamp() - start).to_seconds(), 65536 / 10e6 / 10);
+  });
+}
+
+TEST(NvmeCommands, RefusesWhatIsOutOfBoundsAndChangesNothing) {
+  NvmeHost host("host", "tiny nvme.namespaces=2");
+  const std::string block(512, 'x');
+  host.run([&] {
+    host.write(1, 0, block);
+    for (const std::uint32_t nsid : {0U, 3U, ~0U})
+      EXPECT_EQ(host.write(nsid, 0, block).status, 0xb);
+    for (const std::uint64_t lba : {tiny_sectors / 2, ~std::uint64_t{0}})
+      EXPECT_EQ(host.write(1, lba, block).status, 0x80);
+    EXPECT_EQ(host.read(1, 0, 2048).status, 0);
+    EXPECT_EQ(host.read(1, 0, 2049).status, 2);
+    EXPECT_EQ(host.io({.opcode = 1, .nsid = 2, .flags = 1}, block).status, 2);  // Fused.
+    EXPECT_EQ(host.io({9, 1, 1, 4}, dsm_range(0, 1) + dsm_range(1, ~0U)).status, 0x80);
+    EXPECT_EQ(host.io({9, 1, 0, 3}, dsm_range(0, 1)).status, 0);  // Only hints.
+    EXPECT_EQ(host.read(1, 0, 1).data, block);
+    EXPECT_EQ(host.read(2, 0, 1).data, std::string(512, '\0'));
+  });
+}
+
+void expect_to_match_arrays(std::uint32_t block, const std::string& words) {
+  NvmeHost host("host", "tiny geometry.pages_per_block=8 nvme.namespaces=2 " + words);
+  host.block_bytes = block;
+  Random random(3, "commands");
+  host.run([&] {
+    EXPECT_EQ(host.identify(0, 1).at(130, 1), std::countr_zero(block));
+    const std::uint64_t size = host.identify(0, 1).at(0, 8);
+    std::vector<std::string> arrays(3, std::string(size * block, '\0'));
+    for (int count = 0; count < 500; ++count) {
+      const auto nsid = static_cast<std::uint32_t>(1 + random.below(2));
+      const auto blocks = static_cast<std::uint32_t>(1 + random.below(24576 / block));
+      const std::uint64_t lba = random.below(size - blocks + 1);
+      host.data_offset = random.chance(0.5) ? 0 : 4 * random.below(1024);
+      host.list_offset = 4096 - 8 * (1 + random.below(8));
+      std::string bytes(blocks * block, '\0');
+      const std::uint64_t draw = random.below(10);
+      if (draw < 3) {
+        bytes = arrays[nsid].substr(lba * block, bytes.size());
+        EXPECT_TRUE(host.read(nsid, lba, blocks).data == bytes) << count;
+      } else if (draw == 3) {
+        host.io({8, nsid, lba, 0, blocks - 1});
+      } else if (draw == 4) {
+        host.io({9, nsid, 1, 4}, dsm_range(lba, 1) + dsm_range(lba + 1, blocks - 1));
+      } else {
+        bytes = random_bytes(random, bytes.size());
+        host.write(nsid, lba, bytes);
+      }
+      arrays[nsid].replace(lba * block, bytes.size(), bytes);
+    }
+    for (const std::uint32_t nsid : {1U, 2U})
+      EXPECT_TRUE(host.read(nsid, 0, size).data == arrays[nsid]);
+    EXPECT_EQ(host.log(2, 512).at(176, 8), 0);
+  });
+  EXPECT_GT(host.drive.statistics().at("flash.programs.gc"), 0);
+}
+
+TEST(NvmeCommands, RandomCommandsMatchPlainArrays) { expect_to_match_arrays(512, ""); }
+
+TEST(NvmeCommands, RandomCommandsMatchPlainArraysOfLargeBlocks) {
+  expect_to_match_arrays(4096, "nvme.lba_size=4KiB ftl.scheme=dftl host.queue_depth=1");
+}
+
+TEST(NvmeCommands, RefusesADriveThatItCannotDescribe) {
+  const auto refusal = [](const std::string& words, NvmeOptions options = {}) {
+    return refusal_of([&] {
+      NvmeDrive(sc_core::sc_gen_unique_name("drive"), checked_settings("tiny " + words), options);
+    });
+  };
+  EXPECT_THAT(refusal("host.interface=sata"), HasSubstr("host.interface"));
+  EXPECT_THAT(refusal("nvme.lba_size=1536B"), HasSubstr("power of two"));
+  EXPECT_THAT(refusal("nvme.lba_size=4KiB ftl.mapping_unit=2KiB"), HasSubstr("mapping unit"));
+  EXPECT_THAT(refusal("", {.io_queues = 0}), HasSubstr("io_queues"));
+  EXPECT_THAT(refusal("", {.interrupts = 33}), HasSubstr("interrupts"));
+}
+
+TEST(NvmeZones, AreDescribedOnlyToAHostThatEnablesTheirCommandSet) {
+  NvmeHost host("host", beside_zones);
+  host.run([&] {
+    EXPECT_EQ(host.identify(0x1c).at(0, 8), 0b101);
+    EXPECT_EQ(host.identify(3, 2).at(24, 1), 2);
+    EXPECT_EQ(host.identify(7, 0, 2).at(0, 8), 2);
+    EXPECT_EQ(host.identify(0, 2).at(130, 1), 12);
+    EXPECT_EQ(host.identify(6, 0, 2).status, 0);
+    const Cqe zoned = host.identify(5, 2, 2);
+    EXPECT_THAT((std::vector{zoned.at(0, 2), zoned.at(2, 2), zoned.at(4, 4), zoned.at(8, 4),
+                             zoned.at(2816, 8)}),
+                ElementsAre(0, 1, 2, 1, 16));
+    EXPECT_EQ(host.identify(5, 1, 2).status, 2);
+    host.disable();
+    host.enable(0x46'0001);
+    host.create_pair(1, 4);
+    EXPECT_EQ(host.identify(2).at(0, 8), 1);
+    EXPECT_EQ(host.identify(0, 2).data, std::string(4096, '\0'));
+    EXPECT_EQ(host.io({0, 2}).status, 2);
+  });
+}
+
+TEST(NvmeZones, TakeAppendsAndActionsAndReportThem) {
+  NvmeHost host("host", beside_zones + "zns.read_only_zones=2");
+  host.block_bytes = 4096;
+  const std::string two(8192, 'x');
+  const auto send = [&](std::uint64_t lba, std::uint32_t d13) {
+    return host.io({0x79, 2, lba, 0, 0, d13}).status;
+  };
+  const auto report = [&](std::uint64_t lba, std::uint32_t zones, std::uint32_t d13) {
+    return host.io({0x7a, 2, lba, 0, 16 * zones + 15, d13}, std::string(64 * zones + 64, '?'));
+  };
+  host.run([&] {
+    const std::uint64_t zones = host.identify(0, 2).at(0, 8) / 16;
+    EXPECT_EQ(host.write(2, 16, two).status, 0);
+    EXPECT_EQ(host.io({0x7d, 2, 16, 0, 1}, std::string(8192, 'y')).result, 18);
+    EXPECT_EQ(host.io({8, 2, 20, 0, 0}).status, 0);
+    EXPECT_TRUE(host.read(2, 17, 2).data == std::string(4096, 'x') + std::string(4096, 'y'));
+    EXPECT_EQ(host.write(2, 16, two).status, 0x1bc);
+    EXPECT_EQ(host.io({8, 2, 21, 0, 7}).status, 0x1b8);
+    EXPECT_EQ(host.io({0x7d, 2, 17, 0, 1}, two).status, 2);
+    host.write(2, 48, two);
+    EXPECT_THAT((std::vector{send(48, 1), send(32, 3), send(64, 2), send(16 * (zones - 1), 5)}),
+                testing::Each(0));
+    EXPECT_EQ(host.write(2, 64, two).status, 0x1b9);
+    EXPECT_EQ(host.write(2, 80, two).status, 0x1bd);
+    EXPECT_THAT(
+        (std::vector{send(0, 0), send(0, 0x10), send(1, 4), send(16 * zones, 4), send(0, 1)}),
+        ElementsAre(2, 2, 2, 0x80, 0x1bf));
+
+    const Cqe first = report(0, 5, 0);
+    EXPECT_EQ(first.at(0, 8), zones);
+    const std::vector<std::uint64_t> states{0x10, 0x20, 0x30, 0x40, 0xe0};
+    const std::vector<std::uint64_t> pointers{0, 21, 32, 50, 76};
+    for (std::size_t zone = 0, at = 64; zone < 5; ++zone, at += 64) {
+      EXPECT_THAT((std::vector{first.at(at, 1), first.at(at + 1, 1), first.at(at + 8, 8),
+                               first.at(at + 16, 8), first.at(at + 24, 8)}),
+                  ElementsAre(2, states[zone], 12, 16 * zone, pointers[zone]));
+      EXPECT_EQ(report(0, 1, (zone + 1) << 8U).data.substr(64), first.data.substr(at, 64));
+    }
+    EXPECT_EQ(report(0, 1, 0x600).at(65, 1), 0xd0);
+    EXPECT_EQ(report(0, 1, 0x700).at(65, 1), 0xf0);
+    EXPECT_EQ(report(17, 2, 0x1'0000).at(0, 8), 2);  // A partial report counts what it holds.
+    EXPECT_EQ(report(17, 0, 0x100).at(0, 8), zones - 7);
+    EXPECT_EQ(report(16 * (zones - 1), 3, 0x1'0000).at(0, 8), 1);
+    EXPECT_EQ(report(0, 1, 1).status, 2);
+    EXPECT_EQ(report(0, 1, 0x800).status, 2);
+    EXPECT_EQ(send(~0ULL, 0x104), 0);
+    EXPECT_EQ(report(0, 0, 0x100).at(0, 8), zones - 2);
+  });
+}
+
+TEST(NvmeFdp, IsDescribedInFeaturesLogsAndDirectives) {
+  NvmeHost host("host", three_handles);
+  host.run([&] {
+    EXPECT_EQ(host.identify(1).at(96, 4), 1 << 19 | 1 << 4);
+    EXPECT_EQ(host.identify(0, 1).at(102, 2), 1);
+    EXPECT_EQ(host.admin({0xa, 0, 0x1d, 1}).result, 1);
+    EXPECT_EQ(host.admin({9, 0, 0x1d, 1}).status, 0xc);
+    const Cqe log = host.log(0x20, 96, 1);
+    EXPECT_THAT((std::vector{log.at(0, 2), log.at(4, 4), log.at(16, 2), log.at(18, 1),
+                             log.at(20, 4), log.at(24, 2), log.at(26, 2), log.at(32, 8),
+                             log.at(80, 4), log.at(84, 4), log.at(88, 4)}),
+                ElementsAre(0, 96, 80, 0x91, 2, 3, 5, 128 << 10, 1, 1, 2));
+    EXPECT_EQ(host.log(0x21, 32, 1).at(0, 2), 3);
+    const auto directives = [&] { return host.admin({0x1a, 1, 1023, 1}, std::string(4096, '?')); };
+    EXPECT_EQ(directives().at(0, 1), 0b101);
+    EXPECT_EQ(directives().at(32, 1), 0b101);
+    EXPECT_EQ(host.admin({0x19, 1, 0, 1, 0x101}).status, 2);  // Streams.
+    EXPECT_EQ(host.admin({0x19, 1, 0, 1, 0x200}).status, 0);
+    EXPECT_EQ(directives().at(32, 1), 0b001);
+    EXPECT_EQ(host.write(1, 0, std::string(512, 'x'), 2 << 20, 9 << 16).status, 0);
+  });
+}
+
+TEST(NvmeFdp, AWriteFillsTheReclaimUnitThatItNames) {
+  NvmeHost host("host", three_handles);
+  const std::string data(16384, 'x');
+  const auto blocks_left = [&] {
+    const Cqe status = host.io({0x12, 1, 1, 51}, std::string(16 + 6 * 32, '?'));
+    std::map<std::uint64_t, std::uint64_t> left;
+    for (std::size_t at = 16; at < 16 + 32 * status.at(14, 2); at += 32) {
+      EXPECT_EQ(status.at(at + 2, 2), status.at(at, 2) % 0x8000);
+      left[status.at(at, 2)] = status.at(at + 8, 8);
+    }
+    return left;
+  };
+  host.run([&] {
+    const auto fresh = blocks_left();
+    EXPECT_THAT(fresh,
+                testing::AllOf(testing::SizeIs(6), testing::Each(testing::Pair(testing::_, 256))));
+    for (const std::uint32_t handle : {0, 2})
+      EXPECT_EQ(host.admin({9, 1, 0x1e, 2 << 16 | handle, 1}, std::string("\0\3", 2)).status, 0);
+    EXPECT_EQ(host.admin({0xa, 1, 0x1e, 0x2'0002}, "????").at(0, 4), 0x0103'0100);
+
+    EXPECT_EQ(host.write(1, 0, data, 2 << 20, 0x8002U << 16U).status, 0);
+    EXPECT_EQ(host.write(1, 0, std::string(512, 'y'), 2 << 20, 3 << 16).status, 2);
+    EXPECT_EQ(host.write(1, 0, std::string(512, 'y'), 1 << 20).status, 2);
+    host.io({0, 1});
+    auto expected = fresh;
+    expected[0x8002] -= 32;
+    EXPECT_EQ(blocks_left(), expected);
+    const Cqe statistics = host.log(0x22, 64, 1);
+    EXPECT_EQ(statistics.at(0, 8), data.size());
+    EXPECT_EQ(statistics.at(16, 8), data.size());
+
+    EXPECT_EQ(host.io({0x1d, 1, 1}, little_endian(0x8002, 2)).status, 0);
+    EXPECT_EQ(blocks_left(), fresh);
+    EXPECT_TRUE(host.read(1, 0, 32).data == data);
+    const Cqe events = host.log(0x123, 4096, 1);
+    EXPECT_THAT(
+        (std::vector{events.at(0, 4), events.at(64, 1), events.at(66, 2), events.at(128, 1),
+                     events.at(130, 2), events.at(140, 4), events.at(160, 2), events.at(162, 1)}),
+        ElementsAre(2, 3, 3, 0, 0x8002, 1, 1, 2));
+    EXPECT_EQ(host.io({0x1d, 1, 1}, little_endian(3, 2)).status, 2);
+  });
+}
+
+}  // namespace
+}  // namespace ssdtlm::test
