@@ -4,7 +4,7 @@
 # Joining merges the files' unnamed namespaces. So that nobody need care, and a copy of a scheme
 # builds beside its original, files whose private names clash go into different units.
 
-set(ssdtlm_files_per_unit 16)
+set(ssdtlm_files_per_unit 48)
 
 # The names that `code` declares at namespace scope, which clang-format begins in the first column.
 function(ssdtlm_declared_names code result)
