@@ -285,6 +285,8 @@ void ZonedFtl::go_cold(Task& task) {
 void ZonedFtl::compute_zones(const StateOrder& order,
                              std::shared_ptr<const PreloadedContents> computed) {
   if (order.full_zones.empty()) return;
+  // After long use a free superblock is one that a reset has left, whose erase is still to come.
+  for (const PageAddress block : blocks_.all()) blocks_[block].erased &= !order.steady;
   computed_ =
       std::make_shared<ComputedZones>(plan_, context_.geometry.planes, order, std::move(computed));
   context_.hal.set_preloaded_contents(computed_);

@@ -41,6 +41,21 @@ std::vector<std::string> zone_summary(const Json& results) {
           "at the end " + join(states, ", ")};
 }
 
+std::vector<std::string> host_log_summary(const Json& results) {
+  if (!results.contains("host_log")) return {};
+  const Json& log = results["host_log"];
+  std::vector<std::string> lines{
+      fmt::format("offers {} and keeps {} spare, with {} of the host's RAM",
+                  readable_size(log["capacity_bytes"]), readable_size(log["spare_bytes"]),
+                  readable_size(log["ram_bytes"]))};
+  if (log["write_amplification"].is_null()) return lines;
+  lines.push_back(fmt::format(
+      "{} zones cleaned and {} copied; amplification {:.2f}, times the drive's {:.2f}",
+      whole(log["zones_cleaned"]), readable_size(log["bytes_copied"]),
+      log["write_amplification"].get<double>(), log["drive_write_amplification"].get<double>()));
+  return lines;
+}
+
 std::vector<std::string> handle_summary(const Json& results) {
   if (!results.contains("fdp")) return {};
   const Json& fdp = results["fdp"];

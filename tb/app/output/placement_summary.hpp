@@ -16,4 +16,7 @@ std::vector<std::string> zone_summary(const nlohmann::ordered_json& results);
 /// The same for FDP's handles.
 std::vector<std::string> handle_summary(const nlohmann::ordered_json& results);
 
+/// The same for the host-side log.
+std::vector<std::string> host_log_summary(const nlohmann::ordered_json& results);
+
 }  // namespace ssdtlm

@@ -162,7 +162,14 @@ void add_amplification(const Measurement& run, Json& results) {
   const auto absorbed = static_cast<double>(run.drive.statistics().count("buffer.absorbed_bytes"));
   const double kept = std::clamp(written - absorbed, 0.0, programmed("host"));
   parts["host"] = quotient(kept, written);
-  const double padding = programmed("host") - kept;
+  double padding = programmed("host") - kept;
+  if (run.settings.holds("host_log.enabled", "true")) {
+    const Statistics& figures = run.drive.statistics();
+    const double added = std::min<double>(padding, figures.count("host_log.bytes_written") -
+                                                       figures.count("host_log.bytes_accepted"));
+    parts["host_log"] = quotient(added, written);
+    padding -= added;
+  }
   parts["padding"] = quotient(padding, written);
   if (run.drive.namespaces().zones().count() != 0) {
     const auto filling = static_cast<double>(run.drive.statistics().count("zones.padding_pages") *
@@ -195,7 +202,7 @@ Json steady_state_json(const Simulation& simulation) {
   const bool moving_on = simulation.settings().holds("precondition.mode", "steady") &&
                          simulation.workload().writes_unevenly() &&
                          simulation.settling().all_bytes_written() <
-                             simulation.drive().namespaces().conventional_sectors() * sector_size;
+                             conventional_bytes(simulation.settings(), simulation.drive());
   return {
       {"settled", matters ? Json(!moving_on && simulation.settling().settled()) : Json()},
       {"open_ended", simulation.open_ended()},

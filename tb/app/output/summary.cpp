@@ -359,6 +359,7 @@ std::string drive_lines(const Json& results) {
                                       breakdown(results["write_amplification_parts"], decimals));
   }
   text += lines("Zones", zone_summary(results)) + lines("Handles", handle_summary(results));
+  text += lines("Host log", host_log_summary(results));
   const auto percent = [](const Json& unit) { return 100 * unit["utilization"].get<double>(); };
   text +=
       line("Utilization", fmt::format("channels {}, dies {}", utilization_text(results["channels"]),

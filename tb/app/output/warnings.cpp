@@ -46,6 +46,15 @@ void warn_of_buffer(const Measurement& run, const nlohmann::ordered_json& result
 
 void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& results,
                         std::vector<std::string>& warnings) {
+  if (const auto log = results.find("host_log"); log != results.end()) {
+    if (results["requests"]["writes"] == 0 || (*log)["zones_cleaned"] != 0 ||
+        (*log)["bytes_copied"] != 0)
+      return;
+    warnings.emplace_back(
+        "The host-side log cleaned no zone, so these figures say nothing about cleaning. Age a "
+        "small drive (--set precondition.mode=steady), or write more.");
+    return;
+  }
   // On a large drive, GC can be at work for a whole run without finishing a victim.
   if (results["flash"]["erases"]["total"] != 0 || results["flash"]["programs"]["gc"] != 0) return;
   const bool writes = results["requests"]["writes"] != 0;

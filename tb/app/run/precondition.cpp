@@ -216,11 +216,8 @@ std::optional<LogLayout> log_on(const Settings& settings, const DriveModel& driv
   return LogLayout::of(settings, drive.namespaces().zones(), drive.geometry().page_size);
 }
 
-/// Those that take writes in any order: of the conventional namespaces, or of the host-side log.
 std::uint64_t conventional_pages(const Settings& settings, const DriveModel& drive) {
-  const auto log = log_on(settings, drive);
-  return (log ? log->capacity() : drive.namespaces().conventional_sectors() * sector_size) /
-         drive.geometry().page_size;
+  return conventional_bytes(settings, drive) / drive.geometry().page_size;
 }
 
 Preconditioning plan_ageing(const Settings& settings, const DriveModel& drive, Load* load) {
@@ -384,7 +381,7 @@ void add_zones(Preconditioning& plan, const Settings& settings, const DriveModel
     if (!computed || drive.power() != nullptr)
       plan.filled_units += sectors[zone] / drive.geometry().sectors_per_slot();
     if (!computed) continue;
-    if (!plan.computed) plan.computed = state_order(0, false);
+    if (!plan.computed) plan.computed = state_order(0, starts_steady(settings));
     plan.computed->full_zones.push_back(zone);
     sectors[zone] = 0;
   }
@@ -393,6 +390,11 @@ void add_zones(Preconditioning& plan, const Settings& settings, const DriveModel
 }
 
 }  // namespace
+
+std::uint64_t conventional_bytes(const Settings& settings, const DriveModel& drive) {
+  const auto log = log_on(settings, drive);
+  return log ? log->capacity() : drive.namespaces().conventional_sectors() * sector_size;
+}
 
 bool starts_steady(const Settings& settings) {
   const std::string mode = settings.get(precondition_mode);

@@ -26,6 +26,9 @@ Preconditioning plan_preconditioning(const Settings& settings, const DriveModel&
 /// How the writes are cut into requests makes no difference. It rewinds the load.
 FirstWrites first_writes_of(const Settings& settings, const DriveModel& drive, Load& load);
 
+/// Those that take writes in any order: of the conventional namespaces, or of the host-side log.
+std::uint64_t conventional_bytes(const Settings& settings, const DriveModel& drive);
+
 /// Whether preconditioning ends in a steady state.
 bool starts_steady(const Settings& settings);
 

@@ -68,6 +68,13 @@ std::vector<Scene> superblock_and_ageing_scenes() {
        "steady_state.max_requests=300 geometry.pages_per_block=16",
        "precondition.passes steady_state shrink"},
       {"ftl.superblock_dies=2 nvme.namespaces=2 flows.1.name=b", "reserved_namespaces"},
+      {"ftl.superblock_dies=2 zns.namespaces=1", "open_zones zone_append host_log.enabled"},
+      {"ftl.superblock_dies=2 zns.namespaces=1 host_log.enabled=true host_log.spare_factor=0.4",
+       "host_log."},
+      {"ftl.superblock_dies=2 zns.namespaces=1 host_log.enabled=true host_log.spare_factor=0.4 "
+       "host_log.handles=3 workload.handle_ranges=512KiB",
+       "handle_ranges"},
+      {"ftl.superblock_dies=2 fdp.handles=3", "placement_handle reclaim_group"},
   };
 }
 
@@ -169,6 +176,7 @@ const std::map<std::string, std::string> chosen_values{
     {"trace.member", "blkparse"},
     {"trace.operations", "read=W,write=R"},
     {"workload.area_reuse", "2MiB:99"},
+    {"workload.handle_ranges", "64KiB"},
     {"workload.misalignment", "512B"},
     {"workload.region_reuse", "2MiB:50"},
     {"workload.reuse", "1MiB:50"},
