@@ -35,8 +35,9 @@ def memory_bytes(settings: Settings, fields: Mapping[str, Any]) -> dict[str, int
     held = {"sram": 0, "dram": 0, "host": 0}
     # The results give the buffer as it was simulated, which is less on a shrunk drive.
     buffer = max(fields.get("buffer.size_bytes", 0), int(magnitude(settings["buffer.size"]) or 0))
-    held[settings["memory.buffers"]] += buffer + fields.get("read_cache.size_bytes", 0)
-    held[settings["memory.tables"]] += fields["map.ram_bytes"]
+    open_zones = fields.get("zones.open_buffer_bytes", 0)  # They count in map.ram_bytes.
+    held[settings["memory.buffers"]] += buffer + open_zones + fields.get("read_cache.size_bytes", 0)
+    held[settings["memory.tables"]] += fields["map.ram_bytes"] - open_zones
     return held
 
 

@@ -72,6 +72,15 @@ def is_fitted(settings: Settings) -> bool:
     return bool(settings["geometry.fit"] != "none")
 
 
+def has_zones(settings: Settings) -> bool:
+    """Then `capacity` is a bound: only the simulator knows how many whole zones fit."""
+    return bool(settings.get("zns.namespaces"))
+
+
+def has_host_log(settings: Settings) -> bool:
+    return settings.get("host_log.enabled") is True
+
+
 def slot_size(settings: Settings) -> int:
     """A guess where it is left to the scheme, which may take whole pages."""
     unit, page = settings["ftl.mapping_unit"], whole(settings, "geometry.page_size")
@@ -83,10 +92,11 @@ def slot_size(settings: Settings) -> int:
 def is_computed(settings: Settings) -> bool:
     """A guess at whether preconditioning makes no writes."""
     mode = settings["precondition.mode"]
-    if (
-        settings["precondition.method"] == "writes"
-        or settings["ftl.scheme"] not in COMPUTED_SCHEMES
-    ):
+    if settings["precondition.method"] == "writes" or has_host_log(settings):
+        return False
+    if settings.get("zns.namespaces") == settings["nvme.namespaces"]:
+        return True
+    if settings["ftl.scheme"] not in COMPUTED_SCHEMES:
         return False
     padded = magnitude(settings["buffer.size"]) == 0 and slot_size(settings) < whole(
         settings, "geometry.page_size"

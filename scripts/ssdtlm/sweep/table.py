@@ -29,6 +29,7 @@ LEADING_FIELDS = (
     *("throughput.iops", "throughput.mb_per_s", "latency_us.all.mean", "latency_us.all.p99"),
     *("write_amplification", "energy_uj.total", "power_w.total", TOTAL, "ram_bytes", SETTLED),
 )
+RAM_FIELDS = ("map.ram_bytes", "buffer.size_bytes", "host_log.ram_bytes")
 OWN_COLUMNS = ("status", "reason", TARGET, ALL_TARGETS, PARETO, "warnings", "folder", "command")
 # Not figures, or not the same from run to run.
 LEFT_OUT = ("format_version", "partial", "config", "simulator", "series")
@@ -53,7 +54,11 @@ def fields_of(results: Results) -> dict[str, Any]:
         shares = [each["utilization"] or 0 for each in results[part]]
         fields[f"{part}.mean_utilization"] = sum(shares) / len(shares)
         fields[f"{part}.max_utilization"] = max(shares)
-    fields["ram_bytes"] = fields["map.ram_bytes"] + fields.get("buffer.size_bytes", 0)
+    fields["ram_bytes"] = sum(fields.get(field, 0) for field in RAM_FIELDS)
+    # Behind the host-side log, the load has only what that offers.
+    fields["drive.capacity_bytes"] = fields.get(
+        "host_log.capacity_bytes", fields["drive.capacity_bytes"]
+    )
     raw = fields["drive.raw_bytes"]
     fields["drive.die_bytes"] = raw // fields["drive.dies"]
     fields["drive.spare_factor"] = 1 - fields["drive.capacity_bytes"] / raw
@@ -70,6 +75,8 @@ def drive_fields(settings: Settings) -> dict[str, Any]:
             "raw_bytes": "raw_capacity",
             "die_bytes": "die_size",
         }
+    if drive.has_zones(settings):
+        names.pop("capacity_bytes", None)
     return {f"drive.{key}": DRIVE_FIGURES[name](settings) for key, name in names.items()}
 
 

@@ -30,9 +30,14 @@ SHAPE_KEYS = ("geometry.page_size", "geometry.pages_per_block", "ftl.mapping_uni
 DRIVE_KEYS = (
     "geometry.",
     "ftl.spare_factor",
+    "ftl.capacity",
     "ftl.mapping_unit",
+    "ftl.superblock_dies",
     "nvme.namespaces",
     "host.interface",
+    *("zns.", "fdp.", "host_log."),
+    # A drive without handles refuses these.
+    *("workload.placement_handle", "workload.reclaim_group", "workload.handle_ranges"),
 )
 PACE_KEYS = ("trace.time_scale", "trace.queue_depth", "trace.repeat", "trace.max_gap")
 
@@ -94,7 +99,7 @@ class Sharing:
         self.notes: list[str] = []
 
     def members(self, points: Mapping[int, Point]) -> list[Member]:
-        """Without those that will not run."""
+        """Without those that will not run, and those whose load takes whole zones."""
         self._simulator.look_ahead(list(points.values()))
         members = []
         for place, point in points.items():
@@ -105,7 +110,9 @@ class Sharing:
     def _member(self, place: int, point: Point) -> Member:
         settings = self._simulator.settings_of(point)
         capacity = drive.capacity(settings)
-        if drive.is_fitted(settings):
+        if drive.has_zones(settings) and not drive.has_host_log(settings):
+            raise InputError("its addresses are those of its zones")
+        if drive.is_fitted(settings) or drive.has_host_log(settings):
             capacity = (self._placement(point) or {}).get("capacity_bytes", 0)
         spaces = 1 if settings["host.interface"] == "sata" else settings["nvme.namespaces"]
         page = drive.whole(settings, "geometry.page_size")
