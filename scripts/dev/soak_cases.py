@@ -12,6 +12,7 @@ Case = dict[str, str]
 NOT_DRAWN = (
     "check.",
     "geometry.",
+    "host_log.",
     "trace.",
     "workload.",
     "flow.",
@@ -146,6 +147,25 @@ SUPERBLOCKS = {
     "nand.bits_per_cell": "2",
 }
 SLC_CACHE = {"slc.borrowed": "0.1 0.5", "slc.fixed": "0.05 0.15"}
+ZONES = {
+    "workload.open_zones": "2 3",
+    "workload.zone_append": "true",
+    "zns.max_active": "6",
+    "zns.max_open": "3 4",
+    "zns.read_only_zones": "1",
+    "zns.zone_capacity": "24KiB 60KiB 120KiB",
+}
+HOST_LOG = {
+    "host_log.block_size": "512B",
+    "host_log.cleaning_depth": "1",
+    "host_log.empty_zones": "1 3",
+}
+HANDLES = {
+    "fdp.persistent_handles": "1 all",
+    "workload.handle_ranges": "48KiB",
+    "workload.placement_handle": "1",
+    "workload.reclaim_group": "0",
+}
 CUTS = {
     "buffer.size": "32KiB 256KiB",
     "power.directory_interval": "4KiB 64KiB 1MiB",
@@ -246,6 +266,31 @@ def on_superblocks(case: Case, random: Random) -> Case:
     return case
 
 
+def with_placement(case: Case, random: Random) -> Case:
+    """On superblocks: half get zones or placement handles, and some both."""
+    kind = random.choice(["zones", "zones", "log", "handles", "handles", "both", *[""] * 6])
+    if not kind:
+        return case
+    unfit = ("host.interface", "ftl.reserved_namespaces", "slc.")
+    case = {key: value for key, value in case.items() if not key.startswith(unfit)}
+    if kind in ("handles", "both"):
+        case |= {"fdp.handles": "3"} | draw_from(HANDLES, 0.5, random)
+    if kind == "handles":
+        return case
+    case |= {"zns.namespaces": "1", "nvme.namespaces": "1"} | draw_from(ZONES, 0.4, random)
+    if kind == "log":
+        log = {"host_log.enabled": "true", "host_log.spare_factor": "0.4"}
+        return case | log | draw_from(HOST_LOG, 0.3, random)
+    if kind == "both" or random.randrange(3) == 0:
+        # The second flow gets the zoned namespace.
+        case |= {
+            "nvme.namespaces": "2",
+            "flows.0.weight": "1",
+            "flows.1.workload.trim_fraction": "0",
+        }
+    return case
+
+
 def draw_load(random: Random) -> Case:
     load = draw_from(LOADS, 0.4, random)
     load["workload.pattern"] = random.choice(["randrw", "randrw", "randrw", "rw"])
@@ -285,5 +330,5 @@ def draw_case(seed: int, offer: Offer, requests: int) -> Case:
     elif random.randrange(3) == 0:
         case = on_default_drive(case, random)
     if case["ftl.scheme"] in offer.superblock_schemes and random.randrange(2) == 0:
-        case = on_superblocks(case, random)
+        case = with_placement(on_superblocks(case, random), random)
     return case | {"workload.requests": str(requests)}

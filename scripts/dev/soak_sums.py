@@ -83,7 +83,19 @@ def recovery(results: Results) -> Rules:
     )
 
 
+def placement(results: Results) -> Rules:
+    if not results.get("power", {}).get("cuts"):
+        yield "a command was refused", not results["requests"]["refused"]
+    if zones := results.get("zones"):
+        whole = zones["count"] * results["config"]["zns"]["namespaces"]
+        yield "the zones by state miss their number", add_up(zones["at_end"].values(), whole)
+    if fdp := results.get("fdp"):
+        parts = [handle["host_bytes_written"] for handle in fdp["handles"]]
+        rule = fit_in if zones else add_up
+        yield "the handles miss what the host wrote", rule(parts, fdp["host_bytes_written"])
+
+
 def flaw_in(results: Results) -> str:
     """The first rule that the results break."""
-    groups = (counts, latencies, shares_of_time, recovery)
+    groups = (counts, latencies, shares_of_time, recovery, placement)
     return next((flaw for rules in groups for flaw, holds in rules(results) if not holds), "")

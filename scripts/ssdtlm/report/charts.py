@@ -25,6 +25,8 @@ CAUSE_COLOURS = {
     "host_write": ORANGE,
     "rmw": SKY,
     "padding": SKY,
+    "zone_padding": YELLOW,
+    "host_log": ORANGE,
     "gc": RED,
     "merge": PINK,
     "map": GREEN,

@@ -22,19 +22,26 @@ FIGURES: Mapping[str, Callable[[Run], str]] = {
 MEANS: Mapping[str, Callable[[Run], str]] = {
     "Map RAM": lambda run: size(run["map.ram_bytes"]),
     "Spare": lambda run: percent(
-        1 - run["drive.capacity_bytes"] / max(1, run["drive.raw_bytes"]),
+        1
+        - (run["host_log.capacity_bytes"] or run["drive.capacity_bytes"])
+        / max(1, run["drive.raw_bytes"]),
     ),
+}
+HOST_MEANS: Mapping[str, Callable[[Run], str]] = {
+    "Host RAM": lambda run: size(run["host_log.ram_bytes"] or 0),
 }
 
 UNSETTLED = "Not settled: the figures were still drifting, and are not those of a steady state."
 
 
 def drive_text(run: Run) -> str:
+    all_zoned = run["zones"] and run["config.zns.namespaces"] == run["config.nvme.namespaces"]
+    firmware = "zoned" if all_zoned else f"{run['config.ftl.scheme']} FTL"
     return (
         f"{size(run['drive.capacity_bytes'])} of {size(run['drive.raw_bytes'])} raw; "
         f"channels {len(run['channels'])}, dies {len(run['dies'])}, "
         f"pages of {size(run['drive.page_bytes'])}; "
-        f"{run['config.ftl.scheme']} FTL with {size(run['map.ram_bytes'])} of RAM; "
+        f"{firmware} with {size(run['map.ram_bytes'])} of RAM; "
         f"precondition {run['config.precondition.mode']}"
     )
 
@@ -48,7 +55,7 @@ def requests_text(run: Run) -> str:
         f"{counts['reads']:,} reads ({size(counts['bytes_read'])}), "
         f"{counts['writes']:,} writes ({size(counts['bytes_written'])})"
     )
-    for kind in ("trims", "flushes", "read_errors"):
+    for kind in ("trims", "flushes", "zone_commands", "refused", "read_errors"):
         if counts.get(kind):
             text += f", {counts[kind]} {kind.replace('_', ' ')}"
     if offered := run["throughput.offered_iops"]:
@@ -133,7 +140,10 @@ def add_descriptions(page: Page, runs: Sequence[Run]) -> None:
 def add_comparison(page: Page, runs: Sequence[Run]) -> None:
     others = [run.name for run in runs if not same_load(run, runs[0])]
     loads = {"Load": load_name} if others else {}
-    add_run_table(page, runs, {**loads, **FIGURES, **MEANS}, text_columns=range(1 + len(loads)))
+    host = HOST_MEANS if any(run["host_log"] for run in runs) else {}
+    add_run_table(
+        page, runs, {**loads, **FIGURES, **MEANS, **host}, text_columns=range(1 + len(loads))
+    )
     if others:
         page.warning(
             f"Different loads: {', '.join(others)} did not run the load of {runs[0].name}, so the "

@@ -9,6 +9,7 @@ from ssdtlm.report.flows import add_flows, add_phases
 from ssdtlm.report.headline import add_headline
 from ssdtlm.report.latency import add_latency
 from ssdtlm.report.load import same_load
+from ssdtlm.report.placement import add_handles, add_zones
 from ssdtlm.report.runs import Run, read_runs
 from ssdtlm.report.series import add_series
 from ssdtlm.report.settings import add_counters, add_settings
@@ -27,6 +28,8 @@ SECTIONS = (
     add_utilization,
     add_timelines,
     add_flash,
+    add_zones,
+    add_handles,
     add_wear,
     add_settings,
     add_counters,

@@ -13,7 +13,7 @@ class Nullable:
 
 
 class Later(Nullable):
-    """A key that the results of an earlier release lack."""
+    """A key that the results of an earlier release lack, or those of another kind of drive."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,18 @@ class Columns(dict[str, Any]):
 FIGURE = Nullable(float)
 PERCENTILES = ("mean", "min", "p50", "p90", "p99", "p99_9", "p99_99", "max")
 KINDS = ("all", "read", "write")
+ZONE_ACTIONS = ("open", "close", "finish", "reset", "offline", "report")
 GROUPS = ("all", "slowest_1pct")
+LATENCY = dict.fromkeys(PERCENTILES, FIGURE)
 
 LOAD = {
-    "requests": dict.fromkeys(
-        ("issued", "completed", "reads", "writes", "bytes_read", "bytes_written"), int
-    ),
-    "latency_us": dict.fromkeys(KINDS, dict.fromkeys(PERCENTILES, FIGURE)),
+    "requests": {
+        **dict.fromkeys(
+            ("issued", "completed", "reads", "writes", "bytes_read", "bytes_written"), int
+        ),
+        "zone_actions": Later(Each(int)),
+    },
+    "latency_us": {**dict.fromkeys(KINDS, LATENCY), **dict.fromkeys(ZONE_ACTIONS, Later(LATENCY))},
     "throughput": dict.fromkeys(("time_us", "iops", "mb_per_s", "offered_iops"), FIGURE),
 }
 STAGES = {"all": Each(FIGURE)}
@@ -46,6 +51,10 @@ SERIES = ("iops", "mb_per_s", "mean_latency_us", "max_latency_us")
 DIE_POSITION = dict.fromkeys(("channel", "chip", "die"), int)
 DIE_SHARES = ("utilization", "array_share", "transfer_share", "bus_wait_share", "poll_wait_share")
 PARTS_OF_LOAD = Later([{"phases": Later([{}])}])
+ZONE_FIGURES = ("count", "capacity_bytes", "size_bytes", "max_open", "max_active")
+ZONE_COUNTS = ("open_buffer_bytes", "resets", "finishes", "closed_by_drive")
+FDP_FIGURES = ("reclaim_groups", "unit_bytes", "buffer_bytes", "host_bytes_written")
+FDP_MEDIA = ("media_bytes_written", "media_bytes_erased")
 
 RESULTS = {
     **LOAD,
@@ -75,8 +84,16 @@ RESULTS = {
     },
     "write_amplification": FIGURE,
     "write_amplification_parts": Each(FIGURE),
+    "zones": Later({**dict.fromkeys(ZONE_FIGURES + ZONE_COUNTS, int), "at_end": Each(int)}),
+    "fdp": Later(
+        {
+            **dict.fromkeys(FDP_FIGURES + FDP_MEDIA, int),
+            "handles": [{"host_bytes_written": int, "media_bytes_moved": int}],
+        }
+    ),
+    "host_log": Later(Each(FIGURE)),
     "cycles": Each(int),
-    "map": {"hit_ratio": FIGURE, "ram_bytes": float},
+    "map": {"hit_ratio": Later(float), "ram_bytes": float},
     "flash": dict.fromkeys(("reads", "programs", "erases"), Each(int)),
     "wear": {"erase_counts": Each(FIGURE), "lifetime": Each(FIGURE)},
     "channels": [
