@@ -96,6 +96,16 @@ std::uint32_t PowerSupply::erases_of(PageAddress block) const {
 
 void PowerSupply::arm() { plan_cut(); }
 
+void PowerSupply::cut_now() {
+  ++cuts_left_;
+  cut_.fire_at(context_.event_queue.now());
+}
+
+void PowerSupply::disarm() {
+  cuts_left_ = operations_left_ = 0;
+  cut_.cancel();
+}
+
 void PowerSupply::continue_at(Time at, Step step) {
   step_ = step;
   next_step_.fire_at(at);

@@ -56,6 +56,10 @@ class PowerSupply {
   void observe(PowerObserver& observer) { observer_ = &observer; }
   /// The timed run begins.
   void arm();
+  /// One cut besides those of the settings. Only while it is serving.
+  void cut_now();
+  /// No further cut comes.
+  void disarm();
   /// Whether the firmware takes commands.
   [[nodiscard]] bool serving() const { return state_ == State::serving; }
   /// When the power last failed under a drive that served; zero if it never has.

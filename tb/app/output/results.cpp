@@ -184,16 +184,6 @@ void add_amplification(const Measurement& run, Json& results) {
   }
 }
 
-Json check_json(const Simulation& simulation) {
-  const Scoreboard* scoreboard = simulation.host().scoreboard();
-  const std::uint64_t mismatches = scoreboard != nullptr ? scoreboard->mismatches() : 0;
-  return {{"sectors_checked", scoreboard != nullptr ? scoreboard->sectors_checked() : 0},
-          {"sectors_lost", scoreboard != nullptr ? scoreboard->sectors_lost() : 0},
-          {"mismatches", mismatches},
-          {"violations", simulation.fault() && mismatches == 0 ? 1 : 0},
-          {"fault", simulation.fault() ? Json(*simulation.fault()) : Json()}};
-}
-
 Json steady_state_json(const Simulation& simulation) {
   // A trace is as it is, and a new drive that reclaims nothing has no steady state in sight.
   const bool matters = simulation.workload().stationary() &&
@@ -279,6 +269,16 @@ Json measured_results(const Measurement& run) {
   return results;
 }
 
+Json check_results(const Simulation& simulation) {
+  const Scoreboard* scoreboard = simulation.host().scoreboard();
+  const std::uint64_t mismatches = scoreboard != nullptr ? scoreboard->mismatches() : 0;
+  return {{"sectors_checked", scoreboard != nullptr ? scoreboard->sectors_checked() : 0},
+          {"sectors_lost", scoreboard != nullptr ? scoreboard->sectors_lost() : 0},
+          {"mismatches", mismatches},
+          {"violations", simulation.fault() && mismatches == 0 ? 1 : 0},
+          {"fault", simulation.fault() ? Json(*simulation.fault()) : Json()}};
+}
+
 Json make_results(const Simulation& simulation) {
   const Measurement run{.settings = simulation.settings(),
                         .drive = simulation.drive(),
@@ -298,7 +298,7 @@ Json make_results(const Simulation& simulation) {
   results["phases"] = phases_json(simulation);
   results["flows"] = flows_json(simulation);
   results["fairness"] = fairness_json(results["flows"]);
-  results["check"].update(check_json(simulation));
+  results["check"].update(check_results(simulation));
   results["warnings"] = find_warnings(run, results);
   enlarge(results);
   results["simulator"] = describe_simulator(simulation.kernel_activations(), simulation.snapshot());

@@ -20,6 +20,9 @@ nlohmann::ordered_json make_results(const Simulation& simulation);
 /// are null or empty.
 nlohmann::ordered_json measured_results(const Measurement& run);
 
+/// What its checkers have found, for the field `check`.
+nlohmann::ordered_json check_results(const Simulation& simulation);
+
 /// Where the figures of `results` would mislead, or a setting did nothing.
 std::vector<std::string> find_warnings(const Measurement& run,
                                        const nlohmann::ordered_json& results);

@@ -25,6 +25,8 @@ class RunOutputs {
   /// Puts them in place, or beside it if the run did not finish and would replace those of one
   /// that may have. Returns warnings.
   std::vector<std::string> publish(nlohmann::ordered_json results, Time end);
+  /// For a further file that belongs with them.
+  OutputSet& files() { return files_; }
   /// Stops listening, for a simulation that goes on without it.
   void detach(HardwareContext& hardware) { recording_.detach(hardware); }
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
 #include "hw/base/util/text.hpp"
 #include "tb/app/plugins/identity.hpp"
+#include "tb/app/run/ageing.hpp"
 #include "tb/app/run/fit.hpp"
 #include "tb/app/run/memory_estimate.hpp"
 #include "tb/app/run/progress.hpp"
@@ -22,6 +24,17 @@ namespace {
 constexpr std::size_t most_stuck_lines = 40;
 
 struct Interrupt {};
+
+class LoneFlush final : public SerialWrites {
+ public:
+  bool next(Request& request) override {
+    request = {.op = HostOp::flush};
+    return !std::exchange(sent_, true);
+  }
+
+ private:
+  bool sent_ = false;
+};
 
 std::vector<FlowPlan> plans_of(const Load& load) {
   std::vector<FlowPlan> plans;
@@ -92,13 +105,17 @@ void Simulation::run() {
     timed_ = true;
     untimed_activations = drive_.event_queue().activations();
     settling_.restart();
-    progress.begin(open_ended() ? "Settling" : "Running", workload_.requests());
-    listeners_.push_back(&progress);
     if (keeps_journals_) {
       host_.keep_journals();
       drive_.keep_journals();
     }
-    host_.play(plans_of(workload_), listeners_, warm_up_);
+    if (other_load_ != nullptr) {
+      host_.play({FlowPlan{other_load_}}, listeners_, std::nullopt);
+    } else {
+      progress.begin(open_ended() ? "Settling" : "Running", workload_.requests());
+      listeners_.push_back(&progress);
+      host_.play(plans_of(workload_), listeners_, warm_up_);
+    }
     play_out(progress);
     if (host_.warming_up()) {
       throw InputError(fmt::format(
@@ -170,11 +187,26 @@ bool Simulation::precondition_into(Archive& archive) {
   } catch (const Interrupt&) {
     return false;
   }
+  write_snapshot(archive, writes);
+  return true;
+}
+
+void Simulation::save(Archive& archive) {
+  const Progress progress(drive_.event_queue());
+  drive_.hardware().untimed = true;
+  LoneFlush flush;  // Only so does the durability checker learn that all is in flash.
+  host_.play(flush, {});
+  play_out(progress);
+  drive_.go_cold();
+  run_to_rest(progress);
+  write_snapshot(archive, first_writes());
+}
+
+void Simulation::write_snapshot(Archive& archive, const FirstWrites& writes) {
   // Only now has the firmware read every setting that it depends on.
   DriveIdentity aged = DriveIdentity::of(given_, drive_, writes, simulator_hash());
   archive(aged);
   persist(archive);
-  return true;
 }
 
 void Simulation::play_out(const Progress& progress) {

@@ -34,6 +34,9 @@ class Simulation {
   /// The requests and threads of the timed run will have a journal.
   void keep_journals() { keeps_journals_ = true; }
 
+  /// In the timed run it sends the requests, and the workload has only aged the drive.
+  void replace_load(Submitter& submitter) { other_load_ = &submitter; }
+
   /// Preconditions the drive, plays the workload and drains the drive. A fault or an interrupt
   /// ends it early, with the figures so far.
   void run();
@@ -48,10 +51,13 @@ class Simulation {
   [[nodiscard]] DriveIdentity identity();
   /// In place of `run`: preconditions the drive and saves it. False if it was interrupted.
   bool precondition_into(Archive& archive);
+  /// After `run`, and at the cost of its figures: saves the drive as that has left it.
+  void save(Archive& archive);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   DriveModel& drive() { return drive_; }
   [[nodiscard]] const DriveModel& drive() const { return drive_; }
+  Host& host() { return host_; }
   [[nodiscard]] const Host& host() const { return host_; }
   [[nodiscard]] const Load& workload() const { return workload_; }
   [[nodiscard]] const RequestStatistics& requests() const { return requests_; }
@@ -86,6 +92,7 @@ class Simulation {
   void precondition(Progress& progress);
   void restore(const Progress& progress);
   void persist(Archive& archive);
+  void write_snapshot(Archive& archive, const FirstWrites& writes);
   [[nodiscard]] FirstWrites first_writes();
   void end_warm_up();
   /// Runs what the host has been given, and drains the drive.
@@ -107,6 +114,7 @@ class Simulation {
   FlowStatistics flow_statistics_;
   TimeSeries series_{drive_.hardware()};
   std::vector<CompletionListener*> listeners_{&requests_, &series_, &settling_};
+  Submitter* other_load_ = nullptr;
   bool keeps_journals_ = false;
 
   bool timed_ = false;

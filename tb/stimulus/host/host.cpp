@@ -174,7 +174,14 @@ std::uint64_t Host::measured(std::size_t flow, std::size_t phase) const {
   return phase < counts.size() ? counts[phase] : 0;
 }
 
-void Host::issue(Player& player, const Request& next, Time arrival, const RequestLabel& label) {
+void Host::relay(const HostCommand& command, std::uint32_t tag) {
+  issue(*players_.front(),
+        {{}, command.sector, command.sectors, command.op, command.fua, command.placement},
+        event_queue_.now(), {.tag = tag}, &command);
+}
+
+void Host::issue(Player& player, const Request& next, Time arrival, const RequestLabel& label,
+                 const HostCommand* relayed) {
   if (warm_up_ && warm_up_->ends_at(issued_, arrival) && !label.ramping) {
     warm_up_->on_end();
     warm_up_.reset();
@@ -192,6 +199,8 @@ void Host::issue(Player& player, const Request& next, Time arrival, const Reques
   request.write_data = next.op == HostOp::write
                            ? Data::stamped(stamps_.of(request.id, request.drive_sector))
                            : Data();
+  if (relayed != nullptr) request.write_data = relayed->write_data;
+  request.zeroes = relayed != nullptr && relayed->zeroes;
   request.measured = !warm_up_;
   request.phase = label.phase;
   request.era = label.era;

@@ -61,6 +61,10 @@ class Host : public sc_core::sc_module {
   void play(const std::vector<FlowPlan>& flows, std::vector<CompletionListener*> listeners,
             std::optional<WarmUp> warm_up);
 
+  /// Sends on its first queue, which must have room, a command that brings its own data. Its
+  /// sectors count from the start of the drive.
+  void relay(const HostCommand& command, std::uint32_t tag);
+
   /// A journal costs time.
   void keep_journals() { keeps_journals_ = true; }
 
@@ -85,7 +89,8 @@ class Host : public sc_core::sc_module {
  private:
   class Player;
 
-  void issue(Player& player, const Request& next, Time arrival, const RequestLabel& label);
+  void issue(Player& player, const Request& next, Time arrival, const RequestLabel& label,
+             const HostCommand* relayed = nullptr);
   void pass_to_drive(HostRequest& request);
   void transmit(HostRequest& request);
   void submitted(HostRequest& request);

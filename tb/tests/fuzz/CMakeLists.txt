@@ -24,3 +24,8 @@ foreach(name settings trace)
   # SystemC would ask for an sc_main.
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--as-needed)
 endforeach()
+
+add_executable(fuzz_pdu fuzz_pdu.cpp ${root}/tb/serve/pdu.cpp ${root}/tb/serve/queue.cpp)
+target_link_libraries(fuzz_pdu PRIVATE ssdtlm_options)
+target_compile_options(fuzz_pdu PRIVATE -fsanitize=fuzzer-no-link)
+target_link_options(fuzz_pdu PRIVATE -fsanitize=fuzzer LINKER:--as-needed)

@@ -1,0 +1,324 @@
+"""`ssdtlm serve`, through a host of our own. Each test talks only to a server that it started."""
+
+import csv
+import json
+import random
+import signal
+import socket
+import struct
+import subprocess
+import time
+
+import pytest
+
+import nvme_tcp_host as nvme
+from nvme_tcp_host import HEADER, Host, Queue
+
+DATA = random.Random(1).randbytes(1 << 18)
+CUTS = "power.expect_cuts=true buffer.size=256KiB"
+ZONED = (
+    "geometry.channels=2 geometry.blocks_per_plane=32 ftl.superblock_dies=2 "
+    "nvme.namespaces=2 zns.namespaces=1 nvme.lba_size=512B"
+)
+QUICK_FLASH = "nand.t_program=5us nand.t_erase=10us nand.t_read=1us"
+
+
+def words_of(settings):
+    return ["-c", "tiny", *(f"--set={word}" for word in settings.split())]
+
+
+@pytest.fixture
+def serve(executable, tmp_path):
+    return lambda settings="", *options: nvme.serving(
+        executable, *words_of(settings), "--out", tmp_path / "out", *options
+    )
+
+
+@pytest.fixture
+def results(tmp_path):
+    return lambda folder="out": json.loads((tmp_path / folder / "results.json").read_text())
+
+
+def ssdtlm(executable, *words):
+    return subprocess.run([executable, *words], capture_output=True, text=True, timeout=60)
+
+
+def await_end(queue):
+    with pytest.raises(ConnectionError):
+        while True:
+            queue.read(1 << 16)
+
+
+def test_the_client_has_the_check_value_of_crc32c():
+    assert nvme.crc32c(b"123456789") == struct.pack("<I", 0xE3069283)
+
+
+@pytest.mark.parametrize("scheme", ["page", "dftl", "across"])
+def test_bytes_survive_gc_and_a_snapshot(serve, results, executable, tmp_path, scheme):
+    settings = f"ftl.scheme={scheme} precondition.mode=steady check.protocol=true {QUICK_FLASH}"
+    draw, disk, saved = random.Random(2), bytearray(1 << 20), tmp_path / "disk"
+
+    def churn(host):
+        for _ in range(150):
+            lba, size = draw.randrange(2000), 512 * draw.randint(1, 40)
+            kind, data = draw.random(), bytes(size)
+            if kind < 0.1:
+                extent = struct.pack("<IIQ", 0, size // 512, lba)
+                assert host.io.run(nvme.DEALLOCATE, 1, 0, 4, sends=extent).status == 0
+            elif kind < 0.2:
+                assert host.io.run(nvme.WRITE_ZEROES, 1, lba, 0, size // 512 - 1).status == 0
+            else:
+                assert host.write(lba, data := draw.randbytes(size)) == 0
+            disk[512 * lba : 512 * lba + size] = data
+        assert b"".join(host.read(lba, 1 << 18) for lba in range(0, 2048, 512)) == disk
+
+    with serve(settings, "--save", saved) as server:
+        assert "will be saved" in server.said
+        churn(Host(server))
+        assert server.stop() == 0
+    assert results()["flash"]["programs"]["gc"] > 0
+    assert results()["check"]["sectors_checked"] == 2048
+    with serve(settings, "--snapshot", saved, "--save", saved, "--overwrite") as server:
+        churn(Host(server))
+        assert server.stop() == 0
+    load = ("workload.pattern=read", "workload.requests=256", "workload.request_size=4KiB")
+    run = ssdtlm(executable, "run", "--snapshot", saved, *(f"--set={word}" for word in load))
+    assert "2,048 sectors checked, 0 wrong" in run.stdout, run.stderr
+
+
+def test_a_drive_aged_by_a_snapshot_reads_as_zeros_and_is_checked(
+    serve, results, executable, tmp_path
+):
+    aged = tmp_path / "aged"
+    ssdtlm(executable, "snapshot", "save", aged, *words_of("precondition.mode=steady"))
+    with serve("", "--snapshot", aged) as server:
+        assert "will NOT be saved" in server.said
+        host = Host(server)
+        host.write(3, DATA[:1024])
+        assert host.read(0, 4096) == bytes(1536) + DATA[:1024] + bytes(1536)
+        assert server.stop() == 0
+    assert results()["requests"]["unmapped_reads"] == 0
+    assert results()["check"]["sectors_checked"] == 8
+
+
+def test_completions_wait_and_the_trace_replays(serve, results, executable, command, tmp_path):
+    out, waveform = tmp_path / "out", tmp_path / "bus.vcd"
+    settings = "precondition.mode=full nand.t_read=20ms host.queue_depth=2"
+    with serve(settings, "--requests-csv", "--vcd", waveform) as server:
+        host = Host(server)
+        host.write(16, DATA[:8192], fua=True)
+        start = time.monotonic()
+        reads = [nvme.command(nvme.READ, 1, 8 * n, 0, 7, length=4096, tag=n) for n in range(5)]
+        host.io.socket.sendall(b"".join(host.io.pdu(nvme.COMMAND, each) for each in reads))
+        assert [host.io.answer().status for _ in reads] == [0] * 5
+        assert time.monotonic() - start > 5 * 0.020  # One die.
+        assert server.stop() == 0
+    assert results()["simulator"]["pacing"]["late_us"]["min"] >= 0
+    assert "$enddefinitions" in waveform.read_text()
+    assert command("report", out).returncode == 0
+    trace = ("--trace", out / "served-trace.csv", "--requests-csv")
+    assert ssdtlm(executable, "run", "-c", out, *trace, "--out", tmp_path / "again").returncode == 0
+    served, replayed = (
+        [
+            (row["op"], row["offset"], row["size"], row["latency_ns"])
+            for row in csv.DictReader((folder / "requests.csv").read_text().splitlines())
+        ]
+        for folder in (out, tmp_path / "again")
+    )
+    assert len(served) == 6
+    assert served == replayed
+
+
+def test_time_that_the_model_loses_is_reported(serve, results):
+    with serve() as server:
+        Host(server).read(0, 512)
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.3)
+        server.process.send_signal(signal.SIGCONT)
+        assert server.stop() == 0
+    assert results()["simulator"]["pacing"]["lost_time_us"] > 100_000
+    assert any("fallen behind" in warning for warning in results()["warnings"])
+
+
+def test_a_power_cut_keeps_what_is_durable_and_loses_the_buffer(serve, results):
+    with serve(f"{CUTS} {QUICK_FLASH} controller.idle_time=3600s") as server:
+        host = Host(server)
+        host.write(0, DATA[:8192])
+        host.io.run(nvme.FLUSH, 1)
+        host.write(64, DATA[:4096], fua=True)
+        host.write(0, DATA[-512:])
+        server.process.send_signal(signal.SIGUSR1)
+        server.wait_for("recovered from a power cut")
+        assert (host.read(0, 8192), host.read(64, 4096)) == (DATA[:8192], DATA[:4096])
+        assert server.stop() == 0
+    assert (results()["power"]["cuts"], results()["power"]["sectors_checked"]) == (1, 24)
+
+
+def test_a_flush_that_lied_ends_with_status_3(serve, results, tmp_path):
+    lying = f"{CUTS} power.free_flush=on power.hold_up=1us"
+    with serve(f"{lying} {QUICK_FLASH}", "--save", tmp_path / "disk") as server:
+        host = Host(server)
+        host.write(8, DATA[:512])
+        host.io.run(nvme.FLUSH, 1)
+        server.process.send_signal(signal.SIGUSR1)
+        assert server.wait() == 3
+    assert "lost in a power cut: sector 8 must hold bytes with" in server.said
+    assert results()["partial"]
+    assert not (tmp_path / "disk").exists()
+
+
+def test_zones_keep_their_bytes_over_a_cut_and_a_snapshot(serve, tmp_path):
+    settings, saved, append = f"{ZONED} {CUTS} {QUICK_FLASH}", tmp_path / "disk", 0x7D
+    with serve(settings, "--save", saved) as server:
+        host = Host(server)
+        assert host.write(0, DATA[:4096], nsid=2) == 0
+        assert host.write(0, DATA[:4096], nsid=2) == 0x1BC  # Zone Invalid Write
+        assert host.io.run(append, 2, 0, 0, 15, sends=DATA[4096:12288]).result == 8
+        host.io.run(nvme.FLUSH, 2)
+        server.process.send_signal(signal.SIGUSR1)
+        server.wait_for("recovered")
+        assert server.stop() == 0
+    with serve(settings, "--snapshot", saved) as server:
+        assert Host(server).read(0, 16384, nsid=2) == DATA[:12288] + bytes(4096)
+        assert server.stop() == 0
+
+
+def test_digests_and_alignment(serve):
+    with serve() as server:
+        host = Host(server, digests=3)
+        assert host.io.digests == 3
+        assert host.write(0, DATA[:8704]) == 0
+        entry = nvme.command(nvme.WRITE, 1, 0, 0, 0, length=512, in_capsule=True)
+        pdu = host.io.pdu(nvme.COMMAND, entry, bytes(512))
+        host.io.socket.sendall(pdu[:-1] + bytes([pdu[-1] ^ 1]))
+        assert host.io.answer().status == 0x22  # Transient Transport Error
+        aligned = host.add_queue(2, digests=3, alignment=15)
+        aligned.socket.sendall(aligned.pdu(nvme.COMMAND, nvme.command(nvme.READ, 1, length=512)))
+        assert aligned.read(64 + 512)[64:] == DATA[:512]
+        host.io.socket.sendall(pdu[:20] + b"x" + pdu[21:])
+        with pytest.raises(ConnectionAbortedError, match=r"\(3, 0\)"):
+            host.io.answer()
+
+
+def test_a_bad_peer_ends_its_own_connection_alone(serve, results):
+    def data_pdu(queue, tag, transfer, offset, length):
+        fields = struct.pack("<HHII4x", tag, transfer, offset, length)
+        return queue.pdu(nvme.H2C_DATA, fields, bytes(1024))
+
+    def write(queue):
+        return queue.pdu(nvme.COMMAND, nvme.command(nvme.WRITE, 1, 0, 0, 1, length=1024))
+
+    # Each with the Fatal Error Status and Information that the specification gives it.
+    cases = [
+        (lambda q: HEADER.pack(0x42, 0, 72, 0, 72), (1, 0)),
+        (lambda q: HEADER.pack(nvme.COMMAND, 1, 72, 0, 72), (1, 1)),
+        (lambda q: HEADER.pack(nvme.COMMAND, 0, 8, 0, 72), (1, 2)),
+        (lambda q: HEADER.pack(nvme.COMMAND, 0, 72, 8, 584), (1, 3)),
+        (lambda q: HEADER.pack(nvme.COMMAND, 0, 72, 0, 4), (1, 4)),
+        (lambda q: HEADER.pack(nvme.COMMAND, 0, 72, 72, 72 + 16385), (5, 0)),
+        (lambda q: HEADER.pack(nvme.H2C_DATA, 0, 24, 24, 0xFFFFFFFF), (5, 0)),
+        (lambda q: q.pdu(nvme.IC_REQUEST, bytes(120)), (2, 0)),
+        (lambda q: data_pdu(q, 0, 0, 0, 1024), (1, 10)),
+        (lambda q: write(q) + data_pdu(q, 9, 0, 0, 1024), (1, 8)),
+        (lambda q: write(q) + data_pdu(q, 0, 0, 0, 512), (1, 16)),
+        (lambda q: write(q) + data_pdu(q, 0, 0, 512, 1024), (4, 0)),
+        (lambda q: write(q) * 129, (2, 0)),
+    ]
+    with serve() as server:
+        host = Host(server)
+        host.write(0, DATA[:4096])
+        for number, (make, error) in enumerate(cases, 2):
+            queue = host.add_queue(number)
+            queue.socket.sendall(make(queue))
+            while (pdu := queue.receive())[0] != nvme.C2H_TERMINATION:
+                pass
+            assert struct.unpack_from("<HI", pdu[1]) == error, number
+            await_end(queue)
+            assert host.read(0, 4096) == DATA[:4096]
+        assert server.stop() == 0
+    assert results()["platform"]["connections_ended"] == len(cases)
+
+
+def test_stalled_peers_are_ended_and_idle_ones_are_not(serve):
+    with serve("", "--peer-timeout", "500ms") as server:
+        host = Host(server)
+        host.write(0, DATA[:4096])
+        silent, half, owing, deaf = Queue(server.port), *(host.add_queue(n) for n in (2, 3, 4))
+        half.socket.sendall(HEADER.pack(nvme.COMMAND, 0, 72, 0, 72))
+        owing.socket.sendall(owing.pdu(nvme.COMMAND, nvme.command(nvme.WRITE, 1, length=512)))
+        read = deaf.pdu(nvme.COMMAND, nvme.command(nvme.READ, 1, 8, 0, 511, length=1 << 18))
+        deaf.socket.sendall(read * 64)
+        forgetful = Host(server, keep_alive_ms=1)
+        for _ in range(5):
+            server.wait_for("ended the connection")
+        for queue in (silent, half, owing, deaf, forgetful.admin, forgetful.io):
+            await_end(queue)
+        for why in ("not connected", "not sent what it began", "not read anything", "keep-alive"):
+            assert why in server.said
+        assert host.read(0, 4096) == DATA[:4096]
+
+
+def test_a_dropped_connection_loses_no_completed_write(serve):
+    with serve("buffer.size=256KiB nand.t_program=20ms") as server:
+        first = Host(server)
+        assert first.write(0, DATA[:8192]) == 0
+        entry = nvme.command(nvme.WRITE, 1, 64, 0, 7 | 1 << 30, length=4096, in_capsule=True)
+        pdu = first.io.pdu(nvme.COMMAND, entry, DATA[:4096])
+        first.io.socket.sendall(pdu + pdu[:100])
+        for queue in (first.io, first.admin):
+            queue.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            queue.socket.close()
+        assert Host(server).read(0, 8192) == DATA[:8192]
+        assert server.stop() == 0
+
+
+def test_limits_and_refusals(serve):
+    with serve() as server:
+        host = Host(server)
+        spare = Queue(server.port).initialize()
+        assert spare.run(nvme.KEEP_ALIVE, 0).status == 0x0C  # Command Sequence Error
+        assert spare.connect("nqn.other") == nvme.Answer(0x182, 1 << 16 | 256, b"")
+        assert spare.connect(server.nqn, 2, host.controller + 1).result == 1 << 16 | 16
+        assert spare.connect(server.nqn, 17, host.controller).result == 42
+        assert spare.connect(server.nqn, 1, host.controller).status == 0x0C
+        assert host.io.run(nvme.READ, 1, 0, 0, 512, wants=513 * 512).status == 0x02
+        assert host.io.run(nvme.READ, 1, 0, 0, 1, wants=512).status == 0x0F  # The SGL's length
+
+        assert spare.connect("nqn.2014-08.org.nvmexpress.discovery").status == 0
+        entry = spare.run(nvme.GET_LOG_PAGE, 0, 0x70 | 255 << 16, 0, 1024, wants=1024).data
+        assert (int(entry[32:64]), entry[256:512].rstrip(b"\0")) == (
+            server.port,
+            server.nqn.encode(),
+        )
+
+        others = [Queue(server.port).initialize() for _ in range(61)]
+        await_end(Queue(server.port))
+        server.wait_for("there are 64 already")
+        assert len(host.read(0, 512)) == 512
+        others.clear()
+        host.admin.run(nvme.FABRICS, nvme.PROPERTY_SET, 0, nvme.CC, 0)  # A reset.
+        await_end(host.io)
+        server.process.send_signal(signal.SIGUSR1)
+        server.wait_for("cannot cut the power without")
+        assert server.stop() == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--listen 0.0.0.0:0", "--allow-unauthenticated-remote"),
+        ("--listen [::]:0", "--allow-unauthenticated-remote"),
+        ("--listen 127.0.0.1", "no ADDRESS:PORT"),
+        ("--listen 127.0.0.1:65536", "no ADDRESS:PORT"),
+        ("--listen 127.0.0.1:0 --peer-timeout 3", "--peer-timeout"),
+        ("--listen 127.0.0.1:0 --save mine", "--overwrite replaces it"),
+        ("--listen 127.0.0.1:0 --out .", "served-trace.csv"),
+    ],
+)
+def test_bad_options_are_refused(executable, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    for name in ("mine", "served-trace.csv"):
+        (tmp_path / name).write_text("mine")
+    run = ssdtlm(executable, "serve", "-c", "tiny", *words.split())
+    assert (run.returncode, message in run.stderr) == (2, True), run.stderr
+    assert {file.read_text() for file in tmp_path.iterdir()} == {"mine"}
