@@ -183,19 +183,19 @@ void HostLog::take_answer(LogCommand& command) {
 }
 
 void HostLog::go_on() {
-  cleaner_.work();
-  while (!changes_.empty() && change_next_blocks(*changes_.front())) {
-    if (LogJob& job = *changes_.front(); job.next_block == job.end_block) {
-      for (const std::uint32_t block : partial_blocks_of(*job.request)) {
-        if (--partial_.at(block).users == 0) partial_.erase(block);
-      }
-      if (job.commands == 0) finished_.push(&job);
-      changes_.pop();
+  for (cleaner_.work(false); !changes_.empty(); cleaner_.work(false)) {
+    LogJob& job = *changes_.front();
+    if (!change_next_blocks(job)) {
+      cleaner_.work(true);
+      if (!change_next_blocks(job)) break;
     }
-    cleaner_.work();
+    if (job.next_block != job.end_block) continue;
+    for (const std::uint32_t block : partial_blocks_of(*job.request)) {
+      if (--partial_.at(block).users == 0) partial_.erase(block);
+    }
+    if (job.commands == 0) finished_.push(&job);
+    changes_.pop();
   }
-  // A stream may have opened a zone, though it could not write yet.
-  cleaner_.work();
   queue_.dispatch();
 }
 

@@ -21,7 +21,9 @@ LogCleaner::LogCleaner(HardwareContext& hardware, LogMap& map, LogQueue& queue)
       bytes_copied_(hardware.statistics.counter("host_log.bytes_copied",
                                                 "The valid data that it moved out of them.")) {}
 
-void LogCleaner::work() {
+void LogCleaner::work(bool hurry) {
+  // Preconditioning leaves no victim half done, which a snapshot would have to hold.
+  hurry |= hardware_.untimed;
   const std::uint32_t depth = hardware_.untimed ? 1 : layout_.cleaning_depth;
   while (true) {
     if (!victim_) {
@@ -29,16 +31,19 @@ void LogCleaner::work() {
       if (!zone) break;
       victim_ = Victim{*zone, map_.valid_blocks(*zone)};
     }
-    while (under_way_ < depth && victim_->passed < layout_.zone_blocks) read_next_run(*victim_);
-    grant(*victim_);
-    if (under_way_ != 0) return;
+    while (under_way_ < depth && victim_->passed < layout_.zone_blocks &&
+           (hurry || allowance_ < lead_ || map_.valid_blocks(victim_->zone) == 0)) {
+      read_next_run(*victim_);
+      grant(*victim_);
+    }
+    if (under_way_ != 0 || victim_->passed < layout_.zone_blocks) return;
     queue_.add(HostOp::zone, layout_.sector_of(victim_->zone * layout_.zone_blocks), 0, next_id_++)
         .placement.action = ZoneAction::reset;
     map_.reset(victim_->zone);
     victim_.reset();
     ++victims_;
   }
-  allowance_ = 0;
+  allowance_ = lead_;
 }
 
 void LogCleaner::read_next_run(Victim& victim) {

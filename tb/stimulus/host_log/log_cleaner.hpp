@@ -9,7 +9,8 @@
 namespace ssdtlm {
 
 /// The host-side log's garbage collection: it reads the valid blocks of the zone with the fewest,
-/// writes them to a zone of its own, and resets the first. Meanwhile it paces the load's writes.
+/// writes them to a zone of its own, and resets the first. Copies and the load's writes keep in
+/// step: neither gets far ahead of the other.
 class LogCleaner {
  public:
   /// Its commands are numbered from here, where no request of a load is.
@@ -17,8 +18,8 @@ class LogCleaner {
 
   LogCleaner(HardwareContext& hardware, LogMap& map, LogQueue& queue);
 
-  /// Adds the commands that are due.
-  void work();
+  /// Adds the commands that are due; in a `hurry`, all that its depth allows.
+  void work(bool hurry);
   void answered(const LogCommand& command);
 
   /// How many of so many blocks the load may write now: it gets a victim's stale blocks in step
@@ -44,7 +45,8 @@ class LogCleaner {
   LogQueue& queue_;
   std::optional<Victim> victim_;
   std::uint32_t under_way_ = 0;
-  std::uint32_t allowance_ = 0;
+  std::uint32_t lead_ = layout_.zone_blocks / 8 + 1;  ///< The allowance that it keeps for bursts.
+  std::uint32_t allowance_ = lead_;
   std::uint64_t next_id_ = first_id;
   std::uint64_t& victims_;
   std::uint64_t& bytes_copied_;

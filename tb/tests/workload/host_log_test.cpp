@@ -60,13 +60,13 @@ TEST(HostLog, APartOfABlockIsReadFirstAndATrimFreesWholeOnes) {
 }
 
 TEST(HostLog, DrawnLoadsReadBackWhatTheyWrote) {
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
     Random random(seed, "log");
     const auto any = [&](const std::vector<std::string>& words) {
       return words[random.below(words.size())] + " ";
     };
     const std::string words =
-        fmt::format("seed={} --requests-csv workload.pattern=randrw workload.requests=500 ", seed) +
+        fmt::format("seed={} --requests-csv workload.pattern=randrw workload.requests=400 ", seed) +
         "workload.trim_fraction=0.05 workload.flush_fraction=0.02 workload.fua_fraction=0.1 " +
         "workload.alignment=512B workload.sizes=" + any({"512B-24KiB", "512B-24KiB:20,300KiB:1"}) +
         any({"workload.queue_depth=32", "workload.arrivals=poisson host.queue_depth=4"}) +

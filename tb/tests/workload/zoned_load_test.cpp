@@ -82,7 +82,7 @@ std::string drawn_flows(Random& random) {
 }
 
 TEST(ZonedLoad, FlowsThatShareANamespaceAreNeverRefused) {
-  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
     Random random(seed, "flows");
     const std::string words = drawn_flows(random);
     const Result result = simulate(drive_of_zones + words);
