@@ -333,6 +333,7 @@ def test_a_shipped_study_runs_by_name(sweep, name):
         "cheapest-drive": "--sample 1 --set steady_state.max_requests=4000",
         "cores-scheme": "--set controller.cores=2 --set workload.requests=25000",
         "host-memory": "--set workload.requests=3000 --set warmup.requests=0",
+        "interfaces": "--set precondition.mode=full --set trace.requests=1500 --set trace.repeat=1",
         "map-ram": "--set seed=1 --where ftl.ram==64KiB",
     }
     sweep(name, *fewer.get(name, "").split())

@@ -62,7 +62,7 @@ void warn_of_missing_gc(const Settings& settings, const nlohmann::ordered_json& 
     if (!writes) return;
     warnings.emplace_back(
         "No block was erased, so these figures leave out what it costs to use a zone again. Fill "
-        "the zones first (--set precondition.mode=full), or write more.");
+        "the zones first (--set precondition.mode=steady), or write more.");
     return;
   }
   if (!writes && !gc_was_configured(settings)) return;

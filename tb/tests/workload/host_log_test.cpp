@@ -25,7 +25,7 @@ TEST(HostLog, SequentialWritesNeedNoCopies) {
   EXPECT_EQ(result["host_log.write_amplification"], 1);
   // It has opened 64 zones, and of the 8 that were empty 3 still are.
   EXPECT_EQ(result["host_log.zones_cleaned"], 64 - 8 + 3);
-  EXPECT_EQ(result["host_log.ram_bytes"], 4 * (512 + 768 + 24));
+  EXPECT_EQ(result["host_log.ram_bytes"], 4 * (512 + 768 + 24 + 2));
 }
 
 TEST(HostLog, UniformWritesCostWhatGreedyCleaningMust) {
