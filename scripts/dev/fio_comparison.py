@@ -21,7 +21,9 @@ COPIES = (8, 64)
 STANDARD_ERRORS = (3.5, 5)
 TIMED_TOLERANCE = 0.03
 FIRST_SECTORS = 128
+SHARED_BY_A_FILE = ("zonemode", "zonesize", "zonecapacity", "max_open_zones")
 BAD_INPUT = 2
+ZONED_FILE_BYTES = 1024 * 1024
 # Otherwise the null engine turns requests away at first, and the log has them twice.
 POLLING = "iodepth_batch_complete_min=0"
 # Nearly as quick as the null engine.
@@ -57,7 +59,26 @@ def release_of(fio: str) -> tuple[int, int]:
     return int(major), int(minor)
 
 
+def has_zones(options: Options) -> bool:
+    return options.get("zonemode") == "zbd"
+
+
+def zoned_job_file(options: Options, copies: int) -> str:
+    """Each copy has a file of its own, which a job before it fills in part."""
+    shared = [f"{key}={options[key]}" for key in options if key.startswith(SHARED_BY_A_FILE)]
+    # fio counts these for each job, and miscounts the zones that another job has written.
+    alone = {"job_max_open_zones", "zone_reset_threshold"} & options.keys()
+    fill = f"rw={'read' if alone else 'write'}\nsize={ZONED_FILE_BYTES}\nio_size=200k"
+    fills = [f"[fill{copy}]\nfilename=z{copy}\n{fill}" for copy in range(copies)]
+    own = "\n".join(f"{key}={value}" for key, value in options.items())
+    jobs = [f"[copy{n}]\nfilename=z{n}\nwrite_iolog={n}.log\n{own}" for n in range(copies)]
+    jobs[0] += "\nstonewall"
+    return "\n".join(["[global]", "thread", "verify_state_save=0", *shared, *fills, *jobs, ""])
+
+
 def job_file(options: Options, copies: int) -> str:
+    if has_zones(options):
+        return zoned_job_file(options, copies)
     lines = [f"{key}={value}" for key, value in ({"filename": "a"} | options).items()]
     jobs = [f"[copy{copy}]\nwrite_iolog={copy}.log" for copy in range(copies)]
     return "\n".join(["[global]", "ioengine=null", "thread", POLLING, *lines, *jobs, ""])
@@ -71,7 +92,7 @@ def read_iolog(log: Path, options: Options) -> Stream:
         words = line.split()
         if not words[-1].isdigit():  # The header, or a file that is opened or closed.
             continue
-        start = "abc".index(words[1]) * length + int(words[3])
+        start = int(words[3]) + ("abc".index(words[1]) * length if length else 0)
         sectors = math.ceil((start + int(words[4])) / 512) - start // 512
         flush = "sync" in words[2]
         stream.append(Request("flush", 0, 0) if flush else Request(words[2], start // 512, sectors))
@@ -85,6 +106,15 @@ def read_requests(table: Path, copies: int) -> list[Stream]:
             request = Request(row["op"], int(row["offset"]) // 512, int(row["size"]) // 512)
             streams[int(row["flow"])].append(request)
     return streams
+
+
+def without_fills(streams: list[Stream]) -> list[Stream]:
+    """The copies' requests, each counted from the start of its own file."""
+    sectors = ZONED_FILE_BYTES // 512
+    return [
+        [request._replace(sector=request.sector - copy * sectors) for request in stream]
+        for copy, stream in enumerate(streams[len(streams) // 2 :])
+    ]
 
 
 def features_of(stream: Stream) -> dict[str, float]:
@@ -142,7 +172,11 @@ def play(fio: str, ssdtlm: Path, options: Options, ours: Options, look: int) -> 
         folder = Path(name)
         (folder / "fio.fio").write_text(job_file(options, copies))
         (folder / "ours.fio").write_text(job_file(ours, copies))
-        simulate = (str(ssdtlm), "run", *DRIVE, "--fio=ours.fio", "--out=.", "--requests-csv")
+        for copy in range(copies if has_zones(options) else 0):
+            with (folder / f"z{copy}").open("wb") as file:
+                file.truncate(ZONED_FILE_BYTES)
+        drive = [*DRIVE, *["--set=geometry.blocks_per_plane=512"] * has_zones(options)]
+        simulate = (str(ssdtlm), "run", *drive, "--fio=ours.fio", "--out=.", "--requests-csv")
         runs = [
             subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
             for words in ((fio, "--eta=never", "fio.fio"), simulate)
@@ -154,7 +188,9 @@ def play(fio: str, ssdtlm: Path, options: Options, ours: Options, look: int) -> 
         if requests["unmapped_reads"] and not requests["trims"]:
             return Verdict("differs", "preconditioning has missed addresses that are read")
         theirs = [read_iolog(folder / f"{copy}.log", options) for copy in range(copies)]
-        played = read_requests(folder / "requests.csv", copies)
+        played = read_requests(folder / "requests.csv", copies * (1 + has_zones(options)))
+    if has_zones(options):
+        played = without_fills(played)
     return judge(theirs, played, STANDARD_ERRORS[look], timed="runtime" in options)
 
 

@@ -1,4 +1,4 @@
-"""Draws fio jobs for `compare-fio`, from what fio's null engine does as a real one would."""
+"""Draws fio jobs for `compare-fio`, from what fio does without a drive as it would with one."""
 
 from random import Random
 
@@ -126,6 +126,46 @@ class Drawing:
 
     def _spelled(self, size: int) -> str | int:
         return self._any(size, hex(size), *(f"{size // KIB}{k}" for k in ("k", "K", "kb", "Ki")))
+
+
+def draw_zoned_job(seed: int, release: tuple[int, int]) -> Options:
+    """A job on zones that fio emulates. Older ones than 3.42 choose and finish zones otherwise."""
+    random, recent = Random(seed), release >= (3, 42)
+    rw = random.choice(("write", "write", "rw", "read"))
+    is_random, zones = random.random() < 0.6, random.randrange(4, 12)
+    options: Options = {
+        "ioengine": "psync",
+        "zonemode": "zbd",
+        "zonesize": "64k",
+        "rw": "rand" * is_random + rw,
+        "size": random.choice((f"{zones}z", f"{64 * zones}k", f"{64 * zones + 20}k")),
+    }
+
+    def sometimes(chance: float, *kinds: Options) -> None:
+        if random.random() < chance:
+            options.update(random.choice(kinds))
+
+    sometimes(0.5, {"zonecapacity": "48k"}, *[{"zonecapacity": "40k"}] * recent)
+    stubs: list[Options] = [{"bs": "12k"}, {"bs": "12k", "write_zone_remainder": 1}]
+    sometimes(0.7, {"bs": "8k"}, {"bsrange": "4k-16k"}, *[{"bs": "16k"}, *stubs] * recent)
+    sometimes(0.2, {"loops": 2}, *[{"io_size": f"{2 * zones}z"}] * recent)
+    # fio rounds an offset to a zone only for its first pass.
+    sometimes(0.2, {"offset": "1z"}, *[{"offset": "20k"}] * (rw != "write" and "loops" not in options))
+    if is_random:
+        sometimes(0.3, {"norandommap": 1})
+    if rw != "write":
+        sometimes(0.2, {"read_beyond_wp": 1})
+    if rw != "read" and (recent or not is_random):
+        sometimes(0.6, *({"max_open_zones": most} for most in (1, 2, 3)))
+        sometimes(0.3 * ("max_open_zones" in options), {"job_max_open_zones": 1})
+    if rw != "read" and recent:
+        # With both, fio leaves its file open and so flushes once more.
+        resets: Options = {"zone_reset_threshold": "0.3", "zone_reset_frequency": "0.1"}
+        sometimes(0.4, resets, *[{"verify": "crc32c"}] * (rw == "write"))
+    if not is_random and rw != "rw" and not {"offset", "loops", "io_size"} & options.keys():
+        # fio aborts where a skip leads out of its range.
+        sometimes(0.3, {"zoneskip": "1z", "io_size": "128k"})
+    return options
 
 
 def draw_job(seed: int, release: tuple[int, int], *, timed: bool) -> Options:

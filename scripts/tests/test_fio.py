@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fio_comparison import compare, release_of
-from fio_jobs import draw_job
+from fio_jobs import draw_job, draw_zoned_job
 from sweeps import table
 
 needs_fio = pytest.mark.skipif(not shutil.which("fio"), reason="fio is not installed")
@@ -35,6 +35,18 @@ def test_drawn_jobs_make_the_requests_that_fio_makes(executable):
 )
 def test_the_comparison_finds_another_load(executable, job, planted):
     assert compare("fio", executable, job | {"size": "512k"}, planted).kind == "differs"
+
+
+@needs_fio
+def test_jobs_on_emulated_zones_make_the_requests_that_fio_makes(executable):
+    release = release_of("fio")
+    jobs = [draw_zoned_job(seed, release) for seed in range(12)]
+    with ThreadPoolExecutor(6) as pool:
+        verdicts = list(pool.map(lambda job: compare("fio", executable, job), jobs))
+    assert [pair for pair in zip(jobs, verdicts, strict=True) if pair[1].kind == "differs"] == []
+    assert {"exact", "sampled"} <= {verdict.kind for verdict in verdicts}
+    job = {"zonemode": "zbd", "zonesize": "64k", "rw": "write", "size": "2z"}
+    assert compare("fio", executable, job, {"zonecapacity": "60k"}).kind == "differs"
 
 
 def fields_of(tree, prefix=""):

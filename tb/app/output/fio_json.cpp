@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -22,7 +23,8 @@ struct ReportedJob {
   Time runtime{};  ///< The longest of its threads.
   Time summed_runtime{};
   int error = 0;
-  std::vector<const FioJson::OfOnePhase*> sampled;
+  std::optional<std::uint64_t> zone_resets;
+  std::vector<FioJson::OfOnePhase> sampled;
 };
 
 std::int64_t whole(double number) { return std::llround(number); }
@@ -79,9 +81,9 @@ Json direction_json(const ReportedJob& job, const std::vector<HostOp>& ops,
   for (const HostOp op : ops) {
     latency.merge(job.requests.of(op).latency);
     bytes += job.requests.of(op).bytes;
-    for (const FioJson::OfOnePhase* phase : job.sampled) {
-      sampled_requests.push_back(&phase->requests[raw(op)]);
-      sampled_bytes.push_back(&phase->bytes[raw(op)]);
+    for (const FioJson::OfOnePhase& phase : job.sampled) {
+      sampled_requests.push_back(&phase.requests[raw(op)]);
+      sampled_bytes.push_back(&phase.bytes[raw(op)]);
     }
   }
   const double seconds = bytes == 0 ? 0 : to_seconds(job.runtime);
@@ -149,10 +151,35 @@ Json job_json(const ReportedJob& reported) {
   json.update({{"usr_cpu", 0.0}, {"sys_cpu", 0.0}, {"ctx", 0}});
   add_latency_classes(reported.requests, json);
   if (reported.thread == nullptr) return json;
+  if (reported.zone_resets) json["zone_resets"] = *reported.zone_resets;
   json["latency_depth"] = reported.thread->outcome().depth;
   if (!job.steadystate.figure.empty())
     json["steadystate"]["attained"] = reported.thread->outcome().steady ? 1 : 0;
   return json;
+}
+
+/// With `zonemode=zbd` the drive gets a reset for a trim, or nothing if the zone is empty.
+void add_zone_figures(const FioThread& thread, const RequestStatistics& requests,
+                      ReportedJob& job) {
+  const FioJob& options = *thread.plan().job;
+  if (!options.is_zbd() || !(options.does[HostOp::write] || options.does[HostOp::trim])) return;
+  job.zone_resets = job.zone_resets.value_or(0) + thread.outcome().zone_resets;
+  if (!options.does[HostOp::trim]) return;
+  const LatencyDistribution& resets = requests.by_action[raw(ZoneAction::reset)];
+  RequestStatistics::OfOneOp& trims = job.requests.by_op[raw(HostOp::trim)];
+  trims.latency.merge(resets);
+  for (std::uint64_t i = 0; i < thread.outcome().unsent_trims; ++i) trims.latency.add({});
+  trims.bytes += (resets.count() + thread.outcome().unsent_trims) * options.zonesize;
+  FioJson::OfOnePhase& sampled = job.sampled.back();
+  const FioJson::Samples& each = sampled.requests[raw(HostOp::trim)] =
+      sampled.requests[raw(HostOp::zone)];
+  const auto size = static_cast<double>(options.zonesize);
+  sampled.bytes[raw(HostOp::trim)] = {0,
+                                      each.count,
+                                      each.sum * size,
+                                      each.squares * size * size,
+                                      each.least * size,
+                                      each.most * size};
 }
 
 std::string name_of_phase(const Load& load, std::size_t flow, std::size_t phase) {
@@ -188,7 +215,7 @@ void FioJson::completed(const Completion& completion) {
     for (Samples& samples : phase.bytes) samples.end_sample();
   }
   ++phase.requests[raw(command.op)].open;
-  phase.bytes[raw(command.op)].open += static_cast<double>(command.sectors) * sector_size;
+  phase.bytes[raw(command.op)].open += static_cast<double>(bytes_served(command));
 }
 
 Json FioJson::describe(const Simulation& simulation) const {
@@ -212,7 +239,9 @@ Json FioJson::describe(const Simulation& simulation) const {
       job.runtime = std::max(job.runtime, runtime);
       job.summed_runtime += std::min(runtime, Time::max() - job.summed_runtime);
       if (thread != nullptr && job.error == 0) job.error = thread->outcome().error;
-      if (phases_.contains({flow, phase})) job.sampled.push_back(&phases_.at({flow, phase}));
+      job.sampled.push_back(phases_.contains({flow, phase}) ? phases_.at({flow, phase})
+                                                            : OfOnePhase{});
+      if (thread != nullptr) add_zone_figures(*thread, requests, job);
     }
   }
   Json json{{"fio version", "ssdtlm-" SSDTLM_VERSION},

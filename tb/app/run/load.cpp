@@ -177,9 +177,10 @@ void Load::add_fio_threads(const Settings& settings, const DriveShape& drive) {
   if (has_trace(settings) || settings.length("flows") + settings.length("phases") != 0)
     throw InputError("fio.file cannot be combined with a trace, flows or phases");
   const Namespaces namespaces = namespaces_of(settings, drive);
-  FioPlan plan = plan_fio_file(settings.get(fio_file), read_settings_text,
-                               {namespaces.count(), shape_of_namespace(settings, drive, 1).capacity,
-                                settings.get(seed_setting), drive.shrink});
+  FioTarget target{.seed = settings.get(seed_setting), .shrink = drive.shrink};
+  for (std::uint32_t number = 1; number <= namespaces.count(); ++number)
+    target.namespaces.push_back(shape_of_namespace(settings, drive, number));
+  FioPlan plan = plan_fio_file(settings.get(fio_file), read_settings_text, target);
   fio_globals_ = std::move(plan.global_lines);
   lists_flows_ = true;
   const auto crew = std::make_shared<FioCrew>();

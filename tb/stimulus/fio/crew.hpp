@@ -2,15 +2,17 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "tb/stimulus/fio/plan.hpp"
 #include "tb/stimulus/fio/steady_watch.hpp"
+#include "tb/stimulus/fio/zone_table.hpp"
 
 namespace ssdtlm {
 
-/// What the threads of a job file have in common: who may begin, who must end, and whose turn it is
-/// under `flow`.
+/// What the threads of a job file have in common: who may begin, who must end, whose turn it is
+/// under `flow`, and what they know of zones.
 class FioCrew {
  public:
   class Member {
@@ -36,6 +38,8 @@ class FioCrew {
 
   void completed(std::size_t number, std::uint64_t bytes, Time latency, Time now);
   [[nodiscard]] bool became_steady(std::size_t number) const { return seats_[number].steady; }
+
+  FioZoneTable& zones_of(const std::string& file) { return zones_[file]; }
 
  private:
   struct Seat {
@@ -67,6 +71,7 @@ class FioCrew {
   std::map<std::uint64_t, Flow> flows_;
   /// By the group, and by the thread's number plus one unless they report as a group.
   std::map<std::pair<std::size_t, std::size_t>, FioSteadyWatch> watches_;
+  std::map<std::string, FioZoneTable> zones_;
   bool exits_all_ = false;
 };
 

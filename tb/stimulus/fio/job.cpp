@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint64_t longest_fio_trim = std::uint64_t{1} << 40U;
 
-void refuse_if(bool wrong, std::string_view why) {
+void refuse_job_if(bool wrong, std::string_view why) {
   if (wrong) throw InputError(std::string(why));
 }
 
@@ -36,11 +36,11 @@ void require_whole_sectors(const FioJob& job, HostOp op) {
   require("offset_align", job.offset_align);
   require("rw", static_cast<std::uint64_t>(std::abs(job.skip)));
   require("zonerange", job.zonerange);
-  require("zoneskip", job.zoneskip);
+  require("zoneskip", job.zoneskip.bytes);
   for (const FioSizes::Share& share : sizes.split)
     require("bssplit", job.bs_unaligned ? share.bytes : 0);
-  refuse_if(job.bs_unaligned && sizes.split.empty() && sizes.least != sizes.most,
-            "bs_unaligned: direct I/O and trims need whole sectors");
+  refuse_job_if(job.bs_unaligned && sizes.split.empty() && sizes.least != sizes.most,
+                "bs_unaligned: direct I/O and trims need whole sectors");
 }
 
 void settle_sizes(FioJob& job) {
@@ -53,18 +53,24 @@ void settle_sizes(FioJob& job) {
     const bool used = job.bs_is_seq_rand ? op != HostOp::trim : job.does[op];
     if (!used) continue;
     const bool trims = op == HostOp::trim && !job.trims_then_writes();
-    refuse_if(
+    refuse_job_if(
         sizes.most > (trims ? longest_fio_trim : std::uint64_t{max_request_sectors} * sector_size),
         "bs: a read or write has at most 1 GiB, and a trim 1 TiB");
-    if (is_direct(job) || job.does[HostOp::trim]) require_whole_sectors(job, op);
+    if (is_direct(job) || job.is_zbd() || job.does[HostOp::trim]) require_whole_sectors(job, op);
   }
   job.norandommap |= job.distribution.kind != FioDistribution::Kind::uniform;
 }
 
 void settle_strides(FioJob& job) {
-  refuse_if(job.zonemode == "none" && job.zonesize != 0, "zonesize: it needs zonemode=strided");
-  refuse_if(job.zonemode == "strided" && job.zonesize == 0,
-            "zonemode=strided: it needs a zonesize");
+  if (job.is_zbd()) {
+    job.zonerange = 0;
+    job.norandommap |= job.write_zone_remainder;
+    return;
+  }
+  refuse_job_if(job.zonemode == "none" && job.zonesize != 0,
+                "zonesize: it needs zonemode=strided or zbd");
+  refuse_job_if(job.zonemode == "strided" && job.zonesize == 0,
+                "zonemode=strided: it needs a zonesize");
   if (job.openfiles > 1) job.zonesize = 0;
   if (job.zonerange == 0 || job.zonesize == 0) job.zonerange = job.zonesize;
 }
@@ -89,31 +95,45 @@ bool FioJob::uses_page_cache() const {
   return !is_direct(*this) && ioengine != "null" && (does[HostOp::read] || does[HostOp::write]);
 }
 
+void FioJob::refuse_if(bool wrong, std::string_view options, std::string_view why) const {
+  if (!wrong) return;
+  for (const std::string_view option : split(options, ' ')) {
+    const auto place = places.find(option);
+    if (place == places.end()) continue;
+    throw InputError(
+        fmt::format("{}: {}: in job {}, {}", place->second, quote(option), quote(name), why));
+  }
+  throw InputError(fmt::format("job {}: {}", quote(name), why));
+}
+
 void FioJob::settle() {
   if (!filenames.empty()) nrfiles = filenames.size();
-  refuse_if(openfiles != 0 && openfiles < nrfiles,
-            "openfiles: fewer than all files are not played");
-  refuse_if(fsync_on_close && nrfiles > 1, "fsync_on_close: it is played for one file only");
-  refuse_if(verify_only && does[HostOp::write],
-            "verify_only: it is played for jobs that only read");
+  refuse_job_if(openfiles != 0 && openfiles < nrfiles,
+                "openfiles: fewer than all files are not played");
+  refuse_job_if(fsync_on_close && nrfiles > 1, "fsync_on_close: it is played for one file only");
+  refuse_job_if(verify_only && does[HostOp::write],
+                "verify_only: it is played for jobs that only read");
+  refuse_job_if(fdp && dataplacement == "none", "fdp=1 and dataplacement=none exclude each other");
+  fdp |= dataplacement == "fdp";
   settle_strides(*this);
   settle_sizes(*this);
   const auto any = [](const PerDirection<std::uint64_t>& rates) {
     return std::ranges::max(rates) != 0;
   };
-  refuse_if(any(rate) && any(rate_iops), "rate and rate_iops exclude each other");
-  refuse_if(any(rate_min) && any(rate_iops_min), "rate_min and rate_iops_min exclude each other");
+  refuse_job_if(any(rate) && any(rate_iops), "rate and rate_iops exclude each other");
+  refuse_job_if(any(rate_min) && any(rate_iops_min),
+                "rate_min and rate_iops_min exclude each other");
   if (runtime == Time{}) time_based = false;
   if (randseed) randrepeat = false;
   if (iodepth_low == 0 || iodepth_low > iodepth) iodepth_low = iodepth;
   if (loops == 0) loops = 1;
   if (ss_duration == Time{}) steadystate = {};
-  refuse_if(!steadystate.figure.empty() &&
-                (ss_interval < std::chrono::seconds(1) || ss_duration <= ss_interval ||
-                 ss_duration % ss_interval != Time{}),
-            "steadystate_duration: it is a multiple of the interval, which is at least 1 s");
-  refuse_if(latency_target != Time{} && latency_window == Time{},
-            "latency_target: it needs a latency_window");
+  refuse_job_if(!steadystate.figure.empty() &&
+                    (ss_interval < std::chrono::seconds(1) || ss_duration <= ss_interval ||
+                     ss_duration % ss_interval != Time{}),
+                "steadystate_duration: it is a multiple of the interval, which is at least 1 s");
+  refuse_job_if(latency_target != Time{} && latency_window == Time{},
+                "latency_target: it needs a latency_window");
 }
 
 }  // namespace ssdtlm

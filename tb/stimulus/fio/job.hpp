@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,13 @@ struct FioSteadyGoal {
   double limit = 0;  ///< A percentage, or in requests or bytes a second, or in nanoseconds.
 };
 
+/// A line of `dp_scheme`: the placement identifier of the writes from `begin` up to `end`.
+struct FioSchemeEntry {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t index = 0;
+};
+
 /// A job with the global options that stand above it, under fio's names and with its defaults.
 struct FioJob {
   using Range = std::array<std::uint64_t, 2>;
@@ -50,6 +58,7 @@ struct FioJob {
   std::string section;
   std::string name;
   std::vector<FioLine> own_lines;
+  std::map<std::string, std::string, std::less<>> places;  ///< Where each option was last given.
 
   // Its threads, and when they run.
   std::uint64_t numjobs = 1;
@@ -95,7 +104,25 @@ struct FioJob {
   bool randrepeat = true;
   std::optional<std::uint64_t> randseed;
   std::string zonemode;
-  std::uint64_t zonesize = 0, zonerange = 0, zoneskip = 0;
+  std::uint64_t zonesize = 0, zonerange = 0;
+  FioAmount zoneskip;
+
+  // With `zonemode=zbd`. The planning fills in what the namespace or an earlier job decides.
+  std::uint64_t zonecapacity = 0;
+  std::uint64_t max_open_zones = 0, job_max_open_zones = 0;
+  bool ignore_zone_limits = false;
+  bool read_beyond_wp = false;
+  bool write_zone_remainder = false;
+  double zone_reset_threshold = 0, zone_reset_frequency = 0;
+
+  // Data placement.
+  bool fdp = false;
+  std::string dataplacement;
+  std::string plid_select = "roundrobin";
+  std::vector<std::uint64_t> plids;
+  std::string dp_scheme;
+  std::vector<FioSchemeEntry> scheme;
+  std::uint32_t reclaim_groups = 1;
 
   // Flushes and reading back.
   bool direct = false;
@@ -143,6 +170,8 @@ struct FioJob {
   std::vector<double> percentile_list{1,  5,  10, 20, 30,   40,   50,    60,   70,
                                       80, 90, 95, 99, 99.5, 99.9, 99.95, 99.99};
 
+  [[nodiscard]] bool is_zbd() const { return zonemode == "zbd"; }
+  [[nodiscard]] bool has_strides() const { return zonerange != 0; }
   [[nodiscard]] bool mixes() const { return does[HostOp::read] && does[HostOp::write]; }
   [[nodiscard]] bool trims_then_writes() const { return does[HostOp::trim] && does[HostOp::write]; }
   /// Whether that direction's share is above zero.
@@ -173,6 +202,9 @@ struct FioJob {
   /// Derives the options that follow from others. Throws an InputError for those that cannot go
   /// together.
   void settle();
+  /// Throws an InputError with the line of the first of these blank-separated `options` that the
+  /// job has.
+  void refuse_if(bool wrong, std::string_view options, std::string_view why) const;
 };
 
 }  // namespace ssdtlm

@@ -24,13 +24,16 @@ bool names_device(std::string_view name) {
   return (name.starts_with("/dev/") && !is_memory) || name.starts_with(R"(\\.\)");
 }
 
-bool gives_a_length(const FioJob& job) { return job.size.bytes != 0 || job.filesize[0] != 0; }
+bool gives_a_length(const FioJob& job) {
+  return job.size.bytes + job.size.zones != 0 || job.filesize[0] != 0;
+}
 
-std::vector<std::string> names_of_files(const FioThreadPlan& thread) {
+std::vector<std::string> names_of_files(const FioThreadPlan& thread, bool drive_has_zones) {
   const FioJob& job = *thread.job;
   std::vector<std::string> names = job.filenames;
   if (names.empty() && names_device(job.section)) return {job.section};
-  const bool anonymous = job.directories.empty() && job.nrfiles == 1 && !gives_a_length(job);
+  const bool anonymous = job.directories.empty() && job.nrfiles == 1 &&
+                         (!gives_a_length(job) || (job.is_zbd() && drive_has_zones));
   if (names.empty() && (job.on_device || anonymous)) return {unnamed_device};
   while (names.size() < job.nrfiles) {
     std::string name = boost::replace_all_copy(job.filename_format, "$jobname", job.section);
@@ -86,66 +89,66 @@ void measure_file(const FioThreadPlan& thread, std::size_t number, FioFile& file
   }
 }
 
+template <class Action>
+void for_each_fio_thread(std::vector<FioThreadPlan>& threads, Action action) {
+  for (FioThreadPlan& thread : threads) {
+    try {
+      action(thread);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("job {}: {}", quote(thread.job->name), error.what()));
+    }
+  }
+}
+
+bool has_zones(const DriveShape& space) { return space.zones.namespaces != 0; }
+
+const std::string& volume_of(const FioFile& file) {
+  return file.is_device ? file.name : file_system;
+}
+
+/// The first that is free and of the kind wanted, or else of the other kind. Zero if none is free.
+std::size_t take_namespace(std::vector<bool>& taken, const FioTarget& target, bool zoned) {
+  for (const bool kind : {zoned, !zoned}) {
+    for (std::size_t index = 0; index < taken.size(); ++index) {
+      if (taken[index] || has_zones(target.namespaces[index]) != kind) continue;
+      taken[index] = true;
+      return index + 1;
+    }
+  }
+  return 0;
+}
+
 class FioLayout {
  public:
-  FioLayout(std::vector<FioThreadPlan>& threads, const FioTarget& target)
-      : threads_(&threads), target_(target) {
-    for_each_thread([&](FioThreadPlan& thread) { name_files(thread); });
+  FioLayout(std::vector<FioThreadPlan>& threads, const FioTarget& target) : target_(&target) {
+    std::uint64_t left = 0;
+    std::set<std::string> named;
+    for (const FioThreadPlan& thread : threads) {
+      for (const FioFile& file : thread.files) {
+        if (file.is_device || !named.insert(file.name).second) continue;
+        if (!gives_a_length(*thread.job)) open_ended_.insert(file.name);
+        left = capacity_for(thread);
+      }
+    }
     // The first round finds what the files that have a size leave to those that have none.
-    for_each_thread([&](FioThreadPlan& thread) {
+    for_each_fio_thread(threads, [&](FioThreadPlan& thread) {
       if (gives_a_length(*thread.job)) measure(thread);
     });
-    std::uint64_t left = target.bytes;
     for (const auto& [name, length] : lengths_)
       left -= open_ended_.contains(name) ? 0 : std::min(left, in_blocks(length));
     lengths_.clear();
     for (const std::string& name : open_ended_)
       lengths_[name] = left / open_ended_.size() / file_system_block * file_system_block;
-    for_each_thread([&](FioThreadPlan& thread) { measure(thread); });
-    for_each_thread([&](FioThreadPlan& thread) { place(thread); });
+    for_each_fio_thread(threads, [&](FioThreadPlan& thread) { measure(thread); });
+    for_each_fio_thread(threads, [&](FioThreadPlan& thread) { place(thread); });
   }
 
  private:
   static std::uint64_t in_blocks(std::uint64_t bytes) {
     return divide_up(bytes, file_system_block) * file_system_block;
   }
-  static bool is_device(const FioThreadPlan& thread, const FioFile& file) {
-    return thread.job->on_device || names_device(file.name);
-  }
-
-  template <class Action>
-  void for_each_thread(Action action) {
-    for (FioThreadPlan& thread : *threads_) {
-      try {
-        action(thread);
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("job {}: {}", quote(thread.job->name), error.what()));
-      }
-    }
-  }
-
-  void name_files(FioThreadPlan& thread) {
-    std::set<std::string> volumes;
-    for (std::string& name : names_of_files(thread)) {
-      const FioFile& file = thread.files.emplace_back(FioFile{std::move(name)});
-      volumes.insert(is_device(thread, file) ? file.name : file_system);
-      if (++files_ > most_fio_files_in_all)
-        throw InputError(
-            fmt::format("nrfiles: all threads have at most {}", most_fio_files_in_all));
-      if (is_device(thread, file) || !named_.insert(file.name).second) continue;
-      if (!gives_a_length(*thread.job)) open_ended_.insert(file.name);
-    }
-    if (volumes.size() > 1) throw InputError("filename: a thread's files must lie on one device");
-    const std::size_t number =
-        namespaces_.try_emplace(*volumes.begin(), namespaces_.size() + 1).first->second;
-    if (number > target_.namespaces) {
-      throw InputError(
-          fmt::format("filename: {} lies on another device than the files before it. Each device "
-                      "is a namespace "
-                      "here, and the drive has {} (nvme.namespaces)",
-                      quote(thread.files.front().name), target_.namespaces));
-    }
-    thread.name_space = static_cast<std::uint16_t>(number);
+  [[nodiscard]] std::uint64_t capacity_for(const FioThreadPlan& thread) const {
+    return target_->namespaces.at(thread.name_space - 1).capacity;
   }
 
   /// As in fio, each thread finds a file as long as those before it have made it.
@@ -155,11 +158,10 @@ class FioLayout {
     Wide total = 0;
     for (std::size_t number = 0; number < thread.files.size(); ++number) {
       FioFile& file = thread.files[number];
-      file.length = is_device(thread, file) ? target_.bytes : lengths_[file.name];
-      measure_file(thread, number, file, is_device(thread, file) || open_ended_.contains(file.name),
-                   random);
+      file.length = file.is_device ? capacity_for(thread) : lengths_[file.name];
+      measure_file(thread, number, file, file.is_device || open_ended_.contains(file.name), random);
       file.length = std::max(file.length, file.offset + file.size);
-      if (!is_device(thread, file)) lengths_[file.name] = file.length;
+      if (!file.is_device) lengths_[file.name] = file.length;
       total += job.io_size.percent != 0 ? share_of(job.io_size, file.size) : file.size;
     }
     thread.size = static_cast<std::uint64_t>(
@@ -169,15 +171,15 @@ class FioLayout {
   void place(FioThreadPlan& thread) {
     const FioJob& job = *thread.job;
     for (FioFile& file : thread.files) {
-      if (!is_device(thread, file)) {
+      if (!file.is_device) {
         const auto [start, is_new] = starts_.try_emplace(file.name, end_);
         file.base = start->second;
         if (is_new) end_ += in_blocks(lengths_[file.name]);
       }
-      if (file.base + file.length > target_.bytes) {
+      if (file.base + file.length > capacity_for(thread)) {
         throw InputError(fmt::format("size: {} ends at {}, which is more than the drive's {}",
                                      quote(file.name), readable_size(file.base + file.length),
-                                     readable_size(target_.bytes)));
+                                     readable_size(capacity_for(thread))));
       }
       for (const Zones& zones : job.distribution.zones) {
         if (zones.bytes() > file.size)
@@ -188,12 +190,8 @@ class FioLayout {
       throw InputError(fmt::format("size: {} is less than a request", readable_size(thread.size)));
   }
 
-  std::vector<FioThreadPlan>* threads_;
-  FioTarget target_;
-  std::size_t files_ = 0;
-  std::map<std::string, std::size_t> namespaces_;
+  const FioTarget* target_;
   // Of the plain files.
-  std::set<std::string> named_;
   std::set<std::string> open_ended_;  ///< Their first job takes them to exist.
   std::map<std::string, std::uint64_t> lengths_;
   std::map<std::string, std::uint64_t> starts_;
@@ -201,6 +199,39 @@ class FioLayout {
 };
 
 }  // namespace
+
+void name_fio_files(std::vector<FioThreadPlan>& threads, const FioTarget& target) {
+  const bool drive_has_zones = std::ranges::any_of(target.namespaces, has_zones);
+  std::size_t files = 0;
+  std::set<std::string> zoned_devices;
+  for_each_fio_thread(threads, [&](FioThreadPlan& thread) {
+    for (std::string& name : names_of_files(thread, drive_has_zones)) {
+      const bool is_device = thread.job->on_device || names_device(name);
+      const FioFile& file =
+          thread.files.emplace_back(FioFile{.name = std::move(name), .is_device = is_device});
+      if (++files > most_fio_files_in_all)
+        throw InputError(
+            fmt::format("nrfiles: all threads have at most {}", most_fio_files_in_all));
+      if (volume_of(file) != volume_of(thread.files.front()))
+        throw InputError("filename: a thread's files must lie on one device");
+      if (is_device && thread.job->is_zbd()) zoned_devices.insert(file.name);
+    }
+  });
+  std::vector<bool> taken(target.namespaces.size());
+  std::map<std::string, std::size_t> numbers;
+  for_each_fio_thread(threads, [&](FioThreadPlan& thread) {
+    const std::string& volume = volume_of(thread.files.front());
+    std::size_t& number = numbers[volume];
+    if (number == 0) number = take_namespace(taken, target, zoned_devices.contains(volume));
+    if (number == 0) {
+      throw InputError(
+          fmt::format("filename: {} lies on another device than the files before it. Each device "
+                      "is a namespace here, and the drive has {} (nvme.namespaces)",
+                      quote(thread.files.front().name), taken.size()));
+    }
+    thread.name_space = static_cast<std::uint16_t>(number);
+  });
+}
 
 void lay_out_fio_files(std::vector<FioThreadPlan>& threads, const FioTarget& target) {
   const FioLayout layout(threads, target);

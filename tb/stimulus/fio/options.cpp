@@ -150,6 +150,21 @@ void set_engine(FioJob& job, FioValueRef value) {
   }
 }
 
+/// "0,2-4", which fio sorts.
+void set_placement_ids(FioJob& job, FioValueRef value) {
+  constexpr std::size_t most = 128;
+  job.plids.clear();
+  for (FioValueRef part : value.require_parts(",", most)) {
+    const std::vector<FioValue> ends = part.require_parts("-", 2);
+    const std::uint64_t first = count_within(ends.front(), 0, UINT16_MAX);
+    const std::uint64_t last = count_within(ends.back(), first, UINT16_MAX);
+    if (job.plids.size() + last - first >= most)
+      throw InputError(fmt::format("fio takes at most {}", most));
+    for (std::uint64_t index = first; index <= last; ++index) job.plids.push_back(index);
+  }
+  std::ranges::sort(job.plids);
+}
+
 // The setters of plain options, by the type of their member.
 
 FioSetter setter(bool FioJob::*member) {
@@ -167,6 +182,12 @@ FioSetter setter(std::optional<std::uint64_t> FioJob::*member) {
 FioSetter setter(std::uint64_t FioJob::*member, std::uint64_t least = 0,
                  std::uint64_t most = UINT64_MAX) {
   return [=](FioJob& job, FioValueRef value) { job.*member = count_within(value, least, most); };
+}
+FioSetter share_setter(double FioJob::*member) {
+  return [=](FioJob& job, FioValueRef value) {
+    job.*member = value.number();
+    if (job.*member > 1) throw InputError("it is from 0 to 1");
+  };
 }
 FioSetter setter(Time FioJob::*member, Time unit) {
   return [=](FioJob& job, FioValueRef value) { job.*member = value.time(unit); };
@@ -270,14 +291,39 @@ FioSetters options_of_requests() {
       {"softrandommap", setter(&FioJob::softrandommap)},
       {"randrepeat allrandrepeat", setter(&FioJob::randrepeat)},
       {"randseed", setter(&FioJob::randseed)},
-      {"zonemode",
-       [](FioJob& job, FioValueRef value) {
-         job.zonemode = value.one_of("none strided zbd");
-         if (job.zonemode == "zbd") throw InputError("zbd is not played; the drive has no zones");
-       }},
+  };
+}
+
+FioSetters options_of_zones_and_placement() {
+  constexpr std::uint64_t most_open_zones = 4096;
+  return {
+      {"zonemode", setter(&FioJob::zonemode, "none strided zbd")},
       {"zonesize", setter(&FioJob::zonesize)},
       {"zonerange", setter(&FioJob::zonerange)},
-      {"zoneskip", setter(&FioJob::zoneskip)},
+      {"zoneskip",
+       [](FioJob& job, FioValueRef value) {
+         job.zoneskip = value.amount();
+         if (job.zoneskip.percent != 0) throw InputError("it takes no percentage");
+       }},
+      {"zonecapacity", setter(&FioJob::zonecapacity)},
+      {"max_open_zones", setter(&FioJob::max_open_zones, 0, most_open_zones)},
+      {"job_max_open_zones", setter(&FioJob::job_max_open_zones, 0, most_open_zones)},
+      {"ignore_zone_limits", setter(&FioJob::ignore_zone_limits)},
+      {"read_beyond_wp", setter(&FioJob::read_beyond_wp)},
+      {"write_zone_remainder", setter(&FioJob::write_zone_remainder)},
+      {"zone_reset_threshold", share_setter(&FioJob::zone_reset_threshold)},
+      {"zone_reset_frequency", share_setter(&FioJob::zone_reset_frequency)},
+
+      {"fdp", setter(&FioJob::fdp)},
+      {"dataplacement data_placement",
+       [](FioJob& job, FioValueRef value) {
+         job.dataplacement = value.one_of("none fdp streams");
+         if (job.dataplacement == "streams")
+           throw InputError("the drive has no streams; fdp is played");
+       }},
+      {"plid_select fdp_pli_select", setter(&FioJob::plid_select, "roundrobin random scheme")},
+      {"plids fdp_pli", set_placement_ids},
+      {"dp_scheme", setter(&FioJob::dp_scheme)},
   };
 }
 
@@ -369,8 +415,8 @@ void apply_fio_line(const FioLine& line, FioJob& job, std::uint64_t kb_base) {
   static const std::map<std::string_view, FioSetter> setters = [] {
     std::map<std::string_view, FioSetter> by_name;
     for (const FioSetters& group :
-         {options_of_threads_and_files(), options_of_requests(), options_of_flushes_and_verify(),
-          options_of_time_and_report()}) {
+         {options_of_threads_and_files(), options_of_requests(), options_of_zones_and_placement(),
+          options_of_flushes_and_verify(), options_of_time_and_report()}) {
       for (const auto& [names, set] : group) {
         for (const std::string_view name : split(names, ' ')) by_name.emplace(name, set);
       }
@@ -378,6 +424,7 @@ void apply_fio_line(const FioLine& line, FioJob& job, std::uint64_t kb_base) {
     return by_name;
   }();
   const FioValue value(line.value, kb_base);
+  job.places[line.option] = line.place;
   if (setters.contains(line.option)) return setters.at(line.option)(job, value);
   // The one option of an engine that names what is addressed.
   if (line.option == "libblkio_path") job.on_device = true;

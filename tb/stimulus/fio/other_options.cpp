@@ -33,11 +33,10 @@ constexpr std::string_view harmless_fio_options =
     // Priorities act in the host's scheduler, and hints in drives that have streams.
     "prio prioclass priohint cmdprio* write_hint "
     // They act only beside an option that is refused.
-    "replay_* read_iolog_chunked merge_blktrace_* spr_* zonecapacity read_beyond_wp max_open_zones "
-    "job_max_open_zones ignore_zone_limits zone_reset_* recover_zbd_write_error plid_select "
-    "write_zone_remainder fdp_pli* plids dp_scheme trim_backlog* flow_watermark "
+    "replay_* read_iolog_chunked merge_blktrace_* spr_* trim_backlog* flow_watermark "
     // fio's errors, logs and report.
-    "continue_on_error ignore_error error_dump description write_bw_log write_lat_log write_iolog "
+    "recover_zbd_write_error continue_on_error ignore_error error_dump description write_bw_log "
+    "write_lat_log write_iolog "
     "write_iops_log write_hist_log per_job_logs log_* bwavgtime iopsavgtime clat_percentiles "
     "lat_percentiles slat_percentiles block_error_percentiles significant_figures disk_util "
     "disable_* unit_base job_start_clock_id";
@@ -56,7 +55,7 @@ constexpr auto refused_fio_options = std::to_array<RefusedFioOptions>({
     {"pre_read file_append opendir lockfile", "0 none", "there is no file system or page cache"},
     {"ioscheduler cgroup_weight", "0 none noop", "there is no scheduler in the host"},
     {"thinkcycles", "0", "give the time as thinktime"},
-    {"fdp dataplacement data_placement stream_id", "0 none", "the drive has no placement handles"},
+    {"stream_id", "0", "the drive has no streams"},
     {"md_per_io_size", "0", "the drive's sectors have no metadata"},
     {"num_range", "1", "a trim has one range"},
     {"readfua deac write_mode sg_write_mode verify_mode read_mode verify_bytchk "

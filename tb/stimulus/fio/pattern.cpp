@@ -1,9 +1,16 @@
 #include "tb/stimulus/fio/pattern.hpp"
 
+#include "tb/stimulus/fio/zoned_io.hpp"
+
 namespace ssdtlm {
 
-FioPattern::FioPattern(const FioThreadPlan& plan)
-    : plan_(&plan), job_(plan.job.get()), random_(plan.random), first_pass_(random_) {
+FioPattern::FioPattern(const FioThreadPlan& plan, const FioZonedIo* zones)
+    : plan_(&plan),
+      job_(plan.job.get()),
+      zones_(zones),
+      handles_(plan),
+      random_(plan.random),
+      first_pass_(random_) {
   files_.reserve(plan.files.size());
   for (const FioFile& file : plan.files) files_.push_back({&file, {*job_, file, random_}});
   first_pass_ = random_;
@@ -56,16 +63,32 @@ void FioPattern::pass_turn() { take_turn(); }
 std::optional<FioRequest> FioPattern::next(HostOp op) {
   while (File* file = take_turn()) {
     if (job_->trims_then_writes()) op = file->trimmed ? HostOp::write : HostOp::trim;
-    if (const auto request = next_in(*file, op)) return request;
-    file->ended = true;
-    --files_left_;
+    // A mix on zones begins with a write, so that there is something to read.
+    if (zones_ != nullptr && job_->sends(HostOp::write) && op == HostOp::read &&
+        !job_->read_beyond_wp && !file->starts[HostOp::write])
+      op = HostOp::write;
+    std::optional<FioRequest> request = next_in(*file, op);
+    if (request && zones_ == nullptr) confirm(*request);
+    if (request && request->bytes != 0) return request;
+    end_file();
   }
   return std::nullopt;
 }
 
+void FioPattern::discard(const FioRequest& draft) {
+  if (drawn_.random) serving_->blocks.cover(draft.op, drawn_.offset, draft.bytes);
+}
+
+void FioPattern::end_file() {
+  serving_->ended = true;
+  --files_left_;
+}
+
 std::optional<FioRequest> FioPattern::next_in(File& file, HostOp op) {
   const FioFile& whole = *file.file;
-  if (job_->zonesize != 0) follow_strides(file, op);
+  if (job_->has_strides()) follow_strides(file, op);
+  if (zones_ != nullptr && !job_->random) follow_zones(file, op);
+  drawn_ = {};
   std::uint64_t start = 0;
   std::uint64_t bytes = 0;
   if (job_->random && job_->trims_then_writes() && op == HostOp::write) {
@@ -81,28 +104,55 @@ std::optional<FioRequest> FioPattern::next_in(File& file, HostOp op) {
     const std::uint64_t end = whole.offset + whole.size;
     bytes = choose_size(job_->bs_is_seq_rand ? by_kind : op, end - std::min(start, end));
     // A request may pass the end of `size` on a device, but never the end of a file.
-    if (start + bytes > whole.length) return std::nullopt;
-    if (place->random) bytes = file.blocks.cover(op, place->offset, bytes);
+    if (zones_ != nullptr ? start >= end : start + bytes > whole.length) return std::nullopt;
     if (bytes == 0) return std::nullopt;
+    drawn_ = *place;
   }
+  return FioRequest{op, whole.base + start, bytes,
+                    static_cast<std::uint32_t>(&file - files_.data())};
+}
+
+void FioPattern::confirm(FioRequest& request) {
+  File& file = *serving_;
+  const HostOp op = request.op;
+  const std::uint64_t covered =
+      drawn_.random ? file.blocks.cover(op, drawn_.offset, request.bytes) : request.bytes;
+  if (covered != 0 || zones_ == nullptr) request.bytes = covered;  // A zone is held for it by now.
+  if (request.bytes == 0) return;
+  const std::uint64_t start = request.offset - file.file->base;
   file.starts[op] = start;
-  file.ends[op] = start + bytes;
+  file.ends[op] = start + request.bytes;
   file.trimmed =
       job_->trims_then_writes() && file.starts[HostOp::trim] != file.starts[HostOp::write];
   if (job_->random) file.trimmed = job_->trims_then_writes() && op == HostOp::trim;
-  zone_bytes_ += bytes;
+  zone_bytes_ += request.bytes;
   ++sent_[op];
-  return FioRequest{op, whole.base + start, bytes};
+  if (op == HostOp::write && job_->fdp) request.placement.id = handles_.next(request.file, start);
 }
 
 void FioPattern::follow_strides(File& file, HostOp op) {
   if (zone_bytes_ >= job_->zonesize) {
     zone_bytes_ = 0;
-    file.zone += job_->zonerange + job_->zoneskip;
+    file.zone += job_->zonerange + job_->zoneskip.bytes;
     if (file.zone >= file.file->length) file.zone = file.file->offset;
   }
   if (file.ends[op] >= file.zone + job_->zonerange) file.ends[op] = file.zone;
   if (zone_bytes_ % job_->zonerange == 0) file.start_over();
+}
+
+/// Steps over what lies past a zone's capacity, and over the zones of `zoneskip`.
+void FioPattern::follow_zones(File& file, HostOp op) {
+  const FioFile& whole = *file.file;
+  std::uint64_t& end = file.ends[op];
+  const std::uint64_t place = end % job_->zonesize;
+  const bool has_read_all = op == HostOp::read && !job_->read_beyond_wp &&
+                            place >= zones_->written_at(&file - files_.data(), end);
+  if (op == HostOp::write && place >= job_->zonecapacity) end += job_->zonesize - place;
+  if (job_->zoneskip.bytes == 0 || (zone_bytes_ < job_->zonesize && !has_read_all)) return;
+  zone_bytes_ = 0;
+  file.zone += job_->zonesize + job_->zoneskip.bytes;
+  if (file.zone >= whole.offset + whole.size) file.zone = whole.offset;
+  end = file.zone;
 }
 
 std::optional<FioPattern::Place> FioPattern::choose_place(File& file, HostOp op) {

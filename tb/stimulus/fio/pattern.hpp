@@ -5,28 +5,41 @@
 #include <vector>
 
 #include "tb/stimulus/fio/block_draw.hpp"
+#include "tb/stimulus/fio/handle_choice.hpp"
 
 namespace ssdtlm {
+
+class FioZonedIo;
 
 /// A request as fio has it: in bytes, here counted from the start of the namespace.
 struct FioRequest {
   HostOp op = HostOp::flush;
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
+  std::uint32_t file = 0;  ///< Among those of its thread.
+  Placement placement;
+  bool holds_zone = false;  ///< Until it completes; see FioZonedIo.
 };
 
 /// The files, addresses and sizes of a thread's requests, pass by pass.
 class FioPattern {
  public:
-  explicit FioPattern(const FioThreadPlan& plan);
+  /// `zones` is null without `zonemode=zbd`.
+  FioPattern(const FioThreadPlan& plan, const FioZonedIo* zones);
 
   /// Opens all files anew. With `randrepeat` it draws the numbers of the first pass again.
   void begin_pass();
 
   /// By the job's mix. In `trimwrite` it is a write, for which `next` may first give the trim.
   HostOp draw_direction();
-  /// Empty once every file is at its end.
+  /// Empty once every file is at its end. With zones it is a draft, which one of the next three calls
+  /// must follow.
   std::optional<FioRequest> next(HostOp op);
+  /// Takes the draft as the zones have changed it. The random map may yet shorten it.
+  void confirm(FioRequest& request);
+  /// Another request takes its place, which uses up its address in the random map.
+  void discard(const FioRequest& draft);
+  void end_file();
   /// A flush takes a turn among the files too.
   void pass_turn();
   [[nodiscard]] bool ended() const { return files_left_ == 0; }
@@ -54,6 +67,7 @@ class FioPattern {
   File* take_turn();
   std::optional<FioRequest> next_in(File& file, HostOp op);
   void follow_strides(File& file, HostOp op);
+  void follow_zones(File& file, HostOp op);
   std::optional<Place> choose_place(File& file, HostOp op);
   std::optional<std::uint64_t> random_offset(File& file, HostOp op);
   std::optional<std::uint64_t> sequential_offset(File& file, HostOp op) const;
@@ -61,6 +75,9 @@ class FioPattern {
 
   const FioThreadPlan* plan_;
   const FioJob* job_;
+  const FioZonedIo* zones_;
+  FioHandleChoice handles_;
+  Place drawn_;  ///< Of the latest request.
   Random random_;
   Random first_pass_;
   std::vector<Random> size_draws_;  ///< By direction.

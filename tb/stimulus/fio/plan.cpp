@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
+#include "tb/stimulus/fio/handle_choice.hpp"
 #include "tb/stimulus/fio/layout.hpp"
+#include "tb/stimulus/fio/namespace_fit.hpp"
 #include "tb/stimulus/fio/options.hpp"
 
 namespace ssdtlm {
@@ -12,9 +14,10 @@ namespace {
 constexpr std::uint64_t most_fio_threads = 1024;
 
 void shrink(FioJob& job, std::uint32_t factor) {
-  if (job.zonesize != 0 || !job.distribution.sequence.empty() ||
+  if (job.zonesize != 0 || !job.scheme.empty() || !job.distribution.sequence.empty() ||
       std::ranges::any_of(job.distribution.zones, &Zones::bytes)) {
-    throw InputError("geometry.shrink: zones and sequences of addresses cannot be made smaller");
+    throw InputError(
+        "geometry.shrink: zones, schemes and sequences of addresses cannot be made smaller");
   }
   constexpr std::uint64_t block = 4096;
   for (std::uint64_t* bytes : {&job.size.bytes, &job.io_size.bytes, &job.offset.bytes,
@@ -71,6 +74,8 @@ FioPlan plan_fio_file(const std::string& path, const ReadText& read, const FioTa
     job.own_lines = section.lines;
     std::uint64_t kb_base = global_kb_base;
     apply_fio_section(section, job, kb_base);
+    if ((job.fdp || job.dataplacement == "fdp") && job.plid_select == "scheme")
+      job.scheme = read_fio_scheme(job, read);
     try {
       if (target.shrink != 1) shrink(job, target.shrink);
       add_threads(std::move(job), target.seed, plan.threads);
@@ -78,13 +83,19 @@ FioPlan plan_fio_file(const std::string& path, const ReadText& read, const FioTa
       throw InputError(fmt::format("{}: job {}: {}", path, quote(section.name), error.what()));
     }
   }
-  try {
-    if (plan.threads.empty())
-      throw InputError("it has no job, which begins with a line such as [job1]");
-    lay_out_fio_files(plan.threads, target);
-  } catch (const InputError& error) {
-    throw InputError(path + ": " + error.what());
-  }
+  if (plan.threads.empty())
+    throw InputError(path + ": it has no job, which begins with a line such as [job1]");
+  const auto naming_the_file = [&](auto step) {
+    try {
+      step(plan.threads, target);
+    } catch (const InputError& error) {
+      throw InputError(path + ": " + error.what());
+    }
+  };
+  naming_the_file(name_fio_files);
+  fit_jobs_to_namespaces(plan.threads, target);
+  naming_the_file(lay_out_fio_files);
+  fit_files_to_zones(plan.threads);
   return plan;
 }
 

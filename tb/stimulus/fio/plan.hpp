@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tb/stimulus/fio/job.hpp"
+#include "tb/stimulus/workload/workload.hpp"
 
 namespace ssdtlm {
 
@@ -16,6 +17,7 @@ struct FioFile {
   std::uint64_t length = 0;  ///< Of the file, when the thread is set up.
   std::uint64_t offset = 0;
   std::uint64_t size = 0;  ///< From `offset` on.
+  bool is_device = false;
 };
 
 /// One of the `numjobs` threads of a job.
@@ -27,6 +29,8 @@ struct FioThreadPlan {
   Random random;
   Time startdelay{};
   std::uint16_t name_space = 1;
+  bool zoned = false;       ///< Its namespace is; otherwise `zonemode=zbd` emulates zones.
+  bool needs_data = false;  ///< It reads or resets zones that no job before it writes.
   std::vector<FioFile> files;
   std::uint64_t size = 0;  ///< The bytes of a pass.
 
@@ -39,8 +43,7 @@ struct FioThreadPlan {
 
 /// The drive as a job file finds it.
 struct FioTarget {
-  std::uint32_t namespaces = 1;
-  std::uint64_t bytes = 0;  ///< Of each.
+  std::vector<DriveShape> namespaces;
   std::uint64_t seed = 0;
   std::uint32_t shrink = 1;  ///< Divides the sizes and lengths of the jobs.
 };

@@ -14,6 +14,10 @@ namespace {
 /// More than any queue holds: the drive takes no time, and a `runtime` would never end.
 constexpr std::uint64_t most_at_one_instant = 1'000'000;
 
+bool is_fio_transfer(const FioRequest& request) {
+  return request.op != HostOp::flush && request.op != HostOp::zone;
+}
+
 }  // namespace
 
 FioThread::FioThread(FioThreadPlan plan, std::shared_ptr<FioCrew> crew)
@@ -24,7 +28,9 @@ FioThread::FioThread(FioThreadPlan plan, std::shared_ptr<FioCrew> crew)
       synchronous_(job_.is_synchronous() || job_.offload),
       waits_for_trims_(job_.waits_for_trims()),
       pace_(plan_),
-      unverified_(plan_) {}
+      unverified_(plan_) {
+  if (job_.is_zbd()) zones_.emplace(plan_, *crew_, number_, [this] { alert(); });
+}
 
 void FioThread::start(SubmissionQueue& queue) {
   queue_ = &queue;
@@ -58,12 +64,13 @@ void FioThread::completed(const Outcome& outcome) {
   const FioRequest request = std::exchange(in_flight_[tag], std::nullopt).value_or(FioRequest{});
   free_tags_.push_back(tag);
   --outstanding_;
-  last_completed_ = request.op;
-  if (request.op != HostOp::flush) {
+  if (zones_) zones_->completed(request, outcome);
+  if (request.op != HostOp::zone) last_completed_ = request.op;
+  if (is_fio_transfer(request)) {
     thinktime_blocks_ += job_.thinks_after_issue ? 0 : 1;
     crew_->completed(number_, request.bytes, latency, now);
   }
-  if (request.op != HostOp::flush && !ramping_) {
+  if (is_fio_transfer(request) && !ramping_) {
     if (search_) search_->completed(latency);
     if (const auto complaint = pace_.completed(request, now)) fail(EIO, *complaint);
     if (const Time most = job_.max_latency[request.op]; most != Time{} && latency > most)
@@ -85,11 +92,18 @@ Routine<FioThread::Wait> FioThread::live() {
   epoch_ = last_thought_ = queue_->now();
   pace_.restart(epoch_);
   ramping_ = job_.ramp_time != Time{};
-  FioPattern pattern(plan_);
+  if (zones_) zones_->set_up(*queue_);
+  FioPattern pattern(plan_, zones_ ? &*zones_ : nullptr);
+  FioZoneStep zone_step;
 
   for (std::uint64_t passes = 0; !must_stop() && has_another_pass(passes, pattern); ++passes) {
     pattern.begin_pass();
     pass_bytes_ = pass_transfers_ = 0;
+    if (zones_) zones_->begin_pass();
+    if (zones_ && job_.verify && job_.does[HostOp::write]) {
+      for (zone_step = zones_->clear(); !zone_step.is_last(); zone_step = zones_->clear())
+        co_yield follow(zone_step);
+    }
     if (job_.latency_target != Time{}) search_.emplace(job_, depth_, queue_->now());
     while (!must_stop() && !is_at_its_limit() && !pass_is_full()) {
       if (!crew_->take_turn(number_)) {
@@ -116,6 +130,19 @@ Routine<FioThread::Wait> FioThread::live() {
         }
         request = pattern.next(op);
         if (!request) break;
+      }
+      if (zones_ && !verifies && request->op != HostOp::flush) {
+        zones_->begin(*request);
+        for (;;) {
+          zone_step = zones_->adjust(*request, outstanding_ == 0, unverified_.size() != 0);
+          if (zone_step.is_last()) break;
+          co_yield follow(zone_step);
+        }
+        if (zone_step.kind != FioZoneStep::done) {
+          co_yield give_up(*request, zone_step, pattern);
+          continue;
+        }
+        pattern.confirm(*request);
       }
       while (job_.serialize_overlap && meets_one_in_flight(*request))
         co_yield Wait{.most_outstanding = outstanding_ - 1};
@@ -144,7 +171,7 @@ Routine<FioThread::Wait> FioThread::live() {
       co_yield drained;
     }
     stopped_ |= pass_transfers_ == 0;
-    outcome_.sent_nothing = in_flight_.empty() && pattern.ended();
+    outcome_.sent_nothing = limited_bytes_ == 0 && last_sent_ == HostOp::flush && pattern.ended();
     if (job_.verify && job_.do_verify) pattern.begin_pass();  // Reading back opens the files anew.
     while (unverified_.size() != 0 && !must_stop()) {
       if (const auto read = next_to_verify()) co_yield send(*read, true);
@@ -155,6 +182,8 @@ Routine<FioThread::Wait> FioThread::live() {
   const Time now = queue_->now();
   outcome_.fell_behind = pace_.lag(now) > (now - epoch_) / 10 && counts_.transfers >= 100;
   outcome_.end = now;
+  outcome_.zone_resets = zones_ ? zones_->resets() - resets_before_ : 0;
+  outcome_.unsent_trims = counts_.unsent_trims;
   outcome_.steady = crew_->became_steady(number_);
   outcome_.depth = search_ ? search_->depth() : depth_;
   queue_->close();
@@ -203,6 +232,7 @@ void FioThread::restart_figures(Time at) {
   ++era_;
   epoch_ = at;
   counts_ = {};
+  resets_before_ = zones_ ? zones_->resets() : 0;
   pace_.restart(at);
 }
 
@@ -251,7 +281,45 @@ bool FioThread::meets_one_in_flight(const FioRequest& request) const {
   });
 }
 
+FioThread::Wait FioThread::follow(const FioZoneStep& step) {
+  if (step.kind == FioZoneStep::blocked) return {.alert = true};
+  if (step.kind == FioZoneStep::send) send(step.command);
+  return drained;
+}
+
+FioThread::Wait FioThread::give_up(const FioRequest& draft, const FioZoneStep& step, FioPattern& pattern) {
+  if (step.kind == FioZoneStep::read_back) {
+    const std::optional<FioRequest> read = next_to_verify();
+    if (!read) return drained;
+    pattern.discard(draft);
+    return send(*read, true);
+  }
+  if (step.kind == FioZoneStep::refused) {
+    fail(zones_->refusal() == CommandStatus::too_many_active_zones ? EOVERFLOW : ETOOMANYREFS,
+         fmt::format("the drive refused a write with {}", name_of(zones_->refusal())));
+    return {};
+  }
+  outcome_.lacked_zone = true;
+  outcome_.crowded_out |= step.kind == FioZoneStep::crowded_out;
+  pattern.end_file();
+  return {};
+}
+
+/// A trim that needs no command takes no time, so a round of them is all that a `runtime` gets.
+void FioThread::pass_over(const FioRequest& trim) {
+  count(trim, false);
+  ++counts_.unsent_trims;
+  if (std::exchange(instant_, queue_->now()) != queue_->now()) unsent_in_a_row_ = 0;
+  stopped_ |= job_.time_based && ++unsent_in_a_row_ > plan_.size / job_.zonesize;
+}
+
 FioThread::Wait FioThread::send(const FioRequest& request, bool verifies) {
+  const bool resets = zones_ && request.op == HostOp::trim;
+  if (resets && !request.holds_zone) {
+    pass_over(request);
+    return {};
+  }
+  unsent_in_a_row_ = 0;
   const Time now = queue_->now();
   sent_at_instant_ = std::exchange(instant_, now) == now ? sent_at_instant_ + 1 : 0;
   if (job_.time_based && sent_at_instant_ > most_at_one_instant) {
@@ -266,18 +334,20 @@ FioThread::Wait FioThread::send(const FioRequest& request, bool verifies) {
   free_tags_.pop_back();
   in_flight_[tag] = request;
   ++outstanding_;
-  last_sent_ = request.op;
-  if (request.op != HostOp::flush) count(request, verifies);
+  if (request.op != HostOp::zone) last_sent_ = request.op;
+  if (is_fio_transfer(request)) count(request, verifies);
+  if (zones_) zones_->sent(request);
 
   // A buffered request may begin and end within sectors, and then covers them.
   const std::uint64_t first = request.offset / sector_size;
   const std::uint64_t end = divide_up(request.offset + request.bytes, sector_size);
   queue_->send({.sector = first,
-                .sectors = static_cast<std::uint32_t>(end - first),
-                .op = request.op,
-                .fua = request.op == HostOp::write && (job_.sync || job_.writefua)},
+                .sectors = resets ? 0 : static_cast<std::uint32_t>(end - first),
+                .op = resets ? HostOp::zone : request.op,
+                .fua = request.op == HostOp::write && (job_.sync || job_.writefua),
+                .placement = request.placement},
                now, {.era = era_, .tag = tag, .ramping = ramping_});
-  return request.op == HostOp::trim && waits_for_trims_ ? Wait{.tag = tag} : room();
+  return resets || (request.op == HostOp::trim && waits_for_trims_) ? Wait{.tag = tag} : room();
 }
 
 void FioThread::count(const FioRequest& request, bool verifies) {

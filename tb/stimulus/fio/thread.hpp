@@ -11,6 +11,7 @@
 #include "tb/stimulus/fio/pace.hpp"
 #include "tb/stimulus/fio/routine.hpp"
 #include "tb/stimulus/fio/verify_log.hpp"
+#include "tb/stimulus/fio/zoned_io.hpp"
 #include "tb/stimulus/workload/submitter.hpp"
 
 namespace ssdtlm {
@@ -21,9 +22,13 @@ struct FioOutcome {
   std::string cause;
   bool fell_behind = false;  ///< Its rates, by a tenth of its time.
   bool sent_nothing = false;
+  bool lacked_zone = false;  ///< A file has ended since no zone suited a request.
+  bool crowded_out = false;  ///< That was for `max_open_zones`.
   bool steady = false;
-  Time end{};               ///< After its last pause, which fio counts as runtime.
-  std::uint32_t depth = 0;  ///< The last, which `latency_target` lowers.
+  std::uint64_t zone_resets = 0;
+  std::uint64_t unsent_trims = 0;  ///< Their zones were empty, or emulated.
+  Time end{};                      ///< After its last pause, which fio counts as runtime.
+  std::uint32_t depth = 0;         ///< The last, which `latency_target` lowers.
 };
 
 /// All of it must hold for a thread to go on.
@@ -55,6 +60,7 @@ class FioThread final : public Submitter, private FioCrew::Member {
     std::uint64_t transfers = 0;
     std::uint64_t bytes = 0;
     std::uint64_t writes = 0;
+    std::uint64_t unsent_trims = 0;
   };
 
   static constexpr Wait drained{.most_outstanding = 0};
@@ -75,6 +81,9 @@ class FioThread final : public Submitter, private FioCrew::Member {
   [[nodiscard]] bool flush_is_due() const;
   [[nodiscard]] std::size_t flushes_after_pass() const;
   [[nodiscard]] bool meets_one_in_flight(const FioRequest& request) const;
+  Wait follow(const FioZoneStep& step);
+  Wait give_up(const FioRequest& draft, const FioZoneStep& step, FioPattern& pattern);
+  void pass_over(const FioRequest& trim);
   Wait send(const FioRequest& request, bool verifies = false);
   void count(const FioRequest& request, bool verifies);
   [[nodiscard]] Wait room() const;
@@ -99,6 +108,9 @@ class FioThread final : public Submitter, private FioCrew::Member {
   HostOp last_sent_ = HostOp::flush;
   HostOp last_completed_ = HostOp::flush;
 
+  std::optional<FioZonedIo> zones_;
+  std::uint64_t resets_before_ = 0;  ///< The figures began anew.
+  std::uint64_t unsent_in_a_row_ = 0;
   FioPace pace_;
   std::optional<FioDepthSearch> search_;
   FioVerifyLog unverified_;

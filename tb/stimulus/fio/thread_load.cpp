@@ -38,6 +38,7 @@ Wide most_transfers(const FioThreadPlan& plan, Rate link) {
 /// Whether a rehearsal begins with all that the thread sends to any drive, and is worth its time.
 bool can_be_rehearsed(const FioThreadPlan& plan, Wide transfers) {
   const FioJob& job = *plan.job;
+  if (job.is_zbd()) return false;  // What it sends depends on the other threads.
   const bool has_rate =
       job.bytes_per_second(HostOp::read) + job.bytes_per_second(HostOp::write) != 0;
   if ((job.mixes() && has_rate) || (job.verify && job.verify_backlog != 0)) return false;
@@ -69,6 +70,7 @@ class FioThreadLoad final : public Workload {
         rehearses_(can_be_rehearsed(plan_, most_transfers_)) {}
 
   bool next(Request& request) override {
+    if (plan_.zoned && job_.is_zbd()) return next_zone_to_fill(request);
     if (!rehearses_) return next_of_files(request);
     if (!rehearsal_) {
       stand_in_.emplace(on_its_own(plan_), std::make_shared<FioCrew>());
@@ -99,6 +101,12 @@ class FioThreadLoad final : public Workload {
       all += writes != 0 ? transfers / writes : 0;
     if (job_.end_fsync || job_.end_syncfs || job_.fsync_on_close)
       all += Wide{job_.loops} * plan_.files.size();
+    if (plan_.zoned && job_.is_zbd() && job_.does[HostOp::write]) {
+      // Each zone that it fills may be reset and finished, and so may each that it finds.
+      const Wide fills = transfers * job_.sizes[HostOp::write].most / job_.zonecapacity;
+      all += 2 * std::min(transfers, fills + plan_.size / job_.zonesize) +
+             static_cast<Wide>(static_cast<double>(transfers) * job_.zone_reset_frequency);
+    }
     return static_cast<std::uint64_t>(std::min<Wide>(all, UINT64_MAX / 128));
   }
 
@@ -113,10 +121,13 @@ class FioThreadLoad final : public Workload {
     for (const FioFile& file : plan_.files) bytes += file.size;
     const FioFile& first = plan_.files.front();
     return {fmt::format(
-        "fio job {}: {}{} of {}{} over {} from {}{}, at depth {}.", quote(job_.name),
+        "fio job {}: {}{} of {}{} over {} from {}{}{}, at depth {}.", quote(job_.name),
         job_.numjobs == 1 ? "" : fmt::format("{} threads, the first with ", job_.numjobs), job_.rw,
         readable_size(least), most == least ? "" : " to " + readable_size(most),
         readable_size(bytes), readable_size(first.base + first.offset),
+        job_.is_zbd() ? fmt::format(" in {}zones of {}", plan_.zoned ? "" : "emulated ",
+                                    readable_size(job_.zonesize))
+                      : "",
         job_.runtime == Time{}
             ? ""
             : (job_.time_based ? ", for " : ", for up to ") + readable_time(job_.runtime),
@@ -131,8 +142,13 @@ class FioThreadLoad final : public Workload {
     if (plan_.clone == 0 && job_.depth() < job_.iodepth)
       warn(
           fmt::format("has depth 1, as in fio, since the engine {} is synchronous", job_.ioengine));
-    if (thread_.outcome().sent_nothing)
-      warn("has sent nothing, as in fio: no request fits its addresses");
+    if (thread_.outcome().crowded_out) {
+      warn("ended early, as in fio: other zones than its own take up all of max_open_zones");
+    } else if (thread_.outcome().sent_nothing) {
+      warn(thread_.outcome().lacked_zone && !job_.sends(HostOp::write)
+               ? "has sent nothing, as in fio: its zones are empty"
+               : "has sent nothing, as in fio: no request fits its addresses");
+    }
     if (thread_.outcome().error != 0) warn("ended early, as in fio: " + thread_.outcome().cause);
     if (thread_.outcome().fell_behind)
       warn(fmt::format("could not keep its rate at depth {}", job_.depth()));
@@ -140,12 +156,22 @@ class FioThreadLoad final : public Workload {
   }
 
  private:
+  /// A read at the start of a zone has preconditioning fill it.
+  bool next_zone_to_fill(Request& request) {
+    const FioFile& file = plan_.files.front();
+    const std::uint64_t start = (file.offset / job_.zonesize + covered_) * job_.zonesize;
+    if (!plan_.needs_data || start >= file.offset + file.size) return false;
+    ++covered_;
+    request = {.sector = start / sector_size, .sectors = 1};
+    return true;
+  }
+
   bool next_of_files(Request& request) {
     for (; file_ < plan_.files.size() && !job_.create_only; ++file_, covered_ = 0) {
       const FioFile& file = plan_.files[file_];
       // Strides can lead anywhere, and on a device the last request can pass the end.
       const std::uint64_t end =
-          job_.zonesize != 0
+          job_.has_strides()
               ? file.length
               : std::min(
                     file.length,
@@ -173,7 +199,7 @@ class FioThreadLoad final : public Workload {
   std::optional<FioThread> stand_in_;
   std::optional<Rehearsal> rehearsal_;
   std::size_t file_ = 0;
-  std::uint64_t covered_ = 0;  ///< Sectors of that file.
+  std::uint64_t covered_ = 0;  ///< Sectors of that file, or its zones.
 };
 
 }  // namespace

@@ -14,7 +14,6 @@
 namespace ssdtlm {
 namespace {
 
-constexpr std::uint64_t largest_fio_count = std::uint64_t{1} << 54U;
 constexpr Time longest_fio_time = std::chrono::days(50);
 
 /// Reads the whole number at the start of `text`, and leaves its unit there.
@@ -53,7 +52,10 @@ std::string FioValue::one_of(std::string_view choices) const {
 
 std::uint64_t FioValue::bytes_in(std::string_view unit) const {
   if (unit.empty() || unit == "b") return 1;
-  if (unit == "z") throw InputError("zones as a unit need zonemode=zbd, which is not played");
+  if (unit == "z")
+    throw InputError(
+        "only size, io_size, offset, offset_increment and zoneskip count in zones, and not in an "
+        "expression");
   const std::size_t power = std::string_view("kmgtp").find(unit[0]);
   const std::string_view rest = unit.substr(1);
   if (power == std::string_view::npos ||
@@ -84,6 +86,7 @@ std::int64_t FioValue::signed_count() const {
 }
 
 FioAmount FioValue::amount() const {
+  if (word().ends_with('z')) return {.zones = like(text_.substr(0, text_.size() - 1)).count()};
   return text_.ends_with('%') ? FioAmount{.percent = percentage()} : FioAmount{.bytes = count()};
 }
 

@@ -22,10 +22,13 @@ struct PerDirection : std::array<Value, 3> {
 
 inline constexpr std::array fio_directions{HostOp::read, HostOp::write, HostOp::trim};
 
-/// Bytes, or a percentage of a file.
+inline constexpr std::uint64_t largest_fio_count = std::uint64_t{1} << 54U;
+
+/// Bytes, a percentage of a file, or zones.
 struct FioAmount {
   std::uint64_t bytes = 0;
   std::uint64_t percent = 0;
+  std::uint64_t zones = 0;
 };
 
 /// The text of an option's value, or a part of it, and the ways in which fio reads it. Each throws

@@ -14,7 +14,7 @@
 #include "tb/stimulus/model/arrival_fit.hpp"
 #include "tb/stimulus/model/curve_fit.hpp"
 #include "tb/stimulus/model/shape_fit.hpp"
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 #include "tb/stimulus/workload/open_runs.hpp"
 #include "tb/stimulus/workload/workload.hpp"
 

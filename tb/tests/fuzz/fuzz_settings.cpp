@@ -46,7 +46,8 @@ bool is_small_and_names_no_file(const Settings& settings) {
 
 void require_in_drive(const Request& request) {
   if (request.sector + request.sectors > capacity / sector_size) std::abort();
-  if ((request.sectors == 0) != (request.op == HostOp::flush)) std::abort();
+  if ((request.sectors == 0) != (request.op == HostOp::flush || request.op == HostOp::zone))
+    std::abort();
 }
 
 void require_requests_in_drive(const Settings& settings) {
@@ -62,7 +63,15 @@ void require_jobs_in_drive(const std::string& text) {
   const auto crew = std::make_shared<FioCrew>();
   std::deque<FioThread> threads;
   std::vector<Submitter*> submitters;
-  for (const FioThreadPlan& plan : plan_fio_file("input", read, {.bytes = capacity}).threads)
+  const DriveShape placed{.capacity = capacity, .fdp = {.handles = 4, .groups = 2}};
+  const DriveShape zoned{.capacity = std::uint64_t{16} << 20U,
+                         .zones = {.namespaces = 1,
+                                   .zones = 16,
+                                   .zone_sectors = 2048,
+                                   .capacity_sectors = 1000,
+                                   .most_open = 4,
+                                   .most_active = 4}};
+  for (const FioThreadPlan& plan : plan_fio_file("input", read, {{placed, zoned}}).threads)
     submitters.push_back(&threads.emplace_back(plan, crew));
   Rehearsal rehearsal(submitters, std::chrono::microseconds(100));
   std::optional<Rehearsal::Sent> sent;

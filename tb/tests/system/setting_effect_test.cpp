@@ -128,6 +128,8 @@ std::vector<Scene> effect_scenes() {
       {"trace.file=damaged.txt", "bad_lines"},
       {"trace.file=both.tar trace.member=mixed", "member"},
       {"trace.file=blkparse.txt", "blkparse"},
+      {"trace.file=placed.csv", "use_handles send_invalid"},
+      {"trace.file=zoned.csv ftl.superblock_dies=2 zns.namespaces=1", "trace.zone_"},
       {"trace.file=table.csv trace.columns=time=1,op=2,offset=3,size=4 trace.time_unit=us "
        "trace.offset_unit=512B trace.size_unit=512B",
        "trace."},
@@ -157,6 +159,8 @@ void write_effect_traces(const Sandbox& sandbox) {
   sandbox.write("damaged.txt", mixed + "1 2 three 4 5\n" + mixed);
   sandbox.write("blkparse.txt", blkparse);
   sandbox.write("table.csv", table);
+  sandbox.write("placed.csv", "time_us,op,offset,size,handle\n0,write,0,4096,1\n");
+  sandbox.write("zoned.csv", "time_us,op,offset,size\n0,append,0,2048\n1,read,65536,2048\n");
   sandbox.write("both.tar", archive_of({{"mixed", mixed}, {"blkparse", blkparse}}));
 }
 

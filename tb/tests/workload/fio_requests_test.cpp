@@ -130,7 +130,7 @@ TEST_F(FioJobs, ThatCannotBePlayedAreRefusedWithTheCause) {
            {"[a]\niodpeth=4\n", "did you mean 'iodepth'"},
            {"[a]\nioengine=net\n", "'net' is none of the engines"},
            {"[a]\nread_iolog=a.log\n", "'read_iolog': it is not played"},
-           {"[a]\nzonemode=zbd\n", "zbd is not played"},
+           {"[a]\nzonemode=zbd\n", "line 2: 'zonemode': in job 'a', the namespace has no zones"},
            {"[a]\nrw=rw\nrwmixread=101\n", "above 100"},
            {"[a]\nrate=1m\nrate_iops=5\n", "exclude each other"},
            {"[a]\nrandom_distribution=zoned:60/10\n", "add up to 60%"},

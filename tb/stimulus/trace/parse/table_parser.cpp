@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "tb/stimulus/trace/parse/numbers.hpp"
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 
 namespace ssdtlm {
 namespace {

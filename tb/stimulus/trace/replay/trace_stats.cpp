@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 
 namespace ssdtlm {
 

@@ -41,7 +41,7 @@ const FlagSetting send_invalid_setting{
                     "unknown handle, so that the drive answers with a status."}};
 
 void require_known_handles(const TraceScan& scan, const DriveShape& shape) {
-  const FdpLayout fdp = shape.zones.namespaces == 0 ? shape.fdp : FdpLayout{};
+  const FdpLayout& fdp = shape.fdp;
   for (const TraceRecord& write : {scan.highest_handle, scan.highest_group}) {
     const PlacementId id = write.placement.id;
     if (fdp.knows(id)) continue;

@@ -58,10 +58,6 @@ ZoneMap::ZoneMap(const TraceScan& scan, const Pass& pass, bool repeats, const Se
         "a flow for each; or set host_log.enabled=true for a trace of conventional drives",
         scan.name, scan.devices.size()));
   }
-  // `host.span` leaves out the last zones.
-  const std::uint32_t writable = drive_.zones - drive_.read_only;
-  drive_.zones = static_cast<std::uint32_t>(shape.capacity / sector_size / drive_.zone_sectors);
-  drive_.read_only = drive_.zones - std::min(writable, drive_.zones);
 
   ZoneWalk walk(zone_sectors_, capacity_, drive_);
   walk_through(scan, pass, walk);

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "hw/base/util/errors.hpp"
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 
 namespace ssdtlm {
 

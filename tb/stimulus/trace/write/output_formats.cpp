@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "tb/stimulus/trace/write/trace_writer.hpp"
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 
 namespace ssdtlm {
 namespace {

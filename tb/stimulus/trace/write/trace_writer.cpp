@@ -8,7 +8,7 @@
 
 #include "hw/base/util/errors.hpp"
 #include "tb/stimulus/trace/parse/cells.hpp"
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 
 namespace ssdtlm {
 namespace {

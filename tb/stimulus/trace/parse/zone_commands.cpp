@@ -1,4 +1,4 @@
-#include "tb/stimulus/trace/zone_commands.hpp"
+#include "tb/stimulus/trace/parse/zone_commands.hpp"
 
 #include <algorithm>
 
