@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from validation_tables import TWIN
+
 MAX_CAPACITY, PRO_CAPACITY = 800_166_076_416, 960_197_124_096
 IOPS, WAF = "throughput.iops", "write_amplification"
 READ_MEAN, READ_P99 = "latency_us.read.mean", "latency_us.read.p99"
 WRITE_MEAN = "latency_us.write.mean"
 WRITES = {"workload.pattern": "randwrite", "workload.queue_depth": 512}
 PRO = {"ftl.capacity": f"{PRO_CAPACITY}B"}
-TWIN = ", as the MAX"  # The same load on the same device, so no further prediction.
 
 # GiB written to: the MAX's IOPS and WAF, and the PRO's IOPS.
 SPANS = {

@@ -87,6 +87,12 @@ PlacementHandles::PlacementHandles(FirmwareContext& context)
   add_buffers();
   for (std::uint32_t handle = 0; handle < layout_.handles; ++handle)
     add_handle(static_cast<std::uint16_t>(handle));
+  // They show the run's writes alone, as they do after a snapshot.
+  context.at_start.emplace_back([this] {
+    for (const Handle& handle : of_) {
+      for (const Signal& signal : {handle.group, handle.unit, handle.pages}) signal.set(0);
+    }
+  });
 }
 
 void PlacementHandles::report_totals() {

@@ -114,6 +114,53 @@ def test_the_hidden_drive_is_recovered_and_predicts_other_loads(folder, executab
     assert float(config["nand"]["t_program"][:-2]) == pytest.approx(910, rel=0.02)
 
 
+def test_a_hidden_drive_with_zones_is_recovered(executable, calibrate, tmp_path):
+    known = KNOWN | {"zns.namespaces": 1, "zns.zone_capacity": "6MiB", "power.hold_up": "enough"}
+    known |= {"controller.frequency": "1GHz", "host.link_latency": "500ns", "controller.cores": 1}
+    hidden = " ".join(f"{key}={value}" for key, value in known.items())
+    hidden += " nand.t_program=400us cycles.zone_write=26000 cycles.zone_append=9000 "
+    hidden += "geometry.blocks_per_plane=460 workload.pattern=write workload.queue_depth=1 "
+
+    def writes(appends):
+        load = load_of("steady", "write", 1) | {"workload.zone_append": appends}
+        results = run_with(
+            executable, f"{hidden} workload.requests=1000 workload.zone_append={appends}"
+        )
+        return {"name": appends, "load": load, "measured": {IOPS: field(results, IOPS)}}
+
+    def command(action, mib, time, use="fit"):
+        zone = {"written": f"{mib}MiB", "actions": [action]}
+        measured = {f"latency_us.{action}.mean": time}
+        return {"name": action, "use": use, "zone": zone, "measured": measured}
+
+    # A reset takes 1 ms, and 0.1 µs for each 4 KiB. A finish programs 64 KiB in 400 µs.
+    resets = [command("reset", 1, 1025.6), command("reset", 6, 1153.6)]
+    finishes = [command("finish", 3, 48 * 400), command("finish", 1, 80 * 400, "check")]
+    measurements = (writes("false"), writes("true"), *resets, *finishes)
+    known["cycles.zone_write"] = 26_000
+    calibrate(sheet_with(*measurements, known=known, capacity="1GiB"))
+    found = stored(tmp_path / "out")
+    assert found["settings"]["cycles.zone_append"] == pytest.approx(9000, rel=0.05)
+    assert found["settings"]["cycles.zone_reset"] == pytest.approx(1e6, rel=0.05)
+    assert found["settings"]["cycles.zone_reset_unit"] == pytest.approx(100, rel=0.25)
+    (predicted,) = found["measurements"][-1]["figures"].values()
+    assert abs(predicted["error"]) < 0.05
+
+
+def test_write_amplification_alone_is_aged_on_a_slice_with_the_same_spare(executable, tmp_path):
+    measurement = Measurement(
+        "",
+        load_of("workload", "randwrite", 8) | {"workload.distribution": "zipf"},
+        (Figure(WAF, 1, True, 0.01),),
+    )
+    load = Load(measurement, Simulator(executable=executable), 1 << 39)
+    drive = {"ftl.capacity": "512GiB", "ftl.parity_stripe": 16, "slc.cache": "off"}
+    drive |= {"geometry.channels": 8, "geometry.chips_per_channel": 8, "geometry.dies_per_chip": 1}
+    settings = load.point(drive | {"buffer.size": "8MiB"}, 1, tmp_path).settings
+    assert (settings["geometry.channels"], settings["geometry.chips_per_channel"]) == (16, 1)
+    assert (settings["ftl.capacity"], settings["buffer.size"]) == (f"{128 << 30}B", f"{2 << 20}B")
+
+
 def test_it_tells_decided_from_bounded_and_assumed(folder):
     statuses = {each["key"]: each["status"] for each in stored(folder)["findings"]}
     assert statuses["nand.t_program"] == statuses["ftl.spare_factor"] == "decided"
@@ -177,6 +224,7 @@ def test_sustained_writes_go_past_the_slc_cache(executable, tmp_path):
 
 
 GOOD = reads("a", 12_000)
+RESET = {"name": "a", "zone": {"actions": ["reset"]}, "measured": {IOPS: 1}}
 
 
 @pytest.mark.parametrize(
@@ -199,6 +247,10 @@ GOOD = reads("a", 12_000)
         (sheet_with(GOOD | {"measured": {"throughput.iop": 1}}), "did you mean 'throughput.iops'"),
         (sheet_with(GOOD | {"measured": {WAF: 2}}), "that load has no such figure"),
         (sheet_with(GOOD | {"load": {"workload.queue_depth": 0}}), "measurement 'a': "),
+        (sheet_with(RESET), "needs zns.namespaces"),
+        (sheet_with(RESET | {"zone": {"actions": ["rest"]}}), "did you mean 'reset'"),
+        (sheet_with(RESET | {"zone": {"actions": ["reset"], "written": "5KiB"}}), "no multiple"),
+        (sheet_with(RESET, known={"zns.namespaces": 1}), "no figure of its zone commands"),
         (sheet_with({"fio": "none.json"}), "none.json: cannot read"),
         (sheet_with(*[GOOD] * 101), "more than 100"),
     ],

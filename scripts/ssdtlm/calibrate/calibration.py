@@ -35,6 +35,8 @@ VARYING = (
     "slc",
     "parity",
     "superblocks",
+    "zones",
+    "fdp",
 )
 STRETCH = 2  # The last runs are so much longer than those of the fit.
 
@@ -61,9 +63,17 @@ def loads_of(sheet: Datasheet, simulator: Simulator) -> list[Load]:
     loads = []
     for measurement in sheet.measurements:
         with within(f"measurement '{measurement.name}'"):
-            loads.append(Load(measurement, simulator, sheet.capacity))
+            loads.append(Load(measurement, simulator, sheet.capacity, is_zoned=sheet.is_zoned))
+            actions = measurement.zone.actions if measurement.zone else ()
+            own = [f"latency_us.{action}.mean" for action in actions]
             for figure in measurement.figures:
-                if figure.field not in fields and figure.field.partition(".")[0] not in VARYING:
+                if own and figure.field not in own:
+                    raise unknown(figure.field, own, "figure of its zone commands")
+                if (
+                    not own
+                    and figure.field not in fields
+                    and figure.field.partition(".")[0] not in VARYING
+                ):
                     usual = [key for key in fields if key.startswith(("lat", "thr", "write_a"))]
                     raise unknown(figure.field, usual, "number of results.json")
     return loads

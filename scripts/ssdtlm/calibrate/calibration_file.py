@@ -13,9 +13,17 @@ from typing import Any
 import json5
 
 from ssdtlm.calibrate.cells import CELLS
+from ssdtlm.calibrate.closed_forms import UNIT
 from ssdtlm.calibrate.fio_output import is_fio_output, read_fio_output
 from ssdtlm.calibrate.hosts import HOSTS, host_settings
-from ssdtlm.calibrate.measurements import Datasheet, Figure, Measurement, usual_tolerance
+from ssdtlm.calibrate.measurements import (
+    ZONE_ACTIONS,
+    Datasheet,
+    Figure,
+    Measurement,
+    ZoneCommands,
+    usual_tolerance,
+)
 from ssdtlm.errors import InputError
 from ssdtlm.sweep.options import size_of
 from ssdtlm.sweep.simulator import dotted, names_file
@@ -87,6 +95,20 @@ def settings_in(table: Mapping[str, Any], key: str, folder: Path) -> dict[str, A
     return settings
 
 
+def zone_commands(table: Any) -> ZoneCommands:
+    with within("zone"):
+        check_keys(table, "written", "actions")
+        actions = tuple(map(str, take(table, "actions", list)))
+        for action in set(actions) - set(ZONE_ACTIONS):
+            raise unknown(action, ZONE_ACTIONS, "action")
+        if not actions or len(set(actions)) != len(actions):
+            raise InputError("'actions' must name one or more, and none twice")
+        written = size_of(take(table, "written", str), "written") if "written" in table else 0
+        if written % UNIT:
+            raise InputError(f"written: {written} bytes are no multiple of {UNIT}")
+        return ZoneCommands(written, actions)
+
+
 def text_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
@@ -108,7 +130,7 @@ class Reader:
 
     def measurements(self, entry: Any) -> list[Measurement]:
         from_fio = isinstance(entry, dict) and "fio" in entry
-        own_keys = ("fio", "jobs") if from_fio else ("name", "measured")
+        own_keys = ("fio", "jobs") if from_fio else ("name", "measured", "zone")
         check_keys(entry, *own_keys, "load", "host", "use", "tolerance")
         host = choice(entry, "host", HOSTS, "")
         load = (host_settings(host) if host else {}) | settings_in(entry, "load", self._folder)
@@ -127,7 +149,7 @@ class Reader:
         ]
 
     def _measurement(self, entry: Mapping[str, Any]) -> Measurement:
-        take(entry, "load", dict)
+        take(entry, "load", dict, {} if "zone" in entry else None)
         figures = tuple(
             Figure(key, None, False, 0)
             if value is None
@@ -136,7 +158,8 @@ class Reader:
         )
         if not figures:
             raise InputError("'measured' has no figure")
-        return Measurement(take(entry, "name", str), {}, figures)
+        zone = zone_commands(entry["zone"]) if "zone" in entry else None
+        return Measurement(take(entry, "name", str), {}, figures, zone=zone)
 
     def _jobs(self, entry: Mapping[str, Any]) -> list[Measurement]:
         path = self._folder / take(entry, "fio", str)
@@ -165,7 +188,7 @@ def datasheet_from(table: Any, path: Path, given: Mapping[str, Any]) -> Datashee
     if version != FORMAT_VERSION:
         raise InputError(f"its format_version is {version!r}, and this ssdtlm reads only 1")
     keys = ("format_version", "name", "source", "capacity", "cell", "known", "measurements")
-    check_keys(table, *keys)
+    check_keys(table, *keys, "reclaim_unit")
     known = settings_in(table, "known", path.parent) | given.get("known", {})
     table = {"capacity": known.pop("ftl.capacity", None), **table, **given}
     if not isinstance(table["capacity"], str | int):
@@ -183,6 +206,7 @@ def datasheet_from(table: Any, path: Path, given: Mapping[str, Any]) -> Datashee
             raise InputError(f"it has more than {MOST_MEASUREMENTS} measurements")
     if not any(each.fitted for each in measurements):
         raise InputError("it has no figure to fit: all are null or only to be checked")
+    unit = take(table, "reclaim_unit", str, "")
     by_bits = {str(cell.bits): name for name, cell in CELLS.items()}
     return Datasheet(
         name=take(table, "name", str, path.stem),
@@ -193,6 +217,7 @@ def datasheet_from(table: Any, path: Path, given: Mapping[str, Any]) -> Datashee
         source=take(table, "source", str, ""),
         files=(path, *reader.files),
         warnings=tuple(reader.warnings),
+        reclaim_unit=size_of(unit, "reclaim_unit") if unit else 0,
     )
 
 

@@ -12,7 +12,7 @@ from statistics import fmean
 from scipy.optimize import brentq
 from scipy.special import lambertw
 
-from ssdtlm.calibrate.measurements import LATENCY, Traffic, quantile_of
+from ssdtlm.calibrate.measurements import LATENCY, Traffic, ZoneCommands, quantile_of
 
 Numbers = Mapping[str, float]  # By setting. A word such as `off` or `auto` is 0.
 
@@ -79,6 +79,7 @@ class ClosedForms:
         self._byte_on_bus = (1 + drive["bus.spare_ratio"]) / drive["bus.rate"]
         self._pages = max(1, traffic.size / drive["geometry.page_size"])
         self._piece = max(UNIT, traffic.size / self._pages)
+        self._zoned = drive["zns.namespaces"] == drive["nvme.namespaces"]
         self._reads, self._writes = traffic.read_share, 1 - traffic.read_share
         self._of_others = 1 if traffic.rate else 1 - 1 / traffic.depth  # The share of the rate.
         # The time to load a page into each plane of a die.
@@ -95,6 +96,8 @@ class ClosedForms:
 
     def figure(self, field: str) -> float | None:
         """None if there is no formula for it."""
+        if zone := self._traffic.zone:
+            return self._zone_command(field.split(".")[1], zone)
         if latency := LATENCY.fullmatch(field):
             return self._latency(latency[1], quantile_of(field))
         return {
@@ -178,14 +181,41 @@ class ClosedForms:
             time = self._program + pages * stop / (1 + more) / self._dies
         return time
 
+    def _cycles(self, units: float) -> tuple[float, float, float]:
+        """Of any command, of a read on top of that, and of programming a unit behind the buffer."""
+        drive = self._drive
+        command = drive["cycles.dispatch"] + drive["cycles.completion"]
+        read = self._pages * drive["cycles.flash_op"]
+        page_unit = drive["cycles.flash_op"] * UNIT / drive["geometry.page_size"]
+        if self._zoned:  # A zone has a write pointer in place of an entry for each unit.
+            write = drive["cycles.zone_write"] + self._traffic.appends * drive["cycles.zone_append"]
+            return command + self._writes * write, read + drive["cycles.map_lookup"], page_unit
+        return (
+            command + units * drive["cycles.buffer_lookup"],
+            units * drive["cycles.map_lookup"] + read,
+            drive["cycles.buffer_write_out"] + drive["cycles.map_update"] + page_unit,
+        )
+
+    def _zone_command(self, action: str, zone: ZoneCommands) -> float | None:
+        drive = self._drive
+        steps = ("dispatch", "completion", "zone_management")
+        cycles = sum(drive[f"cycles.{step}"] for step in steps)
+        time = drive["host.submit_time"] + drive["host.completion_time"]
+        time += drive["host.software_latency"] + 4 * drive["host.link_latency"]
+        if action == "reset":
+            cycles += drive["cycles.zone_reset"]
+            cycles += zone.written / UNIT * drive["cycles.zone_reset_unit"]
+        elif action == "finish" and zone.written:  # It programs the rest of the zone.
+            if not (capacity := drive["zns.zone_capacity"] or drive["zns.zone_size"]):
+                return None
+            time += max(0, capacity - zone.written) * self._program / self._traffic.size
+            time += len(self._slowness) * drive["nand.t_program"]
+        return time + cycles / drive["controller.frequency"]
+
     def _plan_front(self) -> None:
         drive, size = self._drive, self._traffic.size
         units, cores = max(1, size / UNIT), drive["controller.cores"]
-        command = drive["cycles.dispatch"] + drive["cycles.completion"]
-        command += units * drive["cycles.buffer_lookup"]
-        read = units * drive["cycles.map_lookup"] + self._pages * drive["cycles.flash_op"]
-        page_unit = drive["cycles.flash_op"] * UNIT / drive["geometry.page_size"]
-        write = drive["cycles.buffer_write_out"] + drive["cycles.map_update"] + page_unit
+        command, read, write = self._cycles(units)
         cycles = command + self._reads * read + self._writes * self._amplification * units * write
         on_core = cycles / drive["controller.frequency"] / cores
         # Under SATA a command takes four frames beside its data, on the same wire.

@@ -7,6 +7,7 @@ from pathlib import Path
 from ssdtlm.sweep.points import Settings
 
 LATENCY = re.compile(r"latency_us\.(all|read|write)\.(mean|p\d+(?:_\d+)?)")
+ZONE_ACTIONS = ("open", "close", "finish", "reset")
 
 
 def quantile_of(result_field: str) -> float | None:
@@ -33,6 +34,14 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class ZoneCommands:
+    """On an idle drive, one after another, for a zone that holds so many bytes."""
+
+    written: int
+    actions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Traffic:
     """A load as the closed forms see it."""
 
@@ -43,6 +52,8 @@ class Traffic:
     rate: float | None = None  # Requests a second, in an open loop.
     random_map: bool = False
     threads: int = 1
+    appends: bool = False
+    zone: ZoneCommands | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,7 @@ class Measurement:
     load: Settings
     figures: tuple[Figure, ...]
     fio: FioJobs | None = None
+    zone: ZoneCommands | None = None
 
     @property
     def fitted(self) -> list[Figure]:
@@ -76,3 +88,9 @@ class Datasheet:
     source: str = ""
     files: tuple[Path, ...] = ()
     warnings: tuple[str, ...] = field(default=())
+    reclaim_unit: int = 0  # Bytes, or zero if they are not known.
+
+    @property
+    def is_zoned(self) -> bool:
+        """Whether all its namespaces are."""
+        return bool(self.known.get("zns.namespaces") == self.known.get("nvme.namespaces", 1))

@@ -33,6 +33,7 @@ GROUP, BLOCKS, PAGES = (
     "geometry.blocks_per_plane",
     "geometry.pages_per_block",
 )
+WIDTH = "ftl.superblock_dies"
 PER_CHANNEL: Mapping[Choice, float] = {1: 0, 2: 0, 3: 1.5, 4: 0, 6: 1.5, 8: 0, 12: 1.5, 16: 0.5}
 
 # The values of each, with how unusual they are: the negative logarithm of their odds.
@@ -62,6 +63,14 @@ RANGES: Mapping[str, tuple[Range, str]] = {
     "sata.frame_overhead": (Range(64, 400, 1200, 2), "B"),
     "pcie.packet_overhead": (Range(20, 26, 64, 1.35), "B"),
 }
+# On a drive with zones. Their pointers are kept in order, and so perhaps by a single core.
+ZONE_RANGES: Mapping[str, tuple[Range, str]] = {
+    "cycles.zone_write": (Range(50, 200, 20_000, 6), ""),
+    "cycles.zone_append": (Range(50, 200, 20_000, 6), ""),
+    "cycles.zone_reset": (Range(2000, 20_000, 2e7, 10), ""),
+    "cycles.zone_reset_unit": (Range(1, 4, 1000, 6), ""),
+}
+ZONE_CORES: Mapping[Choice, float] = {4: 0, 2: 0.5, 1: 1, 8: 0.5}
 # What a known setting leaves no room for.
 DECIDED_BY = {
     READ_SPREAD: ("nand.t_read",),
@@ -75,6 +84,7 @@ LEAST_SPARE, MOST_FLASH = 0.04, 3.0
 # A controller's channels are built to feed its link, with spare bytes and commands on top.
 BUS_OVER_LINK, SLOWEST_BUS, FASTEST_BUS = 1.5, 400, 2400
 LEAST_BLOCKS, WORD_LINES = 500, (512, 256, 128, 64, 32, 16, 8)
+SHRINKABLE = 32  # Word lines, of which a block has a multiple if a reclaim unit decides its size.
 USUAL_DIE_PER_BIT, DIE_SCATTER = 25 * 2**30, 2.0  # 600 Gbit of TLC.
 
 
@@ -133,9 +143,7 @@ class Family:
         numbers = space.defaults | numbers_of(fixed)
         self._dies = numbers["geometry.channels"] * numbers[CHIPS] * numbers[DIES]
         row = self._dies * numbers[PLANES] * cell.bits * numbers["geometry.page_size"]
-        rows = space.usual_flash * sheet.capacity / row
-        word_lines = next((n for n in WORD_LINES if rows / n >= LEAST_BLOCKS), WORD_LINES[-1])
-        fixed.setdefault(PAGES, cell.bits * word_lines)
+        fixed.setdefault(PAGES, cell.bits * self._word_lines(row, numbers))
         # Four word lines of each plane are in flight, and as much again waits.
         fixed.setdefault("buffer.size", f"{round(8 * row / 1024)}KiB")
         if numbers["pcie.generation"] > 4:  # noqa: PLR2004
@@ -175,6 +183,18 @@ class Family:
         self.oddness = math.hypot(2, math.log(die, DIE_SCATTER)) * 2 - 4
         self.oddness += sum(space.choices[key][value] for key, value in shape)
 
+    def _word_lines(self, row: float, numbers: Mapping[str, float]) -> int:
+        """Of a block, if one of each plane holds `row` bytes."""
+        space, stripe = self._space, numbers["ftl.parity_stripe"]
+        data = row * (1 - 1 / stripe if stripe else 1) * (numbers[WIDTH] or self._dies) / self._dies
+        if zone := numbers["zns.zone_capacity"] or numbers["zns.zone_size"]:
+            superblocks = math.ceil(zone / data / WORD_LINES[0])  # A zone takes whole ones.
+            return max(WORD_LINES[-1], math.ceil(zone / data / superblocks))
+        if space.sheet.reclaim_unit:
+            return SHRINKABLE * max(1, round(space.sheet.reclaim_unit / data / SHRINKABLE))
+        rows = space.usual_flash * space.sheet.capacity / row
+        return next((n for n in WORD_LINES if rows / n >= LEAST_BLOCKS), WORD_LINES[-1])
+
     def numbers(self, values: Mapping[str, float]) -> dict[str, float]:
         numbers = self._numbers | dict(values)
         numbers[BLOCKS] = numbers[FLASH_RATIO] / self._superblock
@@ -197,6 +217,8 @@ class Family:
             settings["nand.t_read"] = [f"{time:.1f}us" for time in times]
         settings[BLOCKS] = round(numbers[BLOCKS])
         settings.pop("ftl.spare_factor", None)
+        if self._space.sheet.is_zoned:
+            del settings["slc.cache"]
         if numbers[IS_SATA]:
             settings.pop("pcie.generation", None)
         return dict(sorted(settings.items()))
@@ -226,6 +248,9 @@ class Space:
             "nand.t_program": (self.cell.t_program, "us"),
             **RANGES,
         }
+        if sheet.is_zoned:
+            ranges |= ZONE_RANGES
+            del ranges["cycles.buffer_write_out"]
         if self.cell.bits == 1:
             del ranges[READ_SPREAD]
         self.ranges = {key: span for key, (span, _) in ranges.items() if self._is_open(key)}
@@ -233,7 +258,13 @@ class Space:
         choices = {**CHOICES, DIES: PER_CHANNEL} if CHIPS in sheet.known else CHOICES
         if self.cell.bits > 2 and self.usual_flash < CONSUMER_FLASH:  # noqa: PLR2004
             choices = {**choices, "slc.cache": {"on": 0, "off": 1.5}}
+        if sheet.is_zoned:
+            choices = {**choices, "controller.cores": ZONE_CORES}
+        if sheet.is_zoned or sheet.known.get("fdp.handles"):  # A cache would mix what is placed.
+            self.assumed["slc.cache"] = "off"
         self.choices = {key: values for key, values in choices.items() if self._is_open(key)}
+        if "slc.cache" in self.assumed:
+            self.choices.pop("slc.cache", None)
         self._families: dict[Shape, Family] = {}
 
     def _is_open(self, key: str) -> bool:
