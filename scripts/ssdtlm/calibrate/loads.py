@@ -33,7 +33,13 @@ OF_THE_WHOLE_DRIVE = (
     "workload.offset",
     *OWN_LENGTH,
 )
-UNEVEN_REQUESTS = ("workload.sizes", "workload.write_sizes", "workload.alignment", "workload.misalignment", "workload.across_fraction")
+UNEVEN_REQUESTS = (
+    "workload.sizes",
+    "workload.write_sizes",
+    "workload.alignment",
+    "workload.misalignment",
+    "workload.across_fraction",
+)
 OWN_LOADS = ("trace.file", "fio.file", "flows", "phases")
 # CPU time in units of a 4 KiB write with GC. A slot is programmed at least eight times in ageing.
 WORK_OF_READ, WORK_OF_FURTHER_UNIT, WORK_OF_AGEING_A_SLOT = 0.5, 0.1, 1.0

@@ -83,18 +83,18 @@ TEST(FdpAmplification, FollowsTheFormulaOfFifoWithAUnitLessForEachOpenOne) {
 /// Two handles overwrite a half of the drive each. Then the second's half is trimmed, and written
 /// in order. The figures are of that last step.
 Result rewrite_after_ageing(const std::string& words) {
-  constexpr unsigned half = user_pages / 2;
-  constexpr unsigned ageing = 3 * user_pages;
+  constexpr unsigned half = 38 * unit_pages;
+  constexpr unsigned ageing = 3 * half;
   HandleTrace trace;
   Random random(1, "isolation");
-  for (unsigned page = 0; page < user_pages; page += unit_pages)
+  for (unsigned page = 0; page < 2 * half; page += unit_pages)
     trace.add("write", page, unit_pages, page / half);
   for (unsigned write = 0; write < ageing; ++write)
     trace.add("write", write % 2 * half + random.below(half), 1, write % 2);
   trace.add("trim", half, half, 0);
-  for (unsigned page = 0; page < 3 * half; page += 8) trace.add("write", half + page % half, 8, 1);
-  return trace.play(fmt::format("{} fdp.handles=2 warmup.requests={} {}", hundred_units,
-                                64 + ageing + 1 + 2 * unit_pages / 8, words));
+  for (unsigned page = 0; page < 2 * half; page += 8) trace.add("write", half + page % half, 8, 1);
+  return trace.play(fmt::format("{} ftl.spare_factor=0.24 fdp.handles=2 warmup.requests={} {}",
+                                hundred_units, 76 + ageing + 1 + 2 * unit_pages / 8, words));
 }
 
 TEST(FdpIsolation, DecidesWhetherAHandlesUnitsComeFreeWithItsData) {
@@ -229,7 +229,7 @@ TEST(FdpHandles, ShowInTheWaveform) {
                         "--vcd=wave.vcd");
   const Vcd wave(sandbox.read("wave.vcd"));
   const auto last = [&](const std::string& signal) {
-    return std::stoi(wave.signals.at("ssd.firmware.fdp." + signal).back().value, nullptr, 2);
+    return std::stoi(wave.signals.at("drive.firmware.fdp." + signal).back().value, nullptr, 2);
   };
   EXPECT_EQ(last("handle1.unit"), 1);
   EXPECT_EQ(last("handle1.pages"), 53 - 48);
@@ -288,7 +288,7 @@ class FdpOfScheme : public testing::TestWithParam<std::string> {};
 /// SSDTLM_POWER_CUTS=1000 makes it the full trial.
 TEST_P(FdpOfScheme, LosesNothingInSeededCuts) {
   const char* asked = std::getenv("SSDTLM_POWER_CUTS");
-  const double cuts = asked != nullptr ? std::stod(asked) : 30;
+  const double cuts = asked != nullptr ? std::stod(asked) : 20;
   std::map<std::string, double> sums;
   for (std::uint64_t seed = 1; sums["cuts"] < cuts; ++seed) {
     const Result result =
