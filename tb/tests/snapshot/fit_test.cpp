@@ -63,6 +63,7 @@ const std::map<std::string, std::string> neutral_values{
     {"workload.area_reuse", "32KiB:50"},
     {"workload.write_region_reuse", "32KiB:50"},
     {"workload.write_sweeps", "32KiB:50"},
+    {"trace.zone_size", "1MiB"},
     {"workload.zones", "90/1:10/99"},
     {"workload.burst_factor", "3"},
     {"workload.burst_requests", "3"},
@@ -103,6 +104,9 @@ std::vector<std::string> neutral_changes(const nlohmann::json& others) {
     for (const std::string key : keys) {
       if (key == "geometry.fit" || key == "defaults") continue;  // They change other settings.
       if (key == "workload.random_map") continue;                // It excludes others.
+      if (key == "workload.placement_handle" || key == "workload.reclaim_group" ||
+          key == "workload.handle_ranges")
+        continue;  // These drives have no handles.
       const SettingSpec& spec = find_setting(key);
       const std::string value = another_value(spec);
       EXPECT_NE(spec.parse(value), spec.plain_value()) << key;

@@ -154,6 +154,19 @@ TEST(ZonedLoad, ItsGeneratedTraceIsOneThatTheDriveTakes) {
   EXPECT_EQ(result["zones.resets"], 3);
 }
 
+TEST(Handles, ASnapshotThatTheLoadHasAgedNeedsTheSameOnes) {
+  const Sandbox sandbox;
+  const std::string words = drive_of_zones +
+                            "zns.namespaces=0 fdp.handles=2 ftl.spare_factor=0.5 " +
+                            "workload.pattern=randwrite workload.requests=50 precondition.mode=";
+  for (const std::string mode : {"steady", "workload"}) {
+    save_drive(sandbox, words + mode);
+    const Result other =
+        attempt(sandbox, words + mode + " --snapshot=aged workload.placement_handle=1");
+    EXPECT_EQ(other.status, mode == "steady" ? 0 : 2) << other.err;
+  }
+}
+
 TEST(Handles, AWriteNamesThatOfItsRange) {
   Settings settings;
   settings.set("workload.pattern", "randrw");
