@@ -132,7 +132,7 @@ def draw_zoned_job(seed: int, release: tuple[int, int]) -> Options:
     """A job on zones that fio emulates. Older ones than 3.42 choose and finish zones otherwise."""
     random, recent = Random(seed), release >= (3, 42)
     rw = random.choice(("write", "write", "rw", "read"))
-    is_random, zones = random.random() < 0.6, random.randrange(4, 12)
+    is_random, zones = random.choice((True, False)), random.randrange(5, 12)
     options: Options = {
         "ioengine": "psync",
         "zonemode": "zbd",
@@ -150,7 +150,9 @@ def draw_zoned_job(seed: int, release: tuple[int, int]) -> Options:
     sometimes(0.7, {"bs": "8k"}, {"bsrange": "4k-16k"}, *[{"bs": "16k"}, *stubs] * recent)
     sometimes(0.2, {"loops": 2}, *[{"io_size": f"{2 * zones}z"}] * recent)
     # fio rounds an offset to a zone only for its first pass.
-    sometimes(0.2, {"offset": "1z"}, *[{"offset": "20k"}] * (rw != "write" and "loops" not in options))
+    sometimes(
+        0.2, {"offset": "1z"}, *[{"offset": "20k"}] * (rw != "write" and "loops" not in options)
+    )
     if is_random:
         sometimes(0.3, {"norandommap": 1})
     if rw != "write":
@@ -158,10 +160,13 @@ def draw_zoned_job(seed: int, release: tuple[int, int]) -> Options:
     if rw != "read" and (recent or not is_random):
         sometimes(0.6, *({"max_open_zones": most} for most in (1, 2, 3)))
         sometimes(0.3 * ("max_open_zones" in options), {"job_max_open_zones": 1})
+    # fio miscounts the data of a zone that it has finished, which moves the threshold.
+    finishes = options.get("bs") in ("12k", "16k")
     if rw != "read" and recent:
         # With both, fio leaves its file open and so flushes once more.
         resets: Options = {"zone_reset_threshold": "0.3", "zone_reset_frequency": "0.1"}
-        sometimes(0.4, resets, *[{"verify": "crc32c"}] * (rw == "write"))
+        sometimes(0.2 * (not finishes), resets)
+        sometimes(0.25 * (rw == "write" and not resets.keys() & options), {"verify": "crc32c"})
     if not is_random and rw != "rw" and not {"offset", "loops", "io_size"} & options.keys():
         # fio aborts where a skip leads out of its range.
         sometimes(0.3, {"zoneskip": "1z", "io_size": "128k"})

@@ -113,6 +113,7 @@ struct FioJob {
   bool ignore_zone_limits = false;
   bool read_beyond_wp = false;
   bool write_zone_remainder = false;
+  bool appends = false;  ///< `write_mode=zone_append`
   double zone_reset_threshold = 0, zone_reset_frequency = 0;
 
   // Data placement.

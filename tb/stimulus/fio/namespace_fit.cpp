@@ -158,6 +158,9 @@ void fit_jobs_to_namespaces(std::vector<FioThreadPlan>& threads, const FioTarget
       settle_zones(*job, thread, space.zones, first_jobs);
       for (const FioFile& file : thread.files) first_jobs.try_emplace(file.name, job);
     }
+    job->refuse_if(
+        job->appends && !(thread.zoned && job->is_zbd() && job->ioengine == "io_uring_cmd"),
+        "write_mode", "appends need a zoned namespace, zonemode=zbd and ioengine=io_uring_cmd");
     turn_zones_into_bytes(*job);
     if (job->fdp) settle_placement_ids(*job, space.fdp);
     thread.job = job;

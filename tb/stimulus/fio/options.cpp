@@ -311,6 +311,7 @@ FioSetters options_of_zones_and_placement() {
       {"ignore_zone_limits", setter(&FioJob::ignore_zone_limits)},
       {"read_beyond_wp", setter(&FioJob::read_beyond_wp)},
       {"write_zone_remainder", setter(&FioJob::write_zone_remainder)},
+      {"write_mode", setter(&FioJob::appends, "write zone_append")},
       {"zone_reset_threshold", share_setter(&FioJob::zone_reset_threshold)},
       {"zone_reset_frequency", share_setter(&FioJob::zone_reset_frequency)},
 

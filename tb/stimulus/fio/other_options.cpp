@@ -58,7 +58,7 @@ constexpr auto refused_fio_options = std::to_array<RefusedFioOptions>({
     {"stream_id", "0", "the drive has no streams"},
     {"md_per_io_size", "0", "the drive's sectors have no metadata"},
     {"num_range", "1", "a trim has one range"},
-    {"readfua deac write_mode sg_write_mode verify_mode read_mode verify_bytchk "
+    {"readfua deac sg_write_mode verify_mode read_mode verify_bytchk "
      "libblkio_write_zeroes_on_trim",
      "0 write read", "the drive has no such command"},
     {"experimental_verify verify_state_load verify_policy trim_percentage", "0 completed",

@@ -147,8 +147,10 @@ void FioPattern::follow_zones(File& file, HostOp op) {
   const std::uint64_t place = end % job_->zonesize;
   const bool has_read_all = op == HostOp::read && !job_->read_beyond_wp &&
                             place >= zones_->written_at(&file - files_.data(), end);
-  if (op == HostOp::write && place >= job_->zonecapacity) end += job_->zonesize - place;
-  if (job_->zoneskip.bytes == 0 || (zone_bytes_ < job_->zonesize && !has_read_all)) return;
+  const bool has_filled = op == HostOp::write && place >= job_->zonecapacity;
+  if (has_filled) end += job_->zonesize - place;
+  const bool leaves = has_read_all || has_filled || zone_bytes_ >= job_->zonesize;
+  if (job_->zoneskip.bytes == 0 || !leaves) return;
   zone_bytes_ = 0;
   file.zone += job_->zonesize + job_->zoneskip.bytes;
   if (file.zone >= whole.offset + whole.size) file.zone = whole.offset;

@@ -287,7 +287,8 @@ FioThread::Wait FioThread::follow(const FioZoneStep& step) {
   return drained;
 }
 
-FioThread::Wait FioThread::give_up(const FioRequest& draft, const FioZoneStep& step, FioPattern& pattern) {
+FioThread::Wait FioThread::give_up(const FioRequest& draft, const FioZoneStep& step,
+                                   FioPattern& pattern) {
   if (step.kind == FioZoneStep::read_back) {
     const std::optional<FioRequest> read = next_to_verify();
     if (!read) return drained;
@@ -341,12 +342,13 @@ FioThread::Wait FioThread::send(const FioRequest& request, bool verifies) {
   // A buffered request may begin and end within sectors, and then covers them.
   const std::uint64_t first = request.offset / sector_size;
   const std::uint64_t end = divide_up(request.offset + request.bytes, sector_size);
-  queue_->send({.sector = first,
-                .sectors = resets ? 0 : static_cast<std::uint32_t>(end - first),
-                .op = resets ? HostOp::zone : request.op,
-                .fua = request.op == HostOp::write && (job_.sync || job_.writefua),
-                .placement = request.placement},
-               now, {.era = era_, .tag = tag, .ramping = ramping_});
+  queue_->send(
+      {.sector = request.placement.append ? first - first % (job_.zonesize / sector_size) : first,
+       .sectors = resets ? 0 : static_cast<std::uint32_t>(end - first),
+       .op = resets ? HostOp::zone : request.op,
+       .fua = request.op == HostOp::write && (job_.sync || job_.writefua),
+       .placement = request.placement},
+      now, {.era = era_, .tag = tag, .ramping = ramping_});
   return resets || (request.op == HostOp::trim && waits_for_trims_) ? Wait{.tag = tag} : room();
 }
 

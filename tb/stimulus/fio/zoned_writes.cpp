@@ -41,6 +41,7 @@ FioZoneStep FioZonedIo::adjust_write(FioRequest& request, bool idle, bool has_un
   const std::uint64_t bytes = std::min(request.bytes, room_in(zone));
   request.offset = start_of(zone) + table()[zone].written;
   request.bytes = bytes < least ? bytes : bytes / least * least;
+  request.placement.append = job_.appends;
   request.holds_zone = true;
   return {};
 }

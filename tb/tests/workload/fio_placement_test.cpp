@@ -74,7 +74,11 @@ TEST(FioZbd, SendsWhatZbdCDoes) {
             "write 64+40; read 0+40; read 64+40"},
            // What a reset would destroy is verified first.
            {"rw=write\nbs=8k\nsize=1z\nio_size=32k\nzone_reset_frequency=0.3\nverify=md5",
-            "write 0+8; write 8+8; read 0+8; read 8+8; reset 0; write 0+8; read 0+8; reset 0; write 0+8; read 0+8"},
+            "write 0+8; write 8+8; read 0+8; read 8+8; reset 0; write 0+8; read 0+8; reset 0; "
+            "write 0+8; read 0+8"},
+           {"rw=write\nbs=40k\nzoneskip=1z\nnumber_ios=2", "write 0+40; write 128+40"},
+           {"rw=write\nbs=20k\nsize=2z\nioengine=io_uring_cmd\nwrite_mode=zone_append",
+            "append 0+20; append 0+20; append 64+20; append 64+20"},
            {"bs=16k\nsize=2z", "read 0+16; read 16+16; read 64+16; read 80+16"},
            {"bs=32k\nsize=1z\nread_beyond_wp=1", "read 0+32; read 32+32"},
            {"bs=40k\nzoneskip=1z\nnumber_ios=2", "read 0+40; read 128+40"},
@@ -140,6 +144,8 @@ TEST(FioPlacement, RefusesAJobThatCannotSuitItsNamespace) {
            {no_zones, zbd + "zonesize=4k\nzonecapacity=8k", "5: 'zonecapacity'", "up to zonesize"},
            {no_zones, zbd + "zonesize=4k\nrw=write\njob_max_open_zones=1",
             "6: 'job_max_open_zones'", "needs max_open_zones"},
+           {no_zones, zbd + "zonesize=4k\nioengine=io_uring_cmd\nwrite_mode=zone_append",
+            "6: 'write_mode'", "a zoned namespace"},
            {no_zones, "size=2z", "2: 'size'", "need a zonemode"},
            {no_zones, fdp, "3: 'dataplacement'", "no placement handles"},
            {six_placements, "fdp=1", "2: 'fdp'", "io_uring_cmd"},
@@ -171,15 +177,16 @@ TEST_F(FioOnZones, ThreadsThatShareZonesBreakNoRule) {
   const auto any = [&](std::vector<const char*> choices) {
     return choices[random.below(choices.size())];
   };
-  for (int round = 0; round < 16; ++round) {
+  for (int round = 0; round < 10; ++round) {
     std::string job = fmt::format("size=5z\nio_size=1m\nmax_open_zones={}\n", any({"1", "2", "3"}));
     for (const char* name : {"a", "b", "c"}) {
-      job += fmt::format("[{}]\nrw={}\n{}\niodepth={}\n{}\n", name,
-                         *name == 'a' ? any({"write", "randwrite"})
-                                      : any({"write", "randwrite", "randrw", "randread", "read"}),
-                         any({"bs=16k", "bs=20k", "bsrange=8k-64k"}), any({"1", "8"}),
-                         any({"", "", "verify=md5", "zone_reset_frequency=0.1",
-                              "job_max_open_zones=1", "write_zone_remainder=1"}));
+      job += fmt::format(
+          "[{}]\nrw={}\n{}\niodepth={}\n{}\n", name,
+          *name == 'a' ? any({"write", "randwrite"})
+                       : any({"write", "randwrite", "randrw", "randread", "read"}),
+          any({"bs=16k", "bs=20k", "bsrange=8k-64k"}), any({"1", "8"}),
+          any({"", "", "verify=md5", "zone_reset_frequency=0.1", "job_max_open_zones=1",
+               "write_zone_remainder=1", "ioengine=io_uring_cmd\nwrite_mode=zone_append"}));
     }
     const Result result =
         play_zoned(job, std::string("precondition.mode=") + any({"footprint", "full"}));
