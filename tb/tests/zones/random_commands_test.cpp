@@ -51,6 +51,8 @@ std::string drawn_zoned_drive(std::uint64_t seed) {
   pick({"", "", "controller.max_transfer=4KiB", "controller.command_slots=3"});
   pick({"", "", "wear.static_gap=2", "nand.factory_bad_blocks=0.03",
         "nand.program_failure_rate=0.001 nand.erase_failure_rate=0.005 nand.grown_bad_blocks=0.1"});
+  pick({"", "", "flash.cache_program=true flash.cache_read=true", "wear.dynamic=true",
+        "ftl.scheme=dftl ftl.map_cache=4KiB geometry.blocks_per_plane=90"});
   return words;
 }
 
