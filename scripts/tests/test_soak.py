@@ -103,3 +103,14 @@ def test_only_the_cost_of_its_requests_excuses_a_timeout(executable):
     # That is 8,192 page reads.
     costly = run_briefly_if_costly(case | {"workload.request_size": "4MiB"}, simulator)
     assert costly.results["requests"]["completed"] == 20
+
+
+def test_a_refusal_a_lost_zone_and_a_handle_that_miscounts_are_flaws(sound):
+    results = json.loads(sound)
+    results["fdp"] = {"host_bytes_written": 1024, "handles": [{"host_bytes_written": 512}]}
+    assert flaw_in(results) == "the handles miss what the host wrote"
+    results["config"]["zns"]["namespaces"] = 2
+    results["zones"] = {"count": 4, "at_end": {"empty": 4, "full": 3}}
+    assert flaw_in(results) == "the zones by state miss their number"
+    results["requests"]["refused"] = 1
+    assert flaw_in(results) == "a command was refused"
