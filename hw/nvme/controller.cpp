@@ -41,7 +41,9 @@ struct Controller::Parts final : DrivePort::Owner {
   using Job = DrivePort::Job;
 
   Parts(SharedState& shared, Transport& carrier, Profile profile)
-      : state{shared, std::move(profile)}, port(shared.port), transport(carrier) {}
+      : state{shared, std::move(profile)}, port(shared.port), transport(carrier) {
+    state.reset();
+  }
 
   [[nodiscard]] bool enabled() const { return bits(state.cc, 0) != 0; }
 
@@ -59,20 +61,22 @@ struct Controller::Parts final : DrivePort::Owner {
     if (enabled() && bits(before, 0) != 0) {
       state.cc = (state.cc & ~fixed_while_enabled) | (before & fixed_while_enabled);
     } else if (enabled()) {
+      forget_commands();  // The flush of a shutdown while it was disabled.
       shutdown = Shutdown::none;
       fatal = !is_supported_configuration(cc);
     } else if (bits(before, 0) != 0) {
       forget_commands();
-      state.features = Features(state.profile);
+      state.reset();
       shutdown = Shutdown::none;
       fatal = false;
       transport.reset();
     }
     settle();
-    if (bits(cc, 14, 2) == 0 || shutdown != Shutdown::none) return;
+    if (bits(state.cc, 14, 2) == 0 || shutdown != Shutdown::none) return;
     shutdown = Shutdown::under_way;
     parts.assign(1, {.op = HostOp::flush});
-    port.start({.owner = this}, parts);
+    // A flush covers only the writes that have completed before it.
+    port.start({.owner = this, .drains = true}, parts);
   }
 
   void forget_commands() {
@@ -89,8 +93,9 @@ struct Controller::Parts final : DrivePort::Owner {
     if (status == Status::success) return completion;
     constexpr unsigned more = 1U << 14U;
     constexpr unsigned do_not_retry = 1U << 15U;
-    const bool may_pass =
-        status == Status::abort_requested || status == Status::data_transfer_error;
+    const bool may_pass = status == Status::abort_requested ||
+                          status == Status::data_transfer_error ||
+                          status == Status::aborted_by_power_loss;
     completion.status_field =
         static_cast<unsigned>(status) << 1U | more | (may_pass ? 0 : do_not_retry);
     if (status == Status::unrecovered_read_error) ++state.shared.media_errors;
@@ -128,6 +133,7 @@ struct Controller::Parts final : DrivePort::Owner {
     if (command.sends_data() && data.size() < bytes) return Reply{Status::data_sgl_length_invalid};
     data = data.first(command.sends_data() ? bytes : 0);
     if (job.queue == 0) return administer(job, data);
+    if (shutdown != Shutdown::none) return Reply{Status::aborted_by_power_loss};
     parts.clear();
     Reply reply = begin_io(state, command, data, parts);
     if (reply.status != Status::success || parts.empty()) return reply;

@@ -47,6 +47,7 @@ void DrivePort::describe(Part& part) const {
 void DrivePort::send_waiting() {
   while (!request_open_ && !waiting_.empty()) {
     Part& part = *waiting_.front();
+    if (part.job->drains && part.job != jobs_.begin()) return;
     waiting_.pop_front();
     part.id = sent_++;
     part.job->begun = true;
@@ -79,6 +80,7 @@ void DrivePort::end(JobHandle job, const HostCommand* last) {
   const Job ended = *job;
   jobs_.erase(job);
   if (idle()) busy_ += event_queue_.now() - busy_since_;
+  if (!request_open_ && !waiting_.empty()) resume_.fire_at(event_queue_.now());
   if (ended.owner != nullptr) {
     ended.owner->ended(ended, last);
   } else if (--orphans_ == 0) {

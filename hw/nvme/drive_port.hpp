@@ -36,6 +36,7 @@ class DrivePort final : public tlm::tlm_bw_transport_if<> {
     std::uint16_t queue = 0;
     Command command;
     std::optional<std::uint64_t> tag;  ///< The transport's. The flush of a shutdown has none.
+    bool drains = false;  ///< It, and all after it, wait until the earlier jobs have ended.
     Status status = Status::success;
     std::uint32_t parts_left = 0;
     bool begun = false;

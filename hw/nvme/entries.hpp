@@ -51,6 +51,7 @@ enum class Status : std::uint16_t {
   invalid_opcode = 0x001,
   invalid_field = 0x002,
   data_transfer_error = 0x004,
+  aborted_by_power_loss = 0x005,
   abort_requested = 0x007,
   invalid_namespace = 0x00b,
   command_sequence_error = 0x00c,

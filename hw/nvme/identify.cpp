@@ -61,10 +61,10 @@ Structure controller_structure(const ControllerState& state) {
   data.put(258, 1, 3);                                 // ACL
   data.put(259, 1, most_event_requests - 1);           // AERL
   data.put(260, 1, 0b11);                              // FRMW: one slot, read-only.
-  data.put(261, 1, 0b10'0110);                 // LPA: effects, offsets, and the lists of support.
-  data.put(262, 1, error_log_entries - 1);     // ELPE
-  data.put(266, 2, warning_temperature);       // WCTEMP
-  data.put(268, 2, warning_temperature + 15);  // CCTEMP
+  data.put(261, 1, 0b110);                             // LPA: the effects log, and offsets.
+  data.put(262, 1, error_log_entries - 1);             // ELPE
+  data.put(266, 2, warning_temperature);               // WCTEMP
+  data.put(268, 2, warning_temperature + 15);          // CCTEMP
   data.put(280, 16, shared.namespaces.writable_sectors() * sector_size);  // TNVMCAP
   data.put(340, 2, endurance_group);                                      // ENDGIDMAX
   data.put(512, 1, 0x66);                                                 // SQES

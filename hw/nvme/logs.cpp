@@ -62,12 +62,15 @@ std::uint64_t available_spare(const SharedState& shared) {
   return 100 - std::min(reserve, shared.count("bad_blocks.retired")) * 100 / reserve;
 }
 
+std::uint64_t initial_erases(const SharedState& shared) {
+  return std::get<std::uint64_t>(shared.context.settings.value("nand.initial_erases"));
+}
+
 /// The first bytes of the health log and of the endurance group's agree.
 Structure wear_summary(const SharedState& shared) {
   const Settings settings = shared.context.settings.apart();
   const double erases =
-      shared.figure("wear.erase_counts.mean") +
-      static_cast<double>(std::get<std::uint64_t>(settings.value("nand.initial_erases")));
+      shared.figure("wear.erase_counts.mean") + static_cast<double>(initial_erases(shared));
   const std::uint64_t spare = available_spare(shared);
   Structure data(512);
   data.put(0, 1, spare < spare_threshold ? 1 : 0);
@@ -125,8 +128,8 @@ Structure extended_health_log(const SharedState& shared) {
   data.put(32, 6, shared.count("bad_blocks.retired"));
   data.put(38, 2, available_spare(shared));
   data.put(56, 8, shared.media_errors);
-  data.put(88, 4, shared.count("wear.erase_counts.max"));
-  data.put(92, 4, shared.count("wear.erase_counts.min"));
+  data.put(88, 4, shared.count("wear.erase_counts.max") + initial_erases(shared));
+  data.put(92, 4, shared.count("wear.erase_counts.min") + initial_erases(shared));
   data.put(494, 2, 2);                      // The page's version,
   data.put(496, 8, 0xa4f2'bfea'2810'afc5);  // and its GUID.
   data.put(504, 8, 0xafd5'14c9'7c6f'4f9c);
@@ -179,6 +182,12 @@ Reply whole_log(const ControllerState& state, const Command& command) {
   return {Status::invalid_log_page};
 }
 
+bool names_a_block(IoOpcode opcode) {
+  return opcode == IoOpcode::read || opcode == IoOpcode::write ||
+         opcode == IoOpcode::write_zeroes || opcode == IoOpcode::zone_append ||
+         opcode == IoOpcode::zone_management_send || opcode == IoOpcode::zone_management_receive;
+}
+
 }  // namespace
 
 Reply get_log_page(const ControllerState& state, const Command& command) {
@@ -200,7 +209,8 @@ void log_error(SharedState& shared, const Completion& completion, const Command*
   entry.put(12, 2, completion.status_field);
   entry.put(14, 2, 0xffff);  // It does not say which field was wrong.
   if (command != nullptr) {
-    if (completion.sq_id != 0) entry.put(16, 8, command->lba());
+    if (completion.sq_id != 0 && names_a_block(static_cast<IoOpcode>(command->opcode)))
+      entry.put(16, 8, command->lba());
     entry.put(24, 4, command->nsid);
   }
   if (shared.error_log.size() == error_log_entries) shared.error_log.pop_back();

@@ -16,6 +16,12 @@ double SharedState::figure(std::string_view figure_name) const {
   return std::holds_alternative<double>(value) ? std::get<double>(value) : 0;
 }
 
+void ControllerState::reset() {
+  cc = 0;
+  features = Features(profile);
+  features.timestamp_offset -= milliseconds();
+}
+
 bool ControllerState::offers(CommandSet set) const {
   constexpr std::uint32_t all_command_sets = 6;
   return set == CommandSet::nvm ||

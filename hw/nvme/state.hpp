@@ -90,6 +90,8 @@ struct Features {
 };
 
 struct ControllerState {
+  /// Clears CC, and brings back the features' defaults.
+  void reset();
   /// Whether the drive has it, and CC.CSS has enabled it.
   [[nodiscard]] bool offers(CommandSet set) const;
   [[nodiscard]] CommandSet command_set_of(std::uint32_t nsid) const {

@@ -61,4 +61,15 @@ Subsystem::~Subsystem() = default;
 
 bool Subsystem::idle() const { return shared_->port.idle(); }
 
+std::uint32_t Subsystem::block_bytes() const { return shared_->block_bytes(); }
+
+void Subsystem::require_whole_blocks(std::span<const ZoneDescriptor> zones) const {
+  for (std::size_t zone = 0; zone < zones.size(); ++zone) {
+    if (zones[zone].written % shared_->block_sectors == 0) continue;
+    throw InputError(fmt::format(
+        "nvme.lba_size: zone {} holds {} bytes, which are no whole blocks of {}; choose 512B", zone,
+        std::uint64_t{zones[zone].written} * sector_size, block_bytes()));
+  }
+}
+
 }  // namespace ssdtlm::nvme

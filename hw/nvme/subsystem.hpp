@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include <systemc>
 #include <tlm>
@@ -29,6 +30,11 @@ class Subsystem : public sc_core::sc_module {
 
   /// Whether no command is in the drive or waits for it, be it one that no controller wants back.
   [[nodiscard]] bool idle() const;
+
+  [[nodiscard]] std::uint32_t block_bytes() const;
+  /// Throws an InputError if a write pointer lies within a logical block. No write could name it,
+  /// and an append would straddle blocks.
+  void require_whole_blocks(std::span<const ZoneDescriptor> zones) const;
 
   /// For its controllers.
   SharedState& shared() { return *shared_; }

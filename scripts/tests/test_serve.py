@@ -183,6 +183,15 @@ def test_zones_keep_their_bytes_over_a_cut_and_a_snapshot(serve, tmp_path):
         assert server.stop() == 0
 
 
+def test_a_write_pointer_within_a_block_is_refused(serve, executable, tmp_path):
+    with serve(ZONED, "--save", tmp_path / "disk") as server:
+        assert Host(server).write(0, DATA[:512], nsid=2) == 0
+        assert server.stop() == 0
+    words = ("--snapshot", tmp_path / "disk", "--set=nvme.lba_size=4KiB", "--listen=127.0.0.1:0")
+    run = ssdtlm(executable, "serve", *words)
+    assert (run.returncode, "zone 0 holds 512 bytes" in run.stderr) == (2, True), run.stderr
+
+
 def test_digests_and_alignment(serve):
     with serve() as server:
         host = Host(server, digests=3)

@@ -191,6 +191,7 @@ void PcieFunction::complete(std::uint64_t tag, const Completion& completion,
                             std::span<const std::byte> data) {
   Exchange exchange = std::move(in_controller_.extract(tag).mapped());
   exchange.completion = completion;
+  exchange.turn = commands_ended_++;
   exchange.data.assign(data.begin(), data.end());
   CompletionQueue& queue = *exchange.queue->completions;
   queue.waiting.push_back(std::move(exchange));

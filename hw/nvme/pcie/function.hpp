@@ -59,6 +59,7 @@ class PcieFunction final : public sc_core::sc_module, private Transport {
   Queues queues_;
   std::map<std::uint64_t, Exchange> in_controller_;  ///< By tag.
   std::uint64_t tags_ = 0;
+  std::uint64_t commands_ended_ = 0;
   Dma fetcher_{dma};
   Dma poster_{dma};
   std::shared_ptr<SubmissionQueue> fetching_;

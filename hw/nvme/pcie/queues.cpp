@@ -5,23 +5,6 @@
 #include "hw/nvme/state.hpp"
 
 namespace ssdtlm::nvme {
-namespace {
-
-/// The first queue after `last` that is `due`, going round.
-template <class Queue, class Due>
-std::shared_ptr<Queue> take_turn(const std::map<std::uint16_t, std::shared_ptr<Queue>>& queues,
-                                 std::uint16_t& last, Due due) {
-  auto at = queues.upper_bound(last);
-  for (std::size_t tried = 0; tried < queues.size(); ++tried, ++at) {
-    if (at == queues.end()) at = queues.begin();
-    if (!due(*at->second)) continue;
-    last = at->first;
-    return at->second;
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 void Queues::create_admin_pair(std::uint64_t sq_base, std::uint32_t sq_size, std::uint64_t cq_base,
                                std::uint32_t cq_size) {
@@ -117,17 +100,26 @@ std::optional<Controller::ErrorEvent> Queues::ring(std::uint32_t doorbell, std::
 }
 
 std::shared_ptr<SubmissionQueue> Queues::next_to_fetch() {
-  // The bound is for a host that goes on submitting and never reads its completions.
-  return take_turn(submission_, last_fetched_, [](const SubmissionQueue& queue) {
-    return queue.used() != 0 && !queue.halted &&
-           queue.outstanding < queue.size + most_event_requests;
-  });
+  auto at = submission_.upper_bound(last_fetched_);
+  for (std::size_t tried = 0; tried < submission_.size(); ++tried, ++at) {
+    if (at == submission_.end()) at = submission_.begin();
+    const SubmissionQueue& queue = *at->second;
+    // The bound is for a host that goes on submitting and never reads its completions.
+    if (queue.used() == 0 || queue.halted || queue.outstanding >= queue.size + most_event_requests)
+      continue;
+    last_fetched_ = at->first;
+    return at->second;
+  }
+  return nullptr;
 }
 
-std::shared_ptr<CompletionQueue> Queues::next_to_post() {
-  return take_turn(completion_, last_posted_, [](const CompletionQueue& queue) {
-    return !queue.waiting.empty() && queue.used() + 1 < queue.size;
-  });
+std::shared_ptr<CompletionQueue> Queues::next_to_post() const {
+  std::shared_ptr<CompletionQueue> oldest;
+  for (const auto& [id, queue] : completion_) {
+    if (queue->waiting.empty() || queue->used() + 1 == queue->size) continue;
+    if (!oldest || queue->waiting.front().turn < oldest->waiting.front().turn) oldest = queue;
+  }
+  return oldest;
 }
 
 std::uint32_t Queues::unacknowledged(std::uint16_t vector) const {

@@ -44,6 +44,7 @@ struct Exchange {
   std::vector<Region> regions;
   Completion completion;
   std::vector<std::byte> data;  ///< For the host.
+  std::uint64_t turn = 0;       ///< How many commands had ended before it.
 };
 
 struct CompletionQueue : Ring {
@@ -71,8 +72,9 @@ class Queues {
 
   /// In round robin, a queue with a command to fetch; or null.
   std::shared_ptr<SubmissionQueue> next_to_fetch();
-  /// Likewise, one with a completion that waits, and room for it.
-  std::shared_ptr<CompletionQueue> next_to_post();
+  /// Of the queues with room, that whose completion has waited longest; or null. So an aborted
+  /// command's comes before the Abort's, as it must.
+  [[nodiscard]] std::shared_ptr<CompletionQueue> next_to_post() const;
 
   /// The completions behind that interrupt vector that the host has not acknowledged.
   [[nodiscard]] std::uint32_t unacknowledged(std::uint16_t vector) const;
@@ -87,7 +89,6 @@ class Queues {
   std::map<std::uint16_t, std::shared_ptr<SubmissionQueue>> submission_;
   std::map<std::uint16_t, std::shared_ptr<CompletionQueue>> completion_;
   std::uint16_t last_fetched_ = 0;
-  std::uint16_t last_posted_ = 0;
 };
 
 /// CC.MPS, in bytes.

@@ -62,6 +62,8 @@ PlatformDrive::~PlatformDrive() = default;
 
 DriveModel& PlatformDrive::model() { return parts_->model; }
 
+void PlatformDrive::set_block_size(std::uint32_t bytes) { parts_->loader.set_block_size(bytes); }
+
 tlm::tlm_target_socket<>& PlatformDrive::port() {
   if (parts_->host_monitor) return parts_->host_monitor->from_initiator;
   return parts_->model.host;

@@ -60,6 +60,8 @@ class PlatformDrive : public sc_core::sc_module {
   PlatformDrive(const sc_core::sc_module_name& name, const Settings& settings);
 
   DriveModel& model();
+  /// The logical block to which an image is padded in a zone. By default it is a sector.
+  void set_block_size(std::uint32_t bytes);
   /// The model's socket, behind its monitor if it has one.
   tlm::tlm_target_socket<>& port();
 

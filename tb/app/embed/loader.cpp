@@ -121,25 +121,28 @@ void Loader::write(Image& image) {
   const ZoneLayout& zones = drive_.namespaces().zones();
   const std::uint64_t end = image.address + image.bytes;
   const std::uint64_t zones_from = drive_.namespaces().conventional_sectors() * sector_size;
-  write(image, image.address, std::min(end, zones_from));
+  write(image, image.address, std::min(end, zones_from), sector_size);
   for (std::uint64_t at = std::max(image.address, zones_from); at < end;
        at += std::uint64_t{zones.zone_sectors} * sector_size) {
     const auto manage = [&](ZoneAction action) {
       execute({.sector = at / sector_size, .op = HostOp::zone, .placement = {action}}, Data());
     };
     manage(ZoneAction::reset);
-    write(image, at, std::min(end, at + std::uint64_t{zones.capacity_sectors} * sector_size));
-    if (divide_up(end - at, sector_size) < zones.capacity_sectors) manage(ZoneAction::close);
+    const std::uint64_t capacity = std::uint64_t{zones.capacity_sectors} * sector_size;
+    write(image, at, std::min(end, at + capacity), block_bytes_);
+    if (end - at <= capacity - block_bytes_) manage(ZoneAction::close);
   }
 }
 
-void Loader::write(Image& image, std::uint64_t begin, std::uint64_t end) {
+void Loader::write(Image& image, std::uint64_t begin, std::uint64_t end,
+                   std::uint32_t block_bytes) {
   const std::uint64_t stride = image_pages_per_write * drive_.geometry().page_size;
   std::vector<char> buffer;
   image.file.seekg(static_cast<std::streamoff>(begin - image.address));
   for (std::uint64_t at = begin; at < end;) {
     const std::uint64_t length = std::min(end - at, stride - at % stride);
-    const auto sectors = static_cast<std::uint32_t>(divide_up(length, sector_size));
+    const auto sectors =
+        static_cast<std::uint32_t>(divide_up(length, block_bytes) * block_bytes / sector_size);
     buffer.assign(std::size_t{sectors} * sector_size, 0);
     if (!image.file.read(buffer.data(), static_cast<std::streamsize>(length))) {
       throw InputError(fmt::format("cannot read the image '{}' to its end", image.path));

@@ -21,6 +21,8 @@ class Loader {
   explicit Loader(DriveModel& drive);
 
   void add_image(const std::string& path, std::uint64_t address);
+  /// The host's logical block. In a zone an image is padded to that, so that the host can go on.
+  void set_block_size(std::uint32_t bytes) { block_bytes_ = bytes; }
 
  private:
   struct Image {
@@ -35,14 +37,15 @@ class Loader {
   /// Why the drive's zones cannot take it; empty if they can.
   std::string misfit_in_zones(Image& image) const;
   void write(Image& image);
-  /// The addresses from `begin` up to `end`.
-  void write(Image& image, std::uint64_t begin, std::uint64_t end);
+  /// The addresses from `begin` up to `end`, and zeros up to a whole block.
+  void write(Image& image, std::uint64_t begin, std::uint64_t end, std::uint32_t block_bytes);
   void execute(const Request& request, Data data);
   void wait_for_rest();
 
   DriveModel& drive_;
   Preconditioning preconditioning_;
   std::vector<Image> images_;
+  std::uint32_t block_bytes_ = sector_size;
   bool begun_ = false;
   CommandPayload command_;
   Thread thread_;

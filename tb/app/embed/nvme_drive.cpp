@@ -42,6 +42,7 @@ NvmeDrive::NvmeDrive(const sc_core::sc_module_name& name, const Settings& settin
   model().create_queues(std::vector<std::uint32_t>(options.io_queues, 1));
   front_end_ = std::make_unique<FrontEnd>(model(), options);
   front_end_->subsystem.drive.bind(port());
+  set_block_size(front_end_->subsystem.block_bytes());
   registers.bind(front_end_->function.registers);
   front_end_->function.dma.bind(dma);
   interrupts.init(options.interrupts);

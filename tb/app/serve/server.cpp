@@ -42,6 +42,7 @@ Server::Server(Simulation& simulation, nvme::tcp::Network& network, Options opti
 }
 
 void Server::start(SubmissionQueue& queue) {
+  subsystem_.require_whole_blocks(drive_.zones());
   queue_ = &queue;
   queue.begin_loop(0);
   memory_at_start_ = ProcessMemory::now().used;

@@ -6,6 +6,7 @@
 #include "tb/tests/embed/initiator.hpp"
 #include "tb/tests/nvme/driver.hpp"
 #include "tb/tests/support/refusal.hpp"
+#include "tb/tests/support/sandbox.hpp"
 
 namespace ssdtlm::test {
 namespace {
@@ -123,6 +124,7 @@ TEST(NvmeCommands, FeaturesKeepTheirValuesUntilAReset) {
     EXPECT_EQ(host.log(0x12, 1024).at(4 * 6, 4), 0x20'0001);
     host.disable();
     host.enable();
+    EXPECT_EQ(host.admin({0xa, 0, 0xe}, "????????").at(0, 8), 0);
     EXPECT_EQ(get(6).result, 1);
     EXPECT_EQ(get(7).result, 0x3'0003);
   });
@@ -167,6 +169,37 @@ TEST(NvmeCommands, LogsCountWhatTheHostDid) {
   });
 }
 
+TEST(NvmeCommands, LogsClaimNothingThatIsNotSo) {
+  NvmeHost host("host", "tiny");
+  host.run([&] {
+    // Bit 5 of LPA promises the log of NVMe-MI's commands, among others.
+    EXPECT_EQ((host.identify(1).at(261, 1) & 0x20U) != 0, host.log(0x13, 4096).status == 0);
+    EXPECT_EQ(host.io({9, 1, 0, 4}, dsm_range(tiny_sectors, 1)).status, 0x80);
+    EXPECT_EQ(host.log(1, 64).at(16, 8), 0);  // Its dwords 10 and 11 are no LBA.
+  });
+}
+
+TEST(NvmeCommands, LogsShowWearAndRetiredBlocks) {
+  // The one plane may lose 4 of its 64 blocks.
+  NvmeHost host("host",
+                "tiny nand.initial_erases=250 nand.grown_bad_blocks=0.0625 "
+                "nand.erase_failure_rate=1");
+  host.run([&] {
+    for (int count = 0; count < 100; ++count) host.write(1, 0, std::string(256 << 10, 'x'));
+    const auto figures = host.drive.statistics();
+    EXPECT_EQ(figures.at("bad_blocks.retired"), 4);
+    const Cqe health = host.log(2, 512);
+    EXPECT_THAT((std::vector{health.at(0, 1), health.at(3, 1), health.at(6, 1)}),
+                ElementsAre(1, 0, 1));
+    const Cqe extended = host.log(0xc0, 512);
+    EXPECT_EQ(extended.at(32, 8), 4);
+    EXPECT_EQ(extended.at(88, 4), 250 + figures.at("wear.erase_counts.max"));
+    EXPECT_EQ(extended.at(92, 4), 250 + figures.at("wear.erase_counts.min"));
+    EXPECT_EQ(extended.data.substr(496),
+              "\xc5\xaf\x10\x28\xea\xbf\xf2\xa4\x9c\x4f\x6f\x7c\xc9\x14\xd5\xaf");
+  });
+}
+
 TEST(NvmeCommands, AnUnreadableBlockIsAMediaError) {
   NvmeHost host("host", "tiny buffer.size=0B nand.bit_error_rate=0.2 ecc.max_read_retries=0");
   host.run([&] {
@@ -207,6 +240,25 @@ TEST(NvmeCommands, FuaFlushShutdownAndADisabledCacheReachTheFlash) {
     EXPECT_EQ(host.get(0x1c), 0b0101);
     host.await_status(0b1100, 0b1000);
     EXPECT_EQ(programs(), 4);
+  });
+}
+
+TEST(NvmeCommands, AShutdownLeavesNoWriteInTheBuffer) {
+  NvmeHost host("host", "tiny buffer.size=1MiB pcie.lanes=1 pcie.lane_rate=100MB/s");
+  host.run([&] {
+    host.submit(1, {1, 1, 0, 0, 511}, std::string(256 << 10, 'x'));
+    sc_core::wait(1, sc_core::SC_US);
+    host.set(0x14, NvmeHost::usual_cc | 2U << 14U);  // Abrupt, with the write under way.
+    const Cqe late = host.write(1, 512, std::string(4096, 'y'));
+    EXPECT_EQ(late.status, 5);
+    EXPECT_FALSE(late.do_not_retry);
+    host.await_status(0b1100, 0b1000);
+    EXPECT_EQ(host.drive.statistics().at("flash.programs.host"), 64);
+    EXPECT_EQ(host.reap(1).status, 0);
+
+    host.set(0x14, host.get(0x14) - 1);  // A reset also ends the notification.
+    host.await_status(0b1111, 0);
+    EXPECT_EQ(host.get(0x14), 0);
   });
 }
 
@@ -362,6 +414,21 @@ TEST(NvmeZones, TakeAppendsAndActionsAndReportThem) {
     EXPECT_EQ(report(0, 1, 0x800).status, 2);
     EXPECT_EQ(send(~0ULL, 0x104), 0);
     EXPECT_EQ(report(0, 0, 0x100).at(0, 8), zones - 2);
+  });
+}
+
+TEST(NvmeZones, TakeImagesThatEndWithinABlock) {
+  const Sandbox sandbox;
+  NvmeHost host("host", beside_zones);
+  host.block_bytes = 4096;
+  const std::uint64_t first = host.drive.namespaces().first_sector(2) * 512;
+  host.drive.load_image(sandbox.write("short", std::string(512, 'i')), first);
+  host.drive.load_image(sandbox.write("long", std::string(11 * 4096 + 1, 'i')), first + 16 * 4096);
+  host.run([&] {
+    const std::string block(4096, 'x');
+    EXPECT_EQ(host.io({0x7d, 2}, block).result, 1);
+    EXPECT_TRUE(host.read(2, 0, 2).data == std::string(512, 'i') + std::string(3584, '\0') + block);
+    EXPECT_EQ(host.io({0x7d, 2, 16}, block).status, 0x1b9);
   });
 }
 

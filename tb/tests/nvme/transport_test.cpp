@@ -204,6 +204,21 @@ TEST(NvmePcie, AbortsOnlyWhatTheDriveHasNotSeen) {
   });
 }
 
+TEST(NvmePcie, AnAbortedCommandCompletesBeforeItsAbort) {
+  NvmeHost host("host", "tiny host.queue_depth=1 buffer.size=0B");
+  host.memory_latency = sc_core::sc_time(100, sc_core::SC_NS);
+  host.run([&] {
+    host.io({0, 1});  // In round robin, the admin queue would be next.
+    unsigned last = 0;
+    for (std::uint64_t lba = 0; lba < 3; ++lba) {
+      last = host.submit(1, {1, 1, lba}, std::string(512, 'x'));
+      pause_us(1);
+    }
+    EXPECT_EQ(host.admin({8, 0, last << 16U | 1}).result, 0);
+    EXPECT_EQ(host.poll(1).value_or(Cqe{}).status, 7);
+  });
+}
+
 TEST(NvmePcie, BadPrpsFailTheirCommandAlone) {
   NvmeHost host("host", "tiny");
   host.run([&] {
