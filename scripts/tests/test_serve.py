@@ -40,7 +40,9 @@ def results(tmp_path):
 
 
 def ssdtlm(executable, *words):
-    return subprocess.run([executable, *words], capture_output=True, text=True, timeout=60)
+    return subprocess.run(
+        [executable, *words], capture_output=True, text=True, timeout=60, check=False
+    )
 
 
 def await_end(queue):
@@ -68,7 +70,8 @@ def test_bytes_survive_gc_and_a_snapshot(serve, results, executable, tmp_path, s
             elif kind < 0.2:
                 assert host.io.run(nvme.WRITE_ZEROES, 1, lba, 0, size // 512 - 1).status == 0
             else:
-                assert host.write(lba, data := draw.randbytes(size)) == 0
+                data = draw.randbytes(size)
+                assert host.write(lba, data) == 0
             disk[512 * lba : 512 * lba + size] = data
         assert b"".join(host.read(lba, 1 << 18) for lba in range(0, 2048, 512)) == disk
 
@@ -246,6 +249,27 @@ def test_a_bad_peer_ends_its_own_connection_alone(serve, results):
             assert host.read(0, 4096) == DATA[:4096]
         assert server.stop() == 0
     assert results()["platform"]["connections_ended"] == len(cases)
+
+
+@pytest.mark.parametrize(
+    "drive", [ZONED, "geometry.channels=2 ftl.superblock_dies=1 fdp.handles=2"]
+)
+def test_no_command_ends_the_server(serve, results, drive):
+    draw = random.Random(3)
+    edges = (0, 0, 0, 0, 1, 1, 2, 3, 4, 7, 8, 0x100, 0x10000, 0x200007, 0xFFFF, 0xFFFFFFFF)
+    io = (0, 1, 1, 2, 2, 8, 9, 0x12, 0x1D, 0x79, 0x7A, 0x7D, 0x7F, 0x55)
+    admin = (0, 1, 2, 2, 4, 6, 6, 8, 9, 0x0A, 0x18, 0x19, 0x1A, 0x7F, 0x80)
+    with serve(f"{drive} {QUICK_FLASH}") as server:
+        host = Host(server)
+        for _ in range(1500):
+            queue, opcodes = (host.io, io) if draw.random() < 0.8 else (host.admin, admin)
+            opcode, dwords = draw.choice(opcodes), [draw.choice(edges) for _ in range(6)]
+            dwords[1] *= draw.random() < 0.3
+            sends = struct.pack("<1024I", *draw.choices((0,) * 9 + edges, k=1024)) * (opcode & 1)
+            nsid = draw.choice((0, 1, 1, 2, 2, 3, 0xFFFFFFFF))
+            queue.run(opcode, nsid, *dwords, sends=sends, wants=4096 - len(sends))
+        assert server.stop() == 0, server.said
+    assert results()["requests"]["completed"] > 100
 
 
 def test_stalled_peers_are_ended_and_idle_ones_are_not(serve):

@@ -185,7 +185,9 @@ ExitStatus explain(const Arguments& arguments) {
   Settings settings;
   const nlohmann::json saved = apply_saved_run(settings, arguments.operand("DIR"));
   if (saved.contains("platform"))
-    throw InputError("a platform sent this run's requests, so explain cannot repeat it");
+    throw InputError(
+        "a platform sent this run's requests, so explain cannot repeat it; after `serve`, explain "
+        "a run of its served-trace.csv");
   if (const auto trace = arguments.one("trace")) {
     if (percent && is_stream(*trace))
       throw InputError("--percentile runs the trace twice, so --trace cannot be a pipe");
