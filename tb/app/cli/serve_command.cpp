@@ -85,8 +85,8 @@ void tell_of_drive(const DriveModel& drive, const std::optional<std::string>& sa
   fmt::print(stderr, "ssdtlm: the drive's contents {}\n",
              saved ? fmt::format("will be saved to '{}' at the end", *saved)
                    : "will NOT be saved; --save FILE keeps them");
-  // A sector of 512 bytes has 24 more of the allocator's, and 8 each in its page and in a checker.
-  const std::uint64_t most = drive.geometry().pages() * drive.geometry().page_size / 7 * 8;
+  // With what the allocator, its page and the checkers add to each sector.
+  const std::uint64_t most = drive.geometry().pages() * drive.geometry().page_size / 5 * 6;
   if (const std::uint64_t left = ProcessMemory::now().left; most > left) {
     fmt::print(stderr,
                "ssdtlm: warning: what is written stays in memory. This drive can take {}, and {} "

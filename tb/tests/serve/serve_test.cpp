@@ -36,7 +36,8 @@ class TcpTestQueue {
   ~TcpTestQueue() { close(socket_); }
 
   /// Returns the first PDU of the answer, which is empty if the server has hung up.
-  std::string run(nvme::Command command, const std::string& data = "", std::size_t wanted = 0) {
+  std::string run(nvme::Command command, const std::string& data = "",
+                  std::size_t wanted = 0) const {
     command.flags = 0x40;
     command.prp2 = (data.empty() ? 0x5aULL : 1ULL) << 56U | (data.size() + wanted);
     return exchange(nvme::tcp::PduType::command, text_of(command), data);
@@ -54,7 +55,7 @@ class TcpTestQueue {
   }
 
   std::string exchange(nvme::tcp::PduType type, const std::string& fields,
-                       const std::string& data) {
+                       const std::string& data) const {
     const auto begin = static_cast<std::uint8_t>(8 + fields.size());
     const auto bytes = static_cast<std::uint32_t>(begin + data.size());
     const std::string pdu =
