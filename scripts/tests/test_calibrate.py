@@ -140,7 +140,8 @@ def test_a_hidden_drive_with_zones_is_recovered(executable, calibrate, tmp_path)
     known["cycles.zone_write"] = 26_000
     calibrate(sheet_with(*measurements, known=known, capacity="1GiB"))
     found = stored(tmp_path / "out")
-    assert found["settings"]["cycles.zone_append"] == pytest.approx(9000, rel=0.05)
+    # It is the difference of 40 and 31 µs, which each have a tolerance of 1%.
+    assert found["settings"]["cycles.zone_append"] == pytest.approx(9000, abs=710)
     assert found["settings"]["cycles.zone_reset"] == pytest.approx(1e6, rel=0.05)
     assert found["settings"]["cycles.zone_reset_unit"] == pytest.approx(100, rel=0.25)
     (predicted,) = found["measurements"][-1]["figures"].values()

@@ -223,7 +223,7 @@ class Load:
 def slice_of(drive: Settings, alignment: int) -> dict[str, Any]:
     """The changes that leave a few dies, with their share of the capacity and of the buffer.
 
-    Requests of whole pages amplify alike under any mapping unit, and a page is quickest to simulate.
+    Requests of whole pages amplify alike under any mapping unit, and a page is the quickest.
     """
     dies, stripe = product(drive, DIES), int(magnitude(drive["ftl.parity_stripe"]) or 0)
     kept = max(DIES_FOR_AMPLIFICATION, stripe)

@@ -75,7 +75,7 @@ std::vector<Scene> superblock_and_ageing_scenes() {
        "host_log.handles=3 workload.handle_ranges=512KiB",
        "handle_ranges"},
       {"ftl.superblock_dies=2 fdp.handles=3", "placement_handle reclaim_group"},
-      {"ftl.superblock_dies=2 fdp.handles=1", "fdp."},
+      {"ftl.superblock_dies=2 fdp.handles=1 workload.requests=2000", "fdp."},
   };
 }
 
