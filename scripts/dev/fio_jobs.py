@@ -166,7 +166,8 @@ def draw_zoned_job(seed: int, release: tuple[int, int]) -> Options:
         # With both, fio leaves its file open and so flushes once more.
         resets: Options = {"zone_reset_threshold": "0.3", "zone_reset_frequency": "0.1"}
         sometimes(0.2 * (not finishes), resets)
-        sometimes(0.25 * (rw == "write" and not resets.keys() & options), {"verify": "crc32c"})
+        verify: Options = {"verify": "crc32c", "verify_header_seed": 0}
+        sometimes(0.25 * (rw == "write" and not resets.keys() & options), verify)
     if not is_random and rw != "rw" and not {"offset", "loops", "io_size"} & options.keys():
         # fio aborts where a skip leads out of its range.
         sometimes(0.3, {"zoneskip": "1z", "io_size": "128k"})

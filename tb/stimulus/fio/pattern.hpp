@@ -18,7 +18,8 @@ struct FioRequest {
   std::uint64_t bytes = 0;
   std::uint32_t file = 0;  ///< Among those of its thread.
   Placement placement;
-  bool holds_zone = false;  ///< Until it completes; see FioZonedIo.
+  bool holds_zone = false;    ///< Until it completes; see FioZonedIo.
+  bool frees_target = false;  ///< When it completes.
 };
 
 /// The files, addresses and sizes of a thread's requests, pass by pass.
@@ -32,8 +33,8 @@ class FioPattern {
 
   /// By the job's mix. In `trimwrite` it is a write, for which `next` may first give the trim.
   HostOp draw_direction();
-  /// Empty once every file is at its end. With zones it is a draft, which one of the next three calls
-  /// must follow.
+  /// Empty once every file is at its end. With zones it is a draft, which one of the next three
+  /// calls must follow.
   std::optional<FioRequest> next(HostOp op);
   /// Takes the draft as the zones have changed it. The random map may yet shorten it.
   void confirm(FioRequest& request);

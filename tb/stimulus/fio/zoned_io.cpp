@@ -89,6 +89,17 @@ std::optional<FioZoneStep> FioZonedIo::finish(std::uint32_t zone) {
   return command(ZoneAction::finish, zone);
 }
 
+/// Only after the command, which a write to a new zone on another queue could overtake.
+std::optional<FioZoneStep> FioZonedIo::free_target(std::uint32_t zone,
+                                                   std::optional<Step> sending) {
+  if (sending) {
+    sending->command.frees_target = true;
+  } else {
+    table().drop_target(zone);
+  }
+  return sending;
+}
+
 void FioZonedIo::begin_pass() {
   search_ = {};
   if (!job_.does[HostOp::write]) return;
@@ -101,8 +112,7 @@ FioZoneStep FioZonedIo::clear() {
     for (std::uint32_t& zone = search_.zone; zone < file().range.end; ++zone) {
       if (!file().range.holds(zone) || table()[zone].written == 0) continue;
       if (is_locked(zone)) return wait_for_others(true);
-      table().drop_target(zone);
-      if (const auto step = reset(zone)) return *step;
+      if (const auto step = free_target(zone, reset(zone))) return *step;
     }
     if (search_.file + 1 == files_.size()) return {};
   }
@@ -166,10 +176,9 @@ FioZoneStep FioZonedIo::adjust_trim(FioRequest& request, bool idle) {
       job_.random && table()[search_.zone].written == 0 ? nearest_with(1) : search_.zone;
   if (!zone) return {Step::no_zone};
   if (is_locked(*zone)) return wait_for_others(idle);
-  table().drop_target(*zone);
   request.offset = start_of(*zone);
   request.placement.action = ZoneAction::reset;
-  request.holds_zone = reset(*zone).has_value();
+  request.holds_zone = request.frees_target = free_target(*zone, reset(*zone)).has_value();
   return {};
 }
 
@@ -193,8 +202,9 @@ void FioZonedIo::completed(const FioRequest& request, const Outcome& outcome) {
     }
   } else if (request.op == HostOp::zone && request.placement.action == ZoneAction::report) {
     zones.learn(outcome.zone_report);
-  } else if (request.op == HostOp::write && end == zone * job_.zonesize + job_.zonecapacity &&
-             zones[zone].written >= job_.zonecapacity) {
+  } else if (request.frees_target ||
+             (request.op == HostOp::write && end == zone * job_.zonesize + job_.zonecapacity &&
+              zones[zone].written >= job_.zonecapacity)) {
     zones.drop_target(zone);
   }
   zones.release(zone);

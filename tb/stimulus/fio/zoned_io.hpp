@@ -91,6 +91,7 @@ class FioZonedIo {
   std::optional<Step> command(ZoneAction action, std::uint32_t zone);
   std::optional<Step> reset(std::uint32_t zone);
   std::optional<Step> finish(std::uint32_t zone);
+  std::optional<Step> free_target(std::uint32_t zone, std::optional<Step> sending);
 
   [[nodiscard]] std::optional<std::uint32_t> nearest_with(std::uint64_t bytes) const;
   Step adjust_read(FioRequest& request, bool idle);

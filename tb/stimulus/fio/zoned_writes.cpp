@@ -53,10 +53,9 @@ std::optional<FioZoneStep> FioZonedIo::choose_zone(const FioRequest& drawn, bool
   if (is_locked(zone)) return wait_for_others(idle);
   if (has_stub(zone)) {
     if (!idle) return Step{Step::drain};
-    table().drop_target(zone);
     search_.exhausted = !job_.random && zone + 1 == file().range.end;
     search_.zone = file().range.after(zone);
-    return finish(zone);
+    return free_target(zone, finish(zone));
   }
   if (make_target(zone)) return claim(zone);
 
