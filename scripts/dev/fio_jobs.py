@@ -1,5 +1,6 @@
 """Draws fio jobs for `compare-fio`, from what fio does without a drive as it would with one."""
 
+from collections.abc import Mapping
 from random import Random
 
 KIB = 1024
@@ -141,13 +142,13 @@ def draw_zoned_job(seed: int, release: tuple[int, int]) -> Options:
         "size": random.choice((f"{zones}z", f"{64 * zones}k", f"{64 * zones + 20}k")),
     }
 
-    def sometimes(chance: float, *kinds: Options) -> None:
+    def sometimes(chance: float, *kinds: Mapping[str, str | int]) -> None:
         if random.random() < chance:
             options.update(random.choice(kinds))
 
     sometimes(0.5, {"zonecapacity": "48k"}, *[{"zonecapacity": "40k"}] * recent)
-    stubs: list[Options] = [{"bs": "12k"}, {"bs": "12k", "write_zone_remainder": 1}]
-    sometimes(0.7, {"bs": "8k"}, {"bsrange": "4k-16k"}, *[{"bs": "16k"}, *stubs] * recent)
+    stubs: list[Options] = [{"bs": "16k"}, {"bs": "12k"}, {"bs": "12k", "write_zone_remainder": 1}]
+    sometimes(0.7, {"bs": "8k"}, {"bsrange": "4k-16k"}, *stubs * recent)
     sometimes(0.2, {"loops": 2}, *[{"io_size": f"{2 * zones}z"}] * recent)
     # fio rounds an offset to a zone only for its first pass.
     sometimes(
