@@ -142,7 +142,7 @@ CommandStatus ZoneStates::manage(std::uint32_t zone, ZoneAction action) {
       enter(zone, ZoneState::explicitly_opened);
       break;
     case ZoneAction::close:
-      enter(zone, zones_[zone].written == 0 ? ZoneState::empty : ZoneState::closed);
+      enter(zone, ZoneState::closed);
       break;
     case ZoneAction::finish:
       set(zone, {ZoneState::full, layout_.capacity_sectors});

@@ -177,7 +177,7 @@ CommandStatus ZoneModel::act(ZoneAction action, std::uint32_t zone) {
     const CommandStatus status = make_room_to_open(zone);
     if (status != CommandStatus::success) return status;
   }
-  enter(zone, action == ZoneAction::close && before.written == 0 ? ZoneState::empty : rule.to);
+  enter(zone, rule.to);
   if (action == ZoneAction::reset) zones_[zone].written = 0;
   if (action == ZoneAction::finish) zones_[zone].written = layout().capacity_sectors;
   return CommandStatus::success;

@@ -128,6 +128,7 @@ TEST(ZonedReplay, RefusesWhatTheDriveWouldAndNamesTheLine) {
            // The last was active while the others were.
            {"write 0 8; write 128 8; write 256 8; reset 0; write 392 8",
             "line 6: 4 zones are active"},
+           {"open 0; close 0; write 128 8; write 256 8; open 384", "line 6: 4 zones are active"},
            {"open 0; open 128; write 256 8", "line 4: 3 zones are open"},
            {"read 0 1100", "uses 9 zone(s)"},
        }) {

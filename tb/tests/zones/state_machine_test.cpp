@@ -155,7 +155,7 @@ const std::vector<StateRow>& state_table() {
       {empty,    0,          implicit, full, {no,     full, opened, empty, no}, {empty,  empty, empty,    empty, empty}},
       {implicit, some_bytes, implicit, full, {closed, full, opened, empty, no}, {closed, full,  implicit, empty, implicit}},
       {opened,   some_bytes, opened,   full, {closed, full, opened, empty, no}, {closed, full,  opened,   empty, opened}},
-      {opened,   0,          opened,   full, {empty,  full, opened, empty, no}, {empty,  full,  opened,   empty, opened}},
+      {opened,   0,          opened,   full, {closed, full, opened, empty, no}, {closed, full,  opened,   empty, opened}},
       {closed,   some_bytes, implicit, full, {closed, full, opened, empty, no}, {closed, full,  opened,   empty, closed}},
       {full, held_bytes, zone_is_full, zone_is_full, {no, full, no, empty, no}, {full,   full,  full,     empty, full}},
       {read_only, 0, zone_is_read_only, zone_is_read_only, {no, no, no, no, offline}, {read_only, read_only, read_only, read_only, offline}},
@@ -304,6 +304,20 @@ TEST_F(ZoneRefusals, KeepTheLimitsOnOpenAndActiveZones) {
     EXPECT_EQ(append(1, held_bytes - 1024), success);
     EXPECT_EQ(write(start(3)), success) << "a full zone holds neither";
     EXPECT_EQ(drive->statistics().at("zones.closed_by_drive"), 2);
+  });
+}
+
+// ZBC would make it empty.
+TEST_F(ZoneRefusals, CountAClosedZoneWithoutDataAsActive) {
+  build("zns.max_open=1");
+  host->run([&] {
+    prepare(0, State::explicitly_opened, 0);
+    for (int times = 0; times < 2; ++times) EXPECT_EQ(manage(Action::close, 0), success);
+    expect_zone(0, State::closed, "");
+    expect_refusal(too_many_active_zones, [&] { return append(1); });
+    EXPECT_EQ(manage(Action::finish, 0, true), success);
+    expect_zone(0, State::full, "");
+    EXPECT_EQ(append(1), success);
   });
 }
 

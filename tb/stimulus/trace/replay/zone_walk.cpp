@@ -92,6 +92,7 @@ void ZoneWalk::act(Zone& zone, ZoneAction action) {
   Zone next = zone;
   next.opened =
       action == ZoneAction::open ? !zone.full : action == ZoneAction::offline && zone.opened;
+  next.was_opened |= next.opened;
   if (action == ZoneAction::open && next.opened) require_resources(zone);
   if (action == ZoneAction::reset) next = {.known = true, .changed = zone.changed};
   if (action == ZoneAction::finish) next.known = next.full = true;

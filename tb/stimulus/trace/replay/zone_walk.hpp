@@ -16,9 +16,11 @@ class ZoneWalk {
     bool known = false;         ///< It has been written, finished or reset.
     bool full = false;
     bool opened = false;  ///< Explicitly.
+    bool was_opened =
+        false;  ///< Since its reset. A close then leaves it active, even without data.
     bool changed = false;
 
-    [[nodiscard]] bool active() const { return opened || (written != 0 && !full); }
+    [[nodiscard]] bool active() const { return !full && (was_opened || written != 0); }
   };
 
   /// The size and capacity of the trace's zones, in sectors, and the drive for its limits.
