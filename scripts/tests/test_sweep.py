@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -343,6 +344,15 @@ def test_a_shipped_study_runs_by_name(sweep, name):
         if aged:
             assert int(row["flash.erases.gc"]) > 0
             assert "never filled" not in row["warnings"]
+
+
+def test_the_trace_of_the_interfaces_study_is_what_its_settings_generate(executable, tmp_path):
+    shipped = shipped_studies()["interfaces"].with_name("synthetic-database.csv")
+    made = tmp_path / "made.csv"
+    call("trace", "generate", made, "-c", shipped.with_suffix(".json"), executable=executable)
+    generated = pd.read_csv(made).eval("time_us = time_ns // 1000").astype({"time_us": int})
+    stored = pd.read_csv(shipped)
+    pd.testing.assert_frame_equal(generated[stored.columns], stored)
 
 
 def test_the_api_gives_frames(sweep, tmp_path):
