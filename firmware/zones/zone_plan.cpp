@@ -75,6 +75,11 @@ std::uint32_t zoned_namespaces(const Settings& settings) {
     throw InputError(fmt::format("zns.namespaces: the drive has {} in all; raise nvme.namespaces",
                                  namespace_count(settings)));
   }
+  if (zoned == namespace_count(settings) && !settings.holds("fdp.handles", "0")) {
+    throw InputError(
+        "fdp.handles: they are for conventional namespaces, and all are zoned; raise "
+        "nvme.namespaces, or give the host-side log its own (host_log.handles)");
+  }
   if (!settings.holds("ftl.reserved_namespaces", "0"))
     throw InputError("ftl.reserved_namespaces: zones lie on all dies, so none can be reserved");
   if (shrink_factor(settings) != 1)

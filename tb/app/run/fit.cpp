@@ -125,13 +125,14 @@ void warn_of_loose_fit(const Settings& settings, DriveModel& drive) {
       drive.geometry().blocks_per_plane != blocks_for_spare(settings)) {
     return;
   }
-  drive.hardware().statistics.warn([capacity = shape_for_load(settings, shape_of_drive(drive)).capacity] {
-    return fmt::format(
-        "The trace takes less than the {} of the fitted drive, whose planes each need spare "
-        "blocks. "
-        "For a closer fit use fewer planes, smaller blocks or a larger ftl.spare_factor.",
-        readable_size(capacity));
-  });
+  drive.hardware().statistics.warn(
+      [capacity = shape_for_load(settings, shape_of_drive(drive)).capacity] {
+        return fmt::format(
+            "The trace takes less than the {} of the fitted drive, whose planes each need spare "
+            "blocks. "
+            "For a closer fit use fewer planes, smaller blocks or a larger ftl.spare_factor.",
+            readable_size(capacity));
+      });
 }
 
 }  // namespace ssdtlm

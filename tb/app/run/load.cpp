@@ -271,6 +271,12 @@ void Load::add_phase(const Settings& settings, const DriveShape& space, bool lis
         "geometry.shrink: the addresses of a trace cannot be made smaller; use the drive at its "
         "full size");
   }
+  if (has_trace(settings) && LogLayout::is_asked_for(settings) &&
+      settings.holds("trace.send_invalid", "true")) {
+    throw InputError(
+        "trace.send_invalid: only a drive answers an invalid command, and the host-side log "
+        "(host_log.enabled) stands before it");
+  }
   try {
     std::optional<ZoneUse> use;
     if (flow.zoned && !has_trace(settings)) use.emplace(settings, space);

@@ -18,8 +18,9 @@ void declare_log_figures(HardwareContext& hardware, const LogLayout& layout) {
   figures.constant(
       "host_log.ram_bytes",
       "The host's RAM for the log: its map, the block at each place, a count for each zone, "
- "and the open zone of each handle and of cleaning.",
-      LogMap::entry_bytes * (std::uint64_t{layout.blocks} + layout.places() + layout.zones + layout.handles + 1));
+      "and the open zone of each handle and of cleaning.",
+      LogMap::entry_bytes *
+          (std::uint64_t{layout.blocks} + layout.places() + layout.zones + layout.handles + 1));
   figures.derived("host_log.write_amplification",
                   "Bytes that the log wrote to zones, for each byte of the load's writes.",
                   [&figures](Time) {

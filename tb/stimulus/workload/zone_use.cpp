@@ -113,6 +113,8 @@ void require_enough_zones(const std::vector<const ZoneUses*>& flows, const ZoneL
           "flow's trace; give each its own (zns.namespaces), or make them phases of one flow");
     }
   }
+  // This comes first, since no limit can be raised above the number of zones.
+  require_room_in_spans(all);
   if (open > zones.most_open || active > zones.most_active) {
     const bool too_open = open > zones.most_open;
     throw InputError(fmt::format(
@@ -121,7 +123,6 @@ void require_enough_zones(const std::vector<const ZoneUses*>& flows, const ZoneL
         too_open ? open : active, too_open ? "open" : "active",
         too_open ? zones.most_open : zones.most_active));
   }
-  require_room_in_spans(all);
 }
 
 }  // namespace ssdtlm

@@ -148,5 +148,15 @@ TEST(HostLog, WhatItCannotDoIsRefused) {
   }
 }
 
+TEST(HostLog, AnUnknownHandleOrAZoneCommandNeverReachesIt) {
+  const Sandbox sandbox;
+  for (const std::string line : {"0,write,0,4096,50", "0,append,0,4096,", "0,reset,0,0,"}) {
+    sandbox.write("t.csv", "time_us,op,offset,size,handle\n" + line + "\n");
+    const std::string words = logged_drive + "precondition.mode=none trace.file=t.csv";
+    EXPECT_TRUE(attempt(sandbox, words).says("t.csv, line 2")) << line;
+    EXPECT_TRUE(attempt(sandbox, words + " trace.send_invalid=true").says("stands before it"));
+  }
+}
+
 }  // namespace
 }  // namespace ssdtlm::test

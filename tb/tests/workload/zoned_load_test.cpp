@@ -104,6 +104,20 @@ TEST(ZonedLoad, AfterAPowerCutAWriterFindsItsPointersAgain) {
   }
 }
 
+// Recovery's copies, wear levelling and the journal's checkpoints then share three superblocks.
+TEST(ZonedLoad, PowerCutsLoseNothingOnAFullDriveWithoutSpare) {
+  const Result result = simulate(
+      drive_of_zones + "ftl.spare_factor=0 geometry.blocks_per_plane=10 geometry.channels=4 " +
+      "ftl.superblock_dies=4 ftl.parity_stripe=4 zns.zone_capacity=auto wear.static_gap=1 " +
+      "precondition.mode=full workload.pattern=randrw workload.open_zones=3 " +
+      "workload.sizes=512B-24KiB workload.fua_fraction=0.3 workload.requests=3000 " +
+      "power.cut_at_operation=1000 power.spacing=random power.max_cuts=8");
+  EXPECT_EQ(result["zones.count"], 10 - 3);
+  EXPECT_EQ(result["power.cuts"], 8);
+  EXPECT_GT(result["wear.blocks_levelled"], 0);
+  EXPECT_GT(result["power.sectors_checked"], 0);
+}
+
 TEST(ZonedLoad, OneThatCannotSuitItsNamespaceIsRefusedWithTheWayOut) {
   for (const auto& [words, advice] : std::map<std::string, std::string>{
            {"workload.trim_fraction=0.1", "host_log.enabled=true"},
@@ -111,6 +125,7 @@ TEST(ZonedLoad, OneThatCannotSuitItsNamespaceIsRefusedWithTheWayOut) {
            {"workload.open_zones=3 flows.1.name=b", "keep 6 zones open"},
            {"workload.open_zones=3 phases.1.workload.offset=1MiB", "raise zns.max_active"},
            {"workload.span=128KiB flows.1.name=b", "2 zones of a span that has 1"},
+           {"workload.open_zones=3 zns.zone_capacity=1MiB", "3 zones of a span that has 2"},
            {"workload.span=64KiB", "a multiple of 128KiB"},
            {"workload.offset=100KiB workload.span=4KiB", "no zone can hold data"},
            {"host.span=200KiB", "the size of a zone"},

@@ -125,6 +125,7 @@ TEST(ZoneSettings, ThatCannotWorkAreRefusedByName) {
   for (const auto& [words, reason] : std::map<std::string, std::string>{
            {"zns.namespaces=2", "zns.namespaces: the drive has 1 in all"},
            {"host.interface=sata", "zoned namespaces are NVMe's"},
+           {"ftl.superblock_dies=4 fdp.handles=2", "and all are zoned"},
            {"ftl.superblock_dies=off", "zns.namespaces: it needs superblocks"},
            {"ftl.superblock_dies=4 zns.zone_capacity=6KiB", "no multiple of the mapping unit"},
            {"ftl.superblock_dies=4 zns.zone_capacity=2MiB zns.zone_size=1MiB",
