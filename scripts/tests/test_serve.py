@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import resource
 import signal
 import socket
 import struct
@@ -116,7 +117,8 @@ def test_completions_wait_and_the_trace_replays(serve, results, executable, comm
         assert [host.io.answer().status for _ in reads] == [0] * 5
         assert time.monotonic() - start > 5 * 0.020  # One die.
         assert server.stop() == 0
-    assert results()["simulator"]["pacing"]["late_us"]["min"] >= 0
+    pacing = results()["simulator"]["pacing"]
+    assert pacing["late_us"]["max"] < pacing["wall_time_us"]  # An early one would wrap around.
     assert "$enddefinitions" in waveform.read_text()
     assert command("report", out).returncode == 0
     trace = ("--trace", out / "served-trace.csv", "--requests-csv")
@@ -141,6 +143,62 @@ def test_time_that_the_model_loses_is_reported(serve, results):
         assert server.stop() == 0
     assert results()["simulator"]["pacing"]["lost_time_us"] > 100_000
     assert any("fallen behind" in warning for warning in results()["warnings"])
+
+
+def test_nothing_is_lost_when_nobody_reads_the_messages(serve, results, tmp_path):
+    with serve("", "--save", tmp_path / "disk") as server:
+        host = Host(server)
+        server.process.stderr.close()
+        bad = Queue(server.port)
+        bad.socket.sendall(HEADER.pack(0x42, 0, 72, 0, 72))
+        await_end(bad)
+        assert host.write(0, DATA[:512]) == 0
+        server.process.send_signal(signal.SIGINT)
+        server.process.wait()
+    assert results()["requests"]["completed"] == 1
+    assert (tmp_path / "disk").exists()
+
+
+def test_repeated_signals_lose_nothing(serve, results, tmp_path):
+    with serve("", "--save", tmp_path / "disk") as server:
+        assert Host(server).write(0, DATA[:512]) == 0
+        while server.process.poll() is None:
+            for each in (signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1):
+                server.process.send_signal(each)
+            time.sleep(0.001)
+    assert results()["requests"]["completed"] == 1
+    assert (tmp_path / "disk").exists()
+
+
+@pytest.mark.parametrize("flushes", [8_000, 14_000], ids=["at the end", "while serving"])
+def test_a_trace_that_fills_the_disk_costs_nothing_else(serve, results, tmp_path, flushes):
+    earlier = tmp_path / "out" / "served-trace.csv"
+    earlier.parent.mkdir()
+    earlier.write_text("time_ns,device,op,offset,size,fua\n")
+    with serve("", "--save", tmp_path / "disk") as server:
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (120_000, 120_000))
+        host = Host(server)
+        batch = b"".join(
+            host.io.pdu(nvme.COMMAND, nvme.command(nvme.FLUSH, 1, tag=tag)) for tag in range(100)
+        )
+        for _ in range(flushes // 100):
+            host.io.socket.sendall(batch)
+            host.io.read(24 * 100)
+        assert server.stop() == 1
+    assert "going on without the trace" in server.said
+    assert results()["requests"]["completed"] == flushes
+    assert ((tmp_path / "disk").exists(), earlier.exists()) == (True, False)
+
+
+def test_a_drive_that_cannot_be_saved_keeps_the_earlier_file(serve, results, tmp_path):
+    saved = tmp_path / "disk"
+    saved.write_text("earlier")
+    with serve("", "--save", saved, "--overwrite") as server:
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (120_000, 120_000))
+        assert Host(server).write(0, DATA) == 0
+        assert server.stop() == 1
+    assert "did NOT save" in server.said
+    assert (saved.read_text(), results()["requests"]["completed"]) == ("earlier", 1)
 
 
 def test_a_power_cut_keeps_what_is_durable_and_loses_the_buffer(serve, results):

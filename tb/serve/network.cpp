@@ -189,7 +189,8 @@ void Network::send() {
 
 void Network::close() {
   parts_->acceptor.close();
-  parts_->signals.reset();
+  // A terminal that closes sends SIGHUP twice, and `timeout` repeats SIGTERM.
+  if (parts_->signals) parts_->signals->remove(SIGINT);
 }
 
 }  // namespace ssdtlm::nvme::tcp

@@ -35,7 +35,7 @@ class Network {
   News wait(std::chrono::nanoseconds longest);
   /// Sends what the sockets take at once, and closes those whose streams are closed.
   void send();
-  /// Takes no more connections.
+  /// Takes no more connections. Of its signals, only SIGINT ends the process from now on.
   void close();
 
  private:

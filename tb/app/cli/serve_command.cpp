@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <csignal>
 #include <exception>
 #include <filesystem>
 #include <limits>
@@ -15,6 +16,7 @@
 #include "tb/app/output/run_outputs.hpp"
 #include "tb/app/plugins/identity.hpp"
 #include "tb/app/run/process_memory.hpp"
+#include "tb/app/serve/notice.hpp"
 #include "tb/app/serve/served_trace.hpp"
 #include "tb/app/serve/server.hpp"
 #include "tb/drive/snapshot/snapshot.hpp"
@@ -118,15 +120,18 @@ std::exception_ptr save_contents(Simulation& simulation, SnapshotWriter& file,
       simulation.save(file);
       file.commit();
     }
-    fmt::print(stderr, "ssdtlm: {} the drive to '{}'\n",
-               simulation.fault() ? "after a fault, did NOT save" : "saved", name);
+    print_notice("{} the drive to '{}'",
+                 simulation.fault() ? "after a fault, did NOT save" : "saved", name);
     return nullptr;
   } catch (const std::exception&) {
+    print_notice("did NOT save the drive to '{}'", name);
     return std::current_exception();
   }
 }
 
 ExitStatus serve_drive(const Arguments& arguments) {
+  std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that reads the messages.
+  std::signal(SIGUSR1, SIG_IGN);  // Until there is power to cut.
   const Server::Options options = server_options(arguments);
   nvme::tcp::Network network(arguments.one("listen").value_or("127.0.0.1:4420"),
                              arguments.has("allow-unauthenticated-remote"));
@@ -160,12 +165,14 @@ ExitStatus serve_drive(const Arguments& arguments) {
   const nlohmann::ordered_json results = served_results(simulation, server);
   outputs.detach(hardware);
   const auto unsaved = contents ? save_contents(simulation, *contents, *saved) : nullptr;
+  contents.reset();  // What has failed must not keep the disk full.
   if (trace) trace->commit(outputs.files());
   const std::vector<std::string> file_warnings = outputs.publish(results, simulation.elapsed());
   fmt::print("{}{}", summarize(results), server.summarize_pacing());
   print_warnings(results, file_warnings);
   if (const auto& fault = simulation.fault()) throw Fault(*fault);
   if (unsaved) std::rethrow_exception(unsaved);
+  if (trace && trace->failure()) std::rethrow_exception(trace->failure());
   if (server.out_of_memory()) throw std::runtime_error("stopped, since the memory was running out");
   return exit_done;
 }

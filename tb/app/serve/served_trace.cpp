@@ -1,7 +1,11 @@
 #include "tb/app/serve/served_trace.hpp"
 
+#include <system_error>
+#include <utility>
+
 #include <fmt/format.h>
 
+#include "tb/app/serve/notice.hpp"
 #include "tb/files/command_files.hpp"
 
 namespace ssdtlm {
@@ -17,11 +21,12 @@ bool begins_as_served_trace(std::string_view start) {
 
 ServedTrace::ServedTrace(const std::filesystem::path& folder, const Namespaces& namespaces)
     : namespaces_(namespaces),
-      file_(folder / served_trace_name),
+      path_(folder / served_trace_name),
+      file_(std::in_place, path_),
       writer_(
           Registry<OutputFormat>::all().at("native"), {},
-          [this](std::string_view text) { file_.write(text); }, namespaces.fdp().handles != 0) {
-  refuse_foreign(folder / served_trace_name, begins_as_served_trace);
+          [this](std::string_view text) { write(text); }, namespaces.fdp().handles != 0) {
+  refuse_foreign(path_, begins_as_served_trace);
 }
 
 void ServedTrace::add(const Completion& completion) {
@@ -55,10 +60,29 @@ void ServedTrace::write_first() {
   ++first_id_;
 }
 
+void ServedTrace::write(std::string_view text) {
+  try {
+    if (file_) file_->write(text);
+  } catch (const std::system_error& error) {
+    give_up(error);
+  }
+}
+
+void ServedTrace::give_up(const std::exception& error) {
+  print_notice("warning: {}; going on without the trace", error.what());
+  failure_ = std::current_exception();
+  file_.reset();  // Its space may be enough for the results and the drive's contents.
+}
+
 void ServedTrace::commit(OutputSet& set) {
   while (!unwritten_.empty()) write_first();
   writer_.finish();
-  file_.commit(set);
+  try {
+    if (file_) return file_->commit(set);
+  } catch (const std::system_error& error) {
+    give_up(error);
+  }
+  set.drop(path_, begins_as_served_trace);
 }
 
 }  // namespace ssdtlm

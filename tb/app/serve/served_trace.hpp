@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <filesystem>
 #include <optional>
+#include <string_view>
 
 #include "hw/base/namespaces.hpp"
 #include "tb/files/atomic_file.hpp"
@@ -13,7 +15,7 @@
 namespace ssdtlm {
 
 /// The requests that a drive has served, as a native trace in the order of their arrival. Each
-/// namespace is a device.
+/// namespace is a device. If it cannot be written it is given up, and the drive serves on.
 class ServedTrace {
  public:
   /// Throws an InputError if the folder has a file of its name that is no such trace.
@@ -22,6 +24,8 @@ class ServedTrace {
   /// Ids count from zero, in the order of arrival.
   void add(const Completion& completion);
   void commit(OutputSet& set);
+  /// Why it has been given up, if it has.
+  [[nodiscard]] std::exception_ptr failure() const { return failure_; }
 
  private:
   struct Entry {
@@ -30,9 +34,14 @@ class ServedTrace {
   };
 
   void write_first();
+  void write(std::string_view text);
+  /// While handling the error.
+  void give_up(const std::exception& error);
 
   const Namespaces& namespaces_;
-  AtomicFile file_;
+  std::filesystem::path path_;
+  std::optional<AtomicFile> file_;
+  std::exception_ptr failure_;
   TraceWriter writer_;
   std::deque<Entry> unwritten_;
   std::uint64_t first_id_ = 0;

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tb/app/run/process_memory.hpp"
+#include "tb/app/serve/notice.hpp"
 #include "tb/drive/power_supply.hpp"
 #include "tb/observe/results/json.hpp"
 #include "tb/serve/limits.hpp"
@@ -47,7 +48,7 @@ void Server::start(SubmissionQueue& queue) {
   queue.begin_loop(0);
   memory_at_start_ = ProcessMemory::now().used;
   network_.catch_signals();
-  fmt::print(stderr, "ssdtlm: serving {} at {} until Ctrl-C\n", options_.nqn, network_.address());
+  print_notice("serving {} at {} until Ctrl-C", options_.nqn, network_.address());
   clock_.start(queue.now());
   queue.wake_at(queue.now());
 }
@@ -90,21 +91,21 @@ void Server::hang_up() {
 
 void Server::tell_of_peer(const std::string& peer, const std::string& why) {
   if (++connections_ended_ > most_peer_messages) return;
-  fmt::print(stderr, "ssdtlm: ended the connection from {}: {}{}\n", peer, why,
-             connections_ended_ == most_peer_messages ? "; further ones are only counted" : "");
+  print_notice("ended the connection from {}: {}{}", peer, why,
+               connections_ended_ == most_peer_messages ? "; further ones are only counted" : "");
 }
 
 void Server::follow_power() {
   PowerSupply* power = drive_.power();
   if (power == nullptr) {
     if (std::exchange(cut_wanted_, false))
-      fmt::print(stderr, "ssdtlm: cannot cut the power without --set power.expect_cuts=true\n");
+      print_notice("cannot cut the power without --set power.expect_cuts=true");
     return;
   }
   if (!power->serving()) return;
   if (std::exchange(last_failure_told_, power->last_failure()) != power->last_failure()) {
-    fmt::print(stderr, "ssdtlm: recovered from a power cut in {}\n",
-               readable_time(queue_->now() - power->last_failure()));
+    print_notice("recovered from a power cut in {}",
+                 readable_time(queue_->now() - power->last_failure()));
   }
   if (std::exchange(cut_wanted_, false) && !stopping_) power->cut_now();
 }
