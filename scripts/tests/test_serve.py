@@ -159,6 +159,19 @@ def test_nothing_is_lost_when_nobody_reads_the_messages(serve, results, tmp_path
     assert (tmp_path / "disk").exists()
 
 
+def test_one_ctrl_c_is_enough_while_the_drive_is_aged(executable):
+    settings = "geometry.channels=4 geometry.blocks_per_plane=8192 precondition.mode=steady"
+    words = [executable, "serve", "--listen=127.0.0.1:0", *words_of(settings)]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        try:
+            assert b"contents" in process.stderr.readline()
+            time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            process.wait(timeout=60)
+        finally:
+            process.kill()
+
+
 def test_repeated_signals_lose_nothing(serve, results, tmp_path):
     with serve("", "--save", tmp_path / "disk") as server:
         assert Host(server).write(0, DATA[:512]) == 0

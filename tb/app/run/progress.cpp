@@ -46,12 +46,14 @@ void Progress::begin(std::string activity, std::uint64_t requests) {
 }
 
 void Progress::completed(const Completion& /*completion*/) {
-  if (stop_requested != 0) {
+  if (signalled()) {
     interrupted_ = true;
     event_queue_.halt();
   }
   if (++done_ % requests_per_look == 0) look();
 }
+
+bool Progress::signalled() { return stop_requested != 0; }
 
 void Progress::look() {
   const auto now = std::chrono::steady_clock::now();

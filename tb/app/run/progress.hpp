@@ -25,6 +25,8 @@ class Progress final : public CompletionListener {
   void completed(const Completion& completion) override;
 
   [[nodiscard]] bool interrupted() const { return interrupted_; }
+  /// Whether SIGINT has come, even if no request has completed since.
+  [[nodiscard]] static bool signalled();
 
   /// Throws what has left the model; in place of a failed allocation, the estimate.
   [[noreturn]] void rethrow(const std::exception_ptr& failure) const;

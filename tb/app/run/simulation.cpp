@@ -110,6 +110,7 @@ void Simulation::run() {
       drive_.keep_journals();
     }
     if (other_load_ != nullptr) {
+      if (Progress::signalled()) throw Interrupt{};  // A restore or a computed state sends nothing.
       host_.play({FlowPlan{other_load_}}, listeners_, std::nullopt);
     } else {
       progress.begin(open_ended() ? "Settling" : "Running", workload_.requests());
