@@ -80,7 +80,7 @@ void FirmwareContext::require_spare(std::uint64_t most_units) const {
   if (units <= most_units) return;
   // With zoned namespaces, the scheme has only a share of what the drive exports.
   const std::uint64_t most_pages =
-      most_units * exported_units(settings, flash) / units / geometry.slots_per_page;
+      most_units / geometry.slots_per_page * exported_units(settings, flash) / units;
   if (most_pages != 0 && settings.get(ftl_capacity) != 0) {
     throw InputError(
         fmt::format("ftl.capacity: it leaves this scheme too few blocks to reclaim space with; "
