@@ -73,7 +73,7 @@ void PlacementHandles::require_heeded(const FirmwareContext& context) {
   if (context.handles != nullptr || context.settings.get(fdp_handles) == 0) return;
   throw InputError(fmt::format(
       "fdp.handles: `{}`, as it is set up here, decides by itself which data share a block. page, "
-      "dftl, parallel-dftl and s-ftl heed handles, in a conventional namespace",
+      "dftl, parallel-dftl and s-ftl heed handles; for any other, set fdp.handles=0",
       std::get<std::string>(context.settings.value("ftl.scheme"))));
 }
 

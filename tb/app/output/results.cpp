@@ -207,13 +207,18 @@ void enlarge(Json& results) {
     if (value.is_number_float()) value = value.get<double>() * static_cast<double>(factor);
     if (value.is_structured()) std::for_each(value.begin(), value.end(), multiply);
   };
-  for (const char* path : {"/simulated_time_us", "/warmup/time_us", "/throughput/time_us",
-                           "/series/interval_us", "/series/time_us", "/wear/lifetime",
-                           "/slc/fixed_bytes", "/slc/borrowed_bytes", "/map/ram_bytes"}) {
+  for (const char* path :
+       {"/simulated_time_us", "/warmup/time_us", "/throughput/time_us", "/series/interval_us",
+        "/series/time_us", "/wear/lifetime", "/slc/fixed_bytes", "/slc/borrowed_bytes",
+        "/map/ram_bytes", "/fdp/unit_bytes"}) {
     if (const Json::json_pointer field(path); results.contains(field)) multiply(results[field]);
   }
   for (const char* list : {"flows", "phases"}) {
     for (Json& entry : results[list]) multiply(entry["throughput"]["time_us"]);
+  }
+  if (!results.contains("fdp")) return;
+  for (Json& handle : results["fdp"]["handles"]) {
+    for (Json& group : handle["groups"]) multiply(group["available_bytes"]);
   }
 }
 

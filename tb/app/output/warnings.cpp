@@ -119,6 +119,27 @@ void warn_of_unmapped_reads(const Measurement& run, const nlohmann::ordered_json
       all_written || run.load == nullptr ? "" : " precondition.mode=footprint writes them first."));
 }
 
+/// The fewer writes a superblock holds, the more its valid share varies by chance, and a policy
+/// that picks the emptiest gains from that.
+void warn_of_shrunk_victims(const Settings& settings, const nlohmann::ordered_json& results,
+                            std::vector<std::string>& warnings) {
+  constexpr double enough_writes = 256;
+  constexpr double few_copies = 0.1;
+  if (results["drive"]["shrink"] == 1 || !results.contains("superblocks")) return;
+  const auto& copies = results["write_amplification_parts"]["gc"];
+  if (!copies.is_number() || copies < few_copies || settings.holds("gc.policy", "fifo")) return;
+  const auto number = [&](const char* part, const char* field) {
+    return results[part][field].get<double>();
+  };
+  const double writes = number("superblocks", "pages") * number("drive", "page_bytes") *
+                        number("requests", "writes") / number("requests", "bytes_written");
+  if (writes >= enough_writes) return;
+  warnings.push_back(fmt::format(
+      "A shrunk superblock holds only {:.0f} of these writes, so GC finds emptier victims than at "
+      "full size, and write amplification is too low. Lower geometry.shrink.",
+      writes));
+}
+
 void warn_of_refusals(const Measurement& run, const nlohmann::ordered_json& requests,
                       std::vector<std::string>& warnings) {
   if (run.requests.refused.empty()) return;
@@ -204,6 +225,7 @@ std::vector<std::string> find_warnings(const Measurement& run,
   }
   warn_of_drift(run, results["steady_state"], warnings);
   warn_of_shrunk_buffer(results, warnings);
+  warn_of_shrunk_victims(run.settings, results, warnings);
   warn_of_late_cut(run, warnings);
   warn_of_buffer(run, results, warnings);
   if (run.load != nullptr) warn_of_queues(run, results, warnings);

@@ -236,6 +236,25 @@ TEST(FdpHandles, ShowInTheWaveform) {
   EXPECT_EQ(last("handle0.pages"), 0);
 }
 
+TEST(FdpHandles, HaveUnitsOfFullSizeInTheResultsOfAShrunkDrive) {
+  const Result run = simulate(hundred_units +
+                              "fdp.handles=2 geometry.pages_per_block=48 geometry.shrink=2 "
+                              "precondition.mode=none workload.pattern=write workload.requests=1");
+  EXPECT_EQ(run["fdp.unit_bytes"], 4 * 48 * page_bytes);
+  EXPECT_EQ(run["fdp.handles.1.groups.0.available_bytes"], run["fdp.unit_bytes"]);
+}
+
+TEST(FdpAmplification, ComesWithAWarningIfShrunkUnitsHoldFewWrites) {
+  const std::string words = hundred_units +
+                            "fdp.handles=2 geometry.pages_per_block=48 precondition.mode=steady "
+                            "precondition.method=computed workload.pattern=randwrite "
+                            "workload.request_size=16KiB workload.requests=300 ";
+  EXPECT_THAT(simulate(words + "geometry.shrink=2").err, HasSubstr("holds only 24 of these"));
+  for (const char* unbiased :
+       {"", "geometry.shrink=2 gc.policy=fifo", "geometry.shrink=2 geometry.pages_per_block=576"})
+    EXPECT_THAT(simulate(words + unbiased).err, testing::Not(HasSubstr("holds only"))) << unbiased;
+}
+
 TEST(FdpHandles, AreRefusedWhereTheyCannotWork) {
   for (const auto& [words, message] : std::map<std::string, std::string>{
            {"ftl.scheme=asa", "fdp.handles: `asa`"},
@@ -245,12 +264,32 @@ TEST(FdpHandles, AreRefusedWhereTheyCannotWork) {
            {"slc.cache=on slc.fixed=0.05", "fdp.handles: the SLC cache"},
            {"gc.copy_to=current-block", "fdp.handles: under gc.copy_to"},
            {"host.interface=sata", "fdp.handles: placement is a feature of NVMe"},
-           {"zns.namespaces=1", "in a conventional namespace"},
+           {"zns.namespaces=1", "all are zoned"},
            {"fdp.persistent_handles=3", "fdp.persistent_handles: 3 are more"},
            {"fdp.handles=20 fdp.persistent_handles=all", "ftl.spare_factor: "}}) {
     const Result run = attempt(hundred_units + "fdp.handles=2 " + words);
     EXPECT_EQ(run.status, 2) << words;
     EXPECT_THAT(run.err, HasSubstr(message)) << words;
+  }
+}
+
+/// The settings, with the spare that their refusal names.
+std::string with_least_spare(const std::string& words) {
+  const std::string refusal = attempt(words + " ftl.spare_factor=0.01").err;
+  return fmt::format("{} ftl.spare_factor={}", words,
+                     std::stod(refusal.substr(refusal.rfind(" 0."))));
+}
+
+TEST(FdpHandles, AreToldASpareThatWorksBesideZones) {
+  for (const int blocks : {78, 80, 82}) {
+    const Result run = attempt(with_least_spare(fmt::format(
+        "tiny defaults=modern geometry.channels=2 geometry.planes_per_die=2 "
+        "geometry.blocks_per_plane={} geometry.pages_per_block=12 flash.multi_plane=true "
+        "flash.one_shot=on ftl.superblock_dies=2 ftl.mapping_unit=1KiB gc.pace=threshold "
+        "fdp.handles=2 fdp.persistent_handles=1 nvme.namespaces=2 zns.namespaces=1 zns.max_open=2 "
+        "workload.requests=1",
+        blocks)));
+    EXPECT_EQ(run.status, 0) << run.err;
   }
 }
 
@@ -301,6 +340,16 @@ TEST_P(FdpOfScheme, LosesNothingInSeededCuts) {
   for (const auto& [field, sum] : sums) {
     fmt::print("{} {}: {}\n", GetParam(), field, sum);
     EXPECT_GT(sum, 0) << field;
+  }
+}
+
+TEST_P(FdpOfScheme, GoesOnWithTheLeastSpareThatItAccepts) {
+  for (std::uint64_t seed = 1; seed <= 2; ++seed) {
+    const Result run = simulate(with_least_spare(
+        drawn_handles(GetParam(), seed) +
+        "workload.requests=100 power.spacing=random power.max_cuts=3 power.cut_at_operation=2000"));
+    EXPECT_GT(run["gc.victims"], 0) << seed;
+    EXPECT_EQ(run["requests.completed"], 3 * 100) << seed;
   }
 }
 
