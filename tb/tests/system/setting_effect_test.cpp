@@ -68,7 +68,10 @@ std::vector<Scene> superblock_and_ageing_scenes() {
        "steady_state.max_requests=300 geometry.pages_per_block=16",
        "precondition.passes steady_state shrink"},
       {"ftl.superblock_dies=2 nvme.namespaces=2 flows.1.name=b", "reserved_namespaces"},
-      {"ftl.superblock_dies=2 zns.namespaces=1", "open_zones zone_append"},
+      {"ftl.superblock_dies=2", "zns.namespaces"},
+      {"ftl.superblock_dies=2 zns.namespaces=1 workload.zone_append=true",
+       "zns. cycles.zone open_zones zone_append"},
+      {"ftl.superblock_dies=2 zns.namespaces=1 power.cut_at_operation=300", "cycles.zone_report"},
       {"ftl.superblock_dies=2 zns.namespaces=1 host_log.enabled=true host_log.spare_factor=0.4",
        "host_log."},
       {"ftl.superblock_dies=2 zns.namespaces=1 host_log.enabled=true host_log.spare_factor=0.4 "
