@@ -47,13 +47,13 @@ INSTANTIATE_TEST_SUITE_P(Spare, SteadyAmplification, testing::Values(0.1, 0.2));
 
 TEST(Amplification, IsOneInOrderAndRisesAtRandom) {
   const std::string full = one_large_plane + " ftl.spare_factor=0.2 precondition.mode=full";
-  const Result in_order = simulate(full + " workload.pattern=write workload.requests=150000");
+  const Result sequential = simulate(full + " workload.pattern=write workload.requests=150000");
   const Result at_random = simulate(full + " workload.requests=600000");
-  EXPECT_GT(in_order["flash.erases.gc"], 0);
-  EXPECT_EQ(in_order["write_amplification"], 1);
+  EXPECT_GT(sequential["flash.erases.gc"], 0);
+  EXPECT_EQ(sequential["write_amplification"], 1);
   EXPECT_NEAR(at_random["write_amplification"] / greedy_amplification(usable_ratio(0.2), 64), 1,
               0.05);
-  EXPECT_LT(at_random["throughput.iops"], in_order["throughput.iops"] / 2);
+  EXPECT_LT(at_random["throughput.iops"], sequential["throughput.iops"] / 2);
   EXPECT_EQ(at_random["flash.programs.host"], 600'000);
   EXPECT_EQ(at_random["flash.programs.gc"], at_random["gc.slots_moved"]);
 }

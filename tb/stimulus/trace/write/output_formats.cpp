@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "tb/stimulus/trace/write/trace_writer.hpp"
 #include "tb/stimulus/trace/parse/zone_commands.hpp"
+#include "tb/stimulus/trace/write/trace_writer.hpp"
 
 namespace ssdtlm {
 namespace {
