@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ssdtlm.calibrate.bench import Bench
-from ssdtlm.calibrate.loads import WORD_LINES_FOR_AGEING, Load, slice_of
+from ssdtlm.calibrate.loads import REQUEST_SIZE, WORD_LINES_FOR_AGEING, Load, slice_of
 from ssdtlm.calibrate.measurements import Figure, Measurement
 from ssdtlm.calibrate.tables import Stored, figure_rows
 from ssdtlm.results import Results
@@ -20,7 +20,6 @@ from ssdtlm.units import number
 from validation_tables import Blocks, Prediction, Rows, headline, markdown, table
 
 WAF, REQUEST = "write_amplification", 128 << 10
-WRITES = {"workload.request_size": f"{REQUEST}B", "workload.queue_depth": 32}
 AT_RANDOM = {"workload.pattern": "randwrite", "workload.random_map": True}
 
 # Write amplification from each of these capacities written to the next, on a new drive.
@@ -41,11 +40,11 @@ class Slice:
         self._shrink = word_lines // WORD_LINES_FOR_AGEING
 
     def requests(self, capacities: float) -> int:
-        return round(capacities * self.capacity / self._shrink / REQUEST)
+        return round(capacities * self.capacity / self._shrink / whole(self._drive, REQUEST_SIZE))
 
     def run(self, *loads: Mapping[str, Any]) -> list[Results]:
         figures = (Figure(WAF, None, False, 0),)
-        given = ({"geometry.shrink": self._shrink, **WRITES, **load} for load in loads)
+        given = ({"geometry.shrink": self._shrink, "workload.queue_depth": 32, **load} for load in loads)
         cases = [
             (self._drive, Load(Measurement("", x, figures), self._bench.simulator, self.capacity))
             for x in given

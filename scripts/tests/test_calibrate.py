@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -160,6 +161,11 @@ def test_write_amplification_alone_is_aged_on_a_slice_with_the_same_spare(execut
     settings = load.point(drive | {"buffer.size": "8MiB"}, 1, tmp_path).settings
     assert (settings["geometry.channels"], settings["geometry.chips_per_channel"]) == (16, 1)
     assert (settings["ftl.capacity"], settings["buffer.size"]) == (f"{128 << 30}B", f"{2 << 20}B")
+    assert "workload.request_size" not in settings
+
+    large = replace(measurement, load={**measurement.load, "workload.request_size": "128KiB"})
+    point = Load(large, Simulator(executable=executable), 1 << 39).point(drive, 1, tmp_path)
+    assert point.settings["workload.request_size"] == "16KiB"  # A page.
 
 
 def test_it_tells_decided_from_bounded_and_assumed(folder):

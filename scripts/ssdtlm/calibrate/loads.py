@@ -24,6 +24,7 @@ WORD_LINES_FOR_VICTIMS, WORD_LINES_FOR_CACHE, WORD_LINES_FOR_AGEING = 64, 16, 8
 # Write amplification follows from the blocks of a plane and the spare, so a few dies show it.
 DIES_FOR_AMPLIFICATION = 8
 IDLE_SECONDS = 100  # Before each zone command.
+REQUEST_SIZE = "workload.request_size"
 OWN_LENGTH = ("workload.requests", "workload.duration")
 OF_THE_WHOLE_DRIVE = (
     "geometry.",
@@ -99,7 +100,7 @@ class Load:
         self._has_length = not self.is_described or any(key in self._given for key in OWN_LENGTH)
         self.mode = str(settings["precondition.mode"])
         is_aligned = not any(key in self._given for key in UNEVEN_REQUESTS)
-        self._alignment = whole(settings, "workload.request_size") if is_aligned else UNIT
+        self._alignment = whole(settings, REQUEST_SIZE) if is_aligned else UNIT
         if is_zoned and self.mode in ("steady", "workload"):  # Zones leave no garbage.
             self.mode = settings["precondition.mode"] = "full"
         if zone := measurement.zone:
@@ -135,7 +136,8 @@ class Load:
         return self.is_described and self.traffic.read_share in (0, 1)
 
     def work(self, drive: Settings) -> float:
-        length, traffic = self._length(self._as_run(drive), 1), self.traffic
+        drive = self._as_run(drive)
+        length, traffic = self._length(drive, 1), self._traffic_on(drive)
         each = 1 - (1 - WORK_OF_READ) * traffic.read_share
         each += WORK_OF_FURTHER_UNIT * (traffic.size / UNIT - 1)
         return (length.warm_up + length.measured) * each + length.aged_slots * WORK_OF_AGEING_A_SLOT
@@ -159,7 +161,14 @@ class Load:
             warm_up = int(magnitude(self._given.get("warmup.requests")) or length.warm_up)
             settings |= {"warmup.requests": warm_up, "workload.requests": warm_up + length.measured}
         given = {key: value for key, value in self._given.items() if key != "precondition.mode"}
+        if REQUEST_SIZE in drive:
+            given[REQUEST_SIZE] = drive[REQUEST_SIZE]
         return Point(settings=settings | given)
+
+    def _traffic_on(self, drive: Settings) -> Traffic:
+        if REQUEST_SIZE in drive:
+            return replace(self.traffic, size=whole(drive, REQUEST_SIZE))
+        return self.traffic
 
     def _as_run(self, drive: Settings) -> Settings:
         """To age all dies of a large drive by the load's own writes takes minutes."""
@@ -171,7 +180,7 @@ class Load:
         return drive
 
     def _length(self, drive: Settings, stretch: float) -> Length:
-        traffic, settings = self.traffic, {**self._defaults, **drive, **self._given}
+        traffic, settings = self._traffic_on(drive), {**self._defaults, **drive, **self._given}
         capacity = int(magnitude(settings["ftl.capacity"]) or self._capacity)
         tail = max(quantile_of(figure.field) or 0 for figure in self.measurement.figures)
         units = max(1, traffic.size / UNIT)
@@ -223,7 +232,8 @@ class Load:
 def slice_of(drive: Settings, alignment: int) -> dict[str, Any]:
     """The changes that leave a few dies, with their share of the capacity and of the buffer.
 
-    Requests of whole pages amplify alike under any mapping unit, and a page is the quickest.
+    Requests of whole pages amplify alike under any mapping unit, and a page is the quickest. They
+    become single pages, since a shrunk superblock with few requests would give GC too good a choice.
     """
     dies, stripe = product(drive, DIES), int(magnitude(drive["ftl.parity_stripe"]) or 0)
     kept = max(DIES_FOR_AMPLIFICATION, stripe)
@@ -234,6 +244,8 @@ def slice_of(drive: Settings, alignment: int) -> dict[str, Any]:
     shares = {key: f"{size * kept // dies}B" for key, size in sizes.items() if size}
     if alignment % whole(drive, "geometry.page_size") == 0:
         shares["ftl.mapping_unit"] = drive["geometry.page_size"]
+        if alignment > UNIT:  # Otherwise their sizes may differ.
+            shares[REQUEST_SIZE] = drive["geometry.page_size"]
     return dict(zip(DIES, (kept, 1, 1), strict=True)) | shares
 
 

@@ -3,7 +3,7 @@
 set(root ${PROJECT_SOURCE_DIR})
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/tb/stimulus/trace/*.cpp ${root}/tb/stimulus/workload/*.cpp
   ${root}/tb/stimulus/fio/*.cpp)
-foreach(name geometry nand_limits settings/setting settings/setting_list settings/settings util/text util/units)
+foreach(name geometry namespaces nand_limits settings/setting settings/setting_list settings/settings util/text util/units)
   list(APPEND parsers ${root}/hw/base/${name}.cpp)
 endforeach()
 foreach(name encoding saved_run settings_file settings_json settings_reader xml)
@@ -12,7 +12,7 @@ endforeach()
 add_library(ssdtlm_parsers OBJECT ${parsers}
   ${root}/hw/host/host_protocol.cpp ${root}/tb/files/command_files.cpp ${root}/tb/app/run/load.cpp
   ${root}/firmware/recovery/recovery_setting.cpp ${root}/tb/drive/power_plan.cpp
-  ${root}/tb/files/utf16.cpp)
+  ${root}/tb/files/utf16.cpp ${root}/tb/stimulus/host_log/log_layout.cpp)
 target_link_libraries(ssdtlm_parsers PUBLIC ssdtlm_options
   Boost::iostreams nlohmann_json::nlohmann_json PkgConfig::ssdtlm_archive PkgConfig::ssdtlm_xxhash)
 target_compile_options(ssdtlm_parsers PUBLIC -fsanitize=fuzzer-no-link)
