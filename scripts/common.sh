@@ -93,6 +93,10 @@ set_up_python() {
   echo "$PWD/scripts" >"$packages/ssdtlm.pth"
 }
 
+# The preset whose simulator the quickstart and the examples use.
+# shellcheck disable=SC2034
+users_preset=${SSDTLM_PRESET:-release}
+
 # configure PRESET
 configure() {
   local jobs=(build)

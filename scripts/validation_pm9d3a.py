@@ -44,7 +44,9 @@ class Slice:
 
     def run(self, *loads: Mapping[str, Any]) -> list[Results]:
         figures = (Figure(WAF, None, False, 0),)
-        given = ({"geometry.shrink": self._shrink, "workload.queue_depth": 32, **load} for load in loads)
+        given = (
+            {"geometry.shrink": self._shrink, "workload.queue_depth": 32, **load} for load in loads
+        )
         cases = [
             (self._drive, Load(Measurement("", x, figures), self._bench.simulator, self.capacity))
             for x in given

@@ -233,7 +233,7 @@ def slice_of(drive: Settings, alignment: int) -> dict[str, Any]:
     """The changes that leave a few dies, with their share of the capacity and of the buffer.
 
     Requests of whole pages amplify alike under any mapping unit, and a page is the quickest. They
-    become single pages, since a shrunk superblock with few requests would give GC too good a choice.
+    become single pages, since a shrunk superblock with few requests gives GC too good a choice.
     """
     dies, stripe = product(drive, DIES), int(magnitude(drive["ftl.parity_stripe"]) or 0)
     kept = max(DIES_FOR_AMPLIFICATION, stripe)

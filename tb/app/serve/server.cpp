@@ -115,9 +115,9 @@ void Server::watch_memory() {
   memory_watched_at_ = queue_->now();
   // Enough for what can come before the next look, and for saving the drive.
   const ProcessMemory memory = ProcessMemory::now();
-  constexpr std::uint64_t least_reserve = 128U << 20U;
+  constexpr std::uint64_t least_left = 128U << 20U;
   out_of_memory_ =
-      memory.used > memory_at_start_ && memory.left < std::max(least_reserve, memory.used / 6);
+      memory.used > memory_at_start_ && memory.left < std::max(least_left, memory.used / 6);
   stopping_ |= out_of_memory_;
 }
 

@@ -5,6 +5,7 @@
 #include <exception>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "tb/observe/explain/flash_history.hpp"
 #include "tb/observe/explain/story.hpp"
@@ -30,7 +31,7 @@ class RequestFinder final : public CompletionListener {
   struct Found : std::exception {};
 
   RequestFinder(HardwareContext& hardware, RequestChoice choice, bool stop_when_found)
-      : history_(hardware), choice_(choice), stop_when_found_(stop_when_found) {}
+      : history_(hardware), choice_(std::move(choice)), stop_when_found_(stop_when_found) {}
 
   void completed(const Completion& completion) override;
 

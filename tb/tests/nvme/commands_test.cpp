@@ -265,9 +265,9 @@ TEST(NvmeCommands, AShutdownLeavesNoWriteInTheBuffer) {
 TEST(NvmeCommands, WriteZeroesMovesNothingOverTheLink) {
   NvmeHost host("host", "tiny buffer.size=1MiB pcie.lanes=1 pcie.lane_rate=10MB/s");
   host.run([&] {
-    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    const double start = sc_core::sc_time_stamp().to_seconds();
     EXPECT_EQ(host.io({8, 1, 0, 0, 127}).status, 0);
-    EXPECT_LT((sc_core::sc_time_stamp() - start).to_seconds(), 65536 / 10e6 / 10);
+    EXPECT_LT(sc_core::sc_time_stamp().to_seconds() - start, 65536 / 10e6 / 10);
   });
 }
 

@@ -32,10 +32,10 @@ std::pair<double, double> time_lone_read(const std::string& drive, double memory
   double taken = 0;
   host.run([&] {
     pause_us(1);
-    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    const double start = sc_core::sc_time_stamp().to_seconds();
     host.submit(1, {2, 1, 80, 0, 7}, std::string(4096, '?'));
     sc_core::wait(host.lines[0].posedge_event());
-    taken = (sc_core::sc_time_stamp() - start).to_seconds() * 1e9;
+    taken = (sc_core::sc_time_stamp().to_seconds() - start) * 1e9;
     EXPECT_EQ(host.poll(1).value().status, 0);
   });
   EXPECT_EQ(host.drive.statistics().at("flash.reads.host"), 1);

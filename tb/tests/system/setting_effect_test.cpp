@@ -71,7 +71,6 @@ std::vector<Scene> superblock_and_ageing_scenes() {
       {"ftl.superblock_dies=2", "zns.namespaces"},
       {"ftl.superblock_dies=2 zns.namespaces=1 workload.zone_append=true",
        "zns. cycles.zone open_zones zone_append"},
-      {"ftl.superblock_dies=2 zns.namespaces=1 power.cut_at_operation=300", "cycles.zone_report"},
       {"ftl.superblock_dies=2 zns.namespaces=1 host_log.enabled=true host_log.spare_factor=0.4",
        "host_log."},
       {"ftl.superblock_dies=2 zns.namespaces=1 host_log.enabled=true host_log.spare_factor=0.4 "
@@ -133,7 +132,8 @@ std::vector<Scene> effect_scenes() {
       {"trace.file=both.tar trace.member=mixed", "member"},
       {"trace.file=blkparse.txt", "blkparse"},
       {"trace.file=placed.csv", "use_handles send_invalid"},
-      {"trace.file=zoned.csv ftl.superblock_dies=2 zns.namespaces=1", "trace.zone_"},
+      {"trace.file=zoned.csv ftl.superblock_dies=2 zns.namespaces=1",
+       "trace.zone_ cycles.zone_report"},
       {"trace.file=table.csv trace.columns=time=1,op=2,offset=3,size=4 trace.time_unit=us "
        "trace.offset_unit=512B trace.size_unit=512B",
        "trace."},
@@ -164,7 +164,8 @@ void write_effect_traces(const Sandbox& sandbox) {
   sandbox.write("blkparse.txt", blkparse);
   sandbox.write("table.csv", table);
   sandbox.write("placed.csv", "time_us,op,offset,size,handle\n0,write,0,4096,1\n");
-  sandbox.write("zoned.csv", "time_us,op,offset,size\n0,append,0,2048\n1,read,65536,2048\n");
+  sandbox.write("zoned.csv",
+                "time_us,op,offset,size\n0,append,0,2048\n1,read,65536,2048\n2,report,0,0\n");
   sandbox.write("both.tar", archive_of({{"mixed", mixed}, {"blkparse", blkparse}}));
 }
 

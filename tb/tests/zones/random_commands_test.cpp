@@ -233,7 +233,7 @@ TEST(ZoneCuts, AreCaughtWhereFlushesRelyOnCapacitorsThatAreTooWeak) {
 
 /// The checkers alone, over two zones that hold 8 sectors in 16. The test plays the drive.
 class PlantedZoneFault : public testing::Test {
- protected:
+ public:
   PlantedZoneFault() {
     scoreboard.model({Settings(), 32, 8, {1, 2, 0, 16, 8, 1, 1}});
     durability.emplace(stamps, scoreboard, 8);

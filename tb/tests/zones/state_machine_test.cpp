@@ -24,7 +24,7 @@ constexpr std::uint32_t held_bytes = 48 * 1024;
 constexpr std::uint32_t some_bytes = 4096 + 512;
 
 class ZoneRig : public testing::Test {
- protected:
+ public:
   void build(const std::string& words = "") {
     drive.emplace("drive",
                   checked_settings("tiny geometry.channels=2 geometry.pages_per_block=6 "
