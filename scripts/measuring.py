@@ -1,5 +1,6 @@
 """What the scripts that measure share."""
 
+import re
 import statistics
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ssdtlm.errors import InputError
 from ssdtlm.executable import call
 from ssdtlm.results import Results, read_results
 
@@ -77,3 +79,12 @@ def run_benchmark(main: Callable[[], None]) -> None:
         main()
     except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"benchmark: error: {error}")
+
+
+def rewritten(text: str, name: str, change: Callable[[list[str]], Sequence[str]]) -> str:
+    """A page with other lines between the HTML comments `name` and `end`."""
+    block = re.search(rf"<!-- {name} -->\n(.*?) *<!-- end -->", text, re.DOTALL)
+    if not block:
+        raise InputError(f"the page has no comment '{name}'")
+    lines = "".join(f"{line}\n" for line in change(block[1].splitlines()))
+    return text[: block.start(1)] + lines + text[block.end(1) :]

@@ -1,11 +1,11 @@
 """The parts of docs/papers.md that update-papers writes, each between two HTML comments."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from measuring import rewritten
 from ssdtlm.errors import InputError
 from ssdtlm.reproduce.causes import REAL, SYNTHETIC, Standing
 from ssdtlm.reproduce.claims import Claim, ratio
@@ -109,14 +109,6 @@ def cause_lines(paper: Paper, record: Record) -> Iterator[str]:
         yield from ("- **Unexplained.**", *settled[""])
     if not settled:
         yield "No claim disagrees."
-
-
-def rewritten(text: str, name: str, change: Callable[[list[str]], Sequence[str]]) -> str:
-    block = re.search(rf"<!-- {name} -->\n(.*?) *<!-- end -->", text, re.DOTALL)
-    if not block:
-        raise InputError(f"the page has no comment '{name}'")
-    lines = "".join(f"{line}\n" for line in change(block[1].splitlines()))
-    return text[: block.start(1)] + lines + text[block.end(1) :]
 
 
 def with_rows(text: str, name: str, paper: Paper, new: Sequence[Cells], total: bool = False) -> str:

@@ -8,7 +8,8 @@ any link. Pipes and devices hold nothing to lose, and are exempt.
 import csv
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 
@@ -79,14 +80,21 @@ def check_outputs(outputs: Mapping[Path, Signature], inputs: Iterable[Path] = ()
             raise _refusal(path)
 
 
+@contextmanager
+def writing_into(out: Path) -> Iterator[None]:
+    """A folder that cannot be made or written is the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write into '{out}': {error.strerror}") from error
+
+
 def keep_trace(out: Path, stem: str, text: str) -> Path:
     """Put a trace into `out`/traces. Its name follows from its text, so that it replaces none."""
     digest = hashlib.sha256(text.encode()).hexdigest()
     path = out / "traces" / f"{stem}-{digest[:DIGITS_IN_NAME]}.csv"
-    try:
+    with writing_into(out):
         path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write into '{out}': {error.strerror}") from error
     if not path.is_file():
         write_atomically(path, text)
     elif path.read_bytes() != text.encode():

@@ -14,9 +14,8 @@ from ssdtlm.calibrate.cells import CELLS
 from ssdtlm.calibrate.report import make_report
 from ssdtlm.calibrate.tables import summary_lines
 from ssdtlm.cli import Parser, say, warn
-from ssdtlm.errors import InputError
 from ssdtlm.files import write_together
-from ssdtlm.outputs import Signature, check_outputs
+from ssdtlm.outputs import Signature, check_outputs, writing_into
 from ssdtlm.page import is_page
 from ssdtlm.sweep.command import assignments
 from ssdtlm.sweep.options import add_execution_options, execution_from
@@ -90,10 +89,8 @@ def main(argv: list[str]) -> int:
     given["known"] = assignments("set", options.set, once=False)
     sheet, execution = read_datasheet(options.file, given), execution_from(options)
     out: Path = options.out
-    try:
+    with writing_into(out):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write into '{out}': {error.strerror}") from error
     outputs = {
         out / "settings.json": settings_signature(out),
         out / "report.html": is_page,

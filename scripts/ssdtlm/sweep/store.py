@@ -14,7 +14,7 @@ from typing import Any
 
 from ssdtlm.errors import Error, InputError
 from ssdtlm.files import read_versioned_json, write_atomically
-from ssdtlm.outputs import check_outputs, is_foreign
+from ssdtlm.outputs import check_outputs, is_foreign, writing_into
 from ssdtlm.results import field, read_results
 from ssdtlm.sweep.jobs import STORE_FORMAT_VERSION, Job
 from ssdtlm.sweep.worker import Ending
@@ -143,14 +143,12 @@ class Store:
 @contextmanager
 def open_store(out: Path, simulator_hash: str) -> Iterator[Store]:
     folder = out / "points"
-    try:
+    with writing_into(out):
         check_format(out)
         if out.is_dir():
             check_outputs({out / FORMAT_FILE: is_format_file})
         folder.mkdir(parents=True, exist_ok=True)
         lock = (folder / ".lock").open("a")
-    except OSError as error:
-        raise InputError(f"cannot write into '{out}': {error.strerror}") from error
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
