@@ -66,8 +66,7 @@ void NvmeHost::run_disabled(const std::function<void()>& body) {
     body();
     finished = true;
     // A thread that ended would confuse AddressSanitizer about the stack.
-    sc_core::sc_event never;
-    wait(never);
+    sc_core::wait();  // For ever, since it is sensitive to nothing.
   };
   sc_core::sc_spawn(thread, "driver", &options);
   sc_core::sc_start();
