@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "firmware/core/allocation_order.hpp"
+#include "hw/base/namespaces.hpp"
 #include "hw/base/nand_limits.hpp"
 #include "hw/base/util/errors.hpp"
 
@@ -53,10 +54,7 @@ std::uint32_t decided(const Settings& settings, const CountSetting& count) {
 std::uint32_t namespaces_that_matter(const Settings& settings) {
   const std::uint32_t reserved = settings.get32(ftl_reserved_namespaces);
   if (reserved == 0) return 1;
-  const auto namespaces =
-      settings.holds("host.interface", "sata")
-          ? 1
-          : static_cast<std::uint32_t>(std::get<std::uint64_t>(settings.value("nvme.namespaces")));
+  const std::uint32_t namespaces = namespace_count(settings);
   if (namespaces > 1 && reserved <= namespaces) return namespaces;
   throw InputError(fmt::format("ftl.reserved_namespaces: the drive has {}; raise nvme.namespaces",
                                namespaces == 1 ? "no second namespace" : "fewer namespaces"));
