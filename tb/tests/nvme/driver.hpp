@@ -17,6 +17,11 @@
 
 namespace ssdtlm::test {
 
+/// A conventional namespace, and one with zones of 16 blocks of 4 KiB, of which 12 can be written.
+inline const std::string beside_zones =
+    "tiny geometry.channels=2 geometry.pages_per_block=8 ftl.superblock_dies=2 nvme.namespaces=2 "
+    "zns.namespaces=1 zns.zone_capacity=48KiB zns.max_open=2 zns.max_active=3 ";
+
 /// A little-endian number in some bytes, and the reverse.
 std::uint64_t field_at(const std::string& bytes, std::size_t offset, std::size_t size);
 std::string little_endian(std::uint64_t value, std::size_t size);
